@@ -1,0 +1,194 @@
+import type { Identifier, Node, QualifiedName, TypeName } from '../ast.ts';
+import type { Expression } from './expressions.ts';
+import type { NamedTable, Query, TableReference, WithClause } from './queries.ts';
+
+export type Statement = StatementBody & {
+  /**
+   * The indexes of the literals, anywhere in the text, whose values went into something other than a literal node: a
+   * file name, a type's precision, an alias. A cached program holds only while these keep their values.
+   */
+  readonly bakedLiterals: ReadonlySet<number>;
+};
+
+export type StatementBody =
+  | Query
+  | CreateTable
+  | CreateView
+  | CreateSchema
+  | CreateIndex
+  | Drop
+  | Attach
+  | Detach
+  | Use
+  | Insert
+  | Update
+  | Delete
+  | SetStatement
+  | Pragma
+  | Show
+  | Describe
+  | Explain
+  | Copy;
+
+/** What CREATE does where the name is taken: plain, IF NOT EXISTS, or OR REPLACE. */
+export type OnExisting = 'error' | 'ignore' | 'replace';
+
+export interface CreateTable extends Node {
+  readonly kind: 'createTable';
+  readonly name: QualifiedName;
+  readonly onExisting: OnExisting;
+  readonly temporary: boolean;
+  /** Empty for CREATE TABLE AS. */
+  readonly columns: readonly ColumnDefinition[];
+  /** Every PRIMARY KEY and UNIQUE, whether written on a column or on the table. */
+  readonly keys: readonly KeyConstraint[];
+  readonly query: Query | undefined;
+  /** The names in `CREATE TABLE t (a, b) AS ...`. */
+  readonly aliases: readonly string[];
+}
+
+export interface ColumnDefinition extends Node {
+  readonly name: string;
+  readonly type: TypeName;
+  readonly notNull: boolean;
+  readonly default: Expression | undefined;
+}
+
+export interface KeyConstraint extends Node {
+  readonly primary: boolean;
+  readonly columns: readonly Identifier[];
+}
+
+export interface CreateView extends Node {
+  readonly kind: 'createView';
+  readonly name: QualifiedName;
+  readonly onExisting: OnExisting;
+  readonly temporary: boolean;
+  readonly materialized: boolean;
+  readonly aliases: readonly string[];
+  readonly query: Query;
+  /** The query as it was written. */
+  readonly text: string;
+}
+
+export interface CreateSchema extends Node {
+  readonly kind: 'createSchema';
+  readonly name: QualifiedName;
+  readonly onExisting: OnExisting;
+}
+
+export interface CreateIndex extends Node {
+  readonly kind: 'createIndex';
+  readonly name: string;
+  readonly onExisting: OnExisting;
+  readonly unique: boolean;
+  readonly table: QualifiedName;
+  readonly keys: readonly Expression[];
+}
+
+export interface Drop extends Node {
+  readonly kind: 'drop';
+  readonly object: 'table' | 'view' | 'materializedView' | 'schema' | 'index';
+  readonly names: readonly QualifiedName[];
+  readonly ifExists: boolean;
+  readonly cascade: boolean;
+}
+
+/** `ATTACH ':memory:' AS name`. */
+export interface Attach extends Node {
+  readonly kind: 'attach';
+  readonly name: string;
+  readonly onExisting: OnExisting;
+}
+
+export interface Detach extends Node {
+  readonly kind: 'detach';
+  readonly name: string;
+  readonly ifExists: boolean;
+}
+
+export interface Use extends Node {
+  readonly kind: 'use';
+  readonly name: QualifiedName;
+}
+
+export interface Insert extends Node {
+  readonly kind: 'insert';
+  readonly with: WithClause | undefined;
+  readonly table: QualifiedName;
+  readonly columns: readonly Identifier[];
+  readonly byName: boolean;
+  /** Undefined for DEFAULT VALUES. */
+  readonly query: Query | undefined;
+}
+
+export interface Update extends Node {
+  readonly kind: 'update';
+  readonly with: WithClause | undefined;
+  readonly table: NamedTable;
+  readonly assignments: readonly { readonly column: Identifier; readonly value: Expression }[];
+  readonly from: readonly TableReference[];
+  readonly where: Expression | undefined;
+}
+
+/** TRUNCATE comes as a DELETE of every row. */
+export interface Delete extends Node {
+  readonly kind: 'delete';
+  readonly with: WithClause | undefined;
+  readonly table: NamedTable;
+  readonly using: readonly TableReference[];
+  readonly where: Expression | undefined;
+}
+
+/** SET, RESET and `PRAGMA name = value`. A bare word as the value comes as a string literal. */
+export interface SetStatement extends Node {
+  readonly kind: 'set';
+  readonly name: string;
+  /** Undefined for RESET and `SET name TO DEFAULT`. */
+  readonly value: Expression | undefined;
+}
+
+/** `PRAGMA name` or `PRAGMA name(argument, ...)`. */
+export interface Pragma extends Node {
+  readonly kind: 'pragma';
+  readonly name: string;
+  readonly arguments: readonly Expression[];
+}
+
+export interface Show extends Node {
+  readonly kind: 'show';
+  readonly subject: 'tables' | 'allTables' | 'databases' | 'schemas';
+  /** `SHOW TABLES FROM name`. */
+  readonly from: QualifiedName | undefined;
+}
+
+/** DESCRIBE, and SHOW of a table or a query. */
+export interface Describe extends Node {
+  readonly kind: 'describe';
+  readonly target: Query | QualifiedName;
+}
+
+export interface Explain extends Node {
+  readonly kind: 'explain';
+  readonly analyze: boolean;
+  /** Every option but ANALYZE. */
+  readonly options: readonly Option[];
+  readonly statement: StatementBody;
+}
+
+export interface Copy extends Node {
+  readonly kind: 'copy';
+  readonly direction: 'to' | 'from';
+  /** A query only where the direction is `to`. */
+  readonly target: Query | QualifiedName;
+  readonly columns: readonly Identifier[];
+  /** A string literal or a parameter. */
+  readonly path: Expression;
+  readonly options: readonly Option[];
+}
+
+/** A missing value comes as TRUE, a bare word as a string literal, and `(a, b)` as a `list_value` call. */
+export interface Option extends Node {
+  readonly name: string;
+  readonly value: Expression;
+}
