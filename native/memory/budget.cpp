@@ -1,0 +1,67 @@
+#include "memory/budget.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <string>
+#include <utility>
+
+#include "runtime/failure.h"
+
+namespace morsel {
+namespace {
+
+size_t headroom(size_t limit, size_t used) { return limit > used ? limit - used : 0; }
+
+std::string describeBytes(size_t bytes) {
+  if (bytes < 1024) return std::to_string(bytes) + " bytes";
+  constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  double amount = static_cast<double>(bytes) / 1024;
+  size_t unit = 0;
+  for (; amount >= 1024; amount /= 1024) ++unit;
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.1f %s", amount, kUnits[unit]);
+  return text.data();
+}
+
+}  // namespace
+
+Budget::Budget(size_t limit, std::shared_ptr<Budget> parent) : limit_(limit), parent_(std::move(parent)) {}
+
+Budget::~Budget() {
+  if (parent_) parent_->release(used());
+}
+
+void Budget::reserve(size_t bytes) {
+  size_t before = used();
+  do {
+    if (bytes > headroom(limit(), before)) {
+      fail(ErrorCode::outOfMemory, "Out of memory: " + describeBytes(bytes) + " more is needed, with " +
+                                       describeBytes(before) + " in use and a limit of " + describeBytes(limit()) +
+                                       ". Raise the memoryLimit option.");
+    }
+  } while (!used_.compare_exchange_weak(before, before + bytes, std::memory_order_relaxed));
+
+  try {
+    if (parent_) parent_->reserve(bytes);
+  } catch (...) {
+    used_.fetch_sub(bytes, std::memory_order_relaxed);
+    throw;
+  }
+
+  size_t highest = peak();
+  while (highest < before + bytes && !peak_.compare_exchange_weak(highest, before + bytes, std::memory_order_relaxed)) {
+  }
+}
+
+void Budget::release(size_t bytes) noexcept {
+  used_.fetch_sub(bytes, std::memory_order_relaxed);
+  if (parent_) parent_->release(bytes);
+}
+
+size_t Budget::available() const {
+  const size_t own = headroom(limit(), used());
+  return parent_ ? std::min(own, parent_->available()) : own;
+}
+
+}  // namespace morsel
