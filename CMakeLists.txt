@@ -1,0 +1,106 @@
+# Configured by scripts/native.mjs through cmake-js, which supplies CMAKE_JS_INC, CMAKE_PREFIX_PATH and LLVM_ROOT.
+cmake_minimum_required(VERSION 3.25)
+project(morselvm LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Contraction would let compiled code round differently from the interpreter.
+add_compile_options(-ffp-contract=off -fno-strict-aliasing -ffunction-sections -fdata-sections)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_compile_options(-march=x86-64-v2)
+endif()
+include_directories(native)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # Relative paths let checkouts in different folders share their hits.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+endif()
+
+find_program(MOLD ld.mold HINTS ${CMAKE_SOURCE_DIR}/.deps/bin)
+if(MOLD AND LINUX)
+  cmake_path(GET MOLD PARENT_PATH mold_directory)
+  add_link_options(-B${mold_directory} -fuse-ld=mold)
+endif()
+
+# Libraries
+
+find_package(Threads REQUIRED)
+
+# Declares the target deps::NAME from a header and, unless it is header-only, the library's names in order of choice.
+function(dependency name header)
+  add_library(deps::${name} INTERFACE IMPORTED)
+  find_path(${name}_INCLUDE ${header} REQUIRED)
+  target_include_directories(deps::${name} INTERFACE ${${name}_INCLUDE})
+  if(ARGN)
+    find_library(${name}_LIBRARY NAMES ${ARGN} REQUIRED)
+    target_link_libraries(deps::${name} INTERFACE ${${name}_LIBRARY})
+  endif()
+endfunction()
+
+# Copies a shared library beside the addon, under the name that the loader will ask for.
+function(ship name)
+  file(GLOB versions ${${name}_LIBRARY}.*)
+  list(FILTER versions INCLUDE REGEX "\\.so\\.[0-9]+$")
+  file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+  foreach(library IN LISTS versions)
+    cmake_path(GET library FILENAME soname)
+    file(COPY_FILE ${library} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${soname} ONLY_IF_DIFFERENT)
+  endforeach()
+endfunction()
+
+dependency(fast_float fast_float/fast_float.h)
+dependency(xxhash xxhash.h)
+target_compile_definitions(deps::xxhash INTERFACE XXH_INLINE_ALL)
+dependency(highway hwy/highway.h libhwy.a hwy)
+dependency(utf8proc utf8proc.h libutf8proc.a utf8proc)
+dependency(zlib zlib.h libz.a z)
+dependency(zstd zstd.h libzstd.a zstd)
+# Debian's static archives of RE2 and libnuma cannot be linked into a shared object.
+dependency(re2 re2/re2.h re2)
+ship(highway)
+ship(re2)
+if(LINUX)
+  dependency(numa numa.h numa)
+  ship(numa)
+else()
+  add_library(deps::numa INTERFACE IMPORTED)
+endif()
+
+execute_process(
+  COMMAND ${LLVM_ROOT}/bin/llvm-config --link-static --libnames orcjit passes native
+  OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(llvm_archives)
+list(TRANSFORM llvm_archives PREPEND ${LLVM_ROOT}/lib/)
+add_library(deps::llvm INTERFACE IMPORTED)
+target_include_directories(deps::llvm INTERFACE ${LLVM_ROOT}/include)
+target_link_libraries(deps::llvm INTERFACE ${llvm_archives} deps::zlib deps::zstd ${CMAKE_DL_LIBS})
+
+# The addon. Its objects are linked directly, never through an archive: runtime functions register themselves from
+# static initialisers, which nothing refers to.
+
+file(GLOB_RECURSE addon_sources CONFIGURE_DEPENDS native/*.cpp)
+add_library(morselvm MODULE ${addon_sources})
+set_target_properties(morselvm PROPERTIES PREFIX "" SUFFIX .node)
+target_include_directories(morselvm SYSTEM PRIVATE ${CMAKE_JS_INC})
+target_compile_definitions(morselvm PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS)
+target_link_libraries(morselvm PRIVATE
+  deps::llvm deps::fast_float deps::highway deps::numa deps::re2 deps::utf8proc deps::xxhash deps::zlib
+  Threads::Threads)
+if(APPLE)
+  target_link_options(morselvm PRIVATE -undefined dynamic_lookup LINKER:-dead_strip)
+else()
+  set_target_properties(morselvm PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+  # Workers outlive every JavaScript environment, so their code must never be unloaded.
+  target_link_options(morselvm PRIVATE LINKER:--gc-sections LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+endif()
+
+add_custom_target(native_tests)

@@ -1,0 +1,37 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { root, run } from './shell.mjs';
+
+const dist = join(root, 'dist');
+
+/** Bundles as CommonJS, the one form that both `import` and `require` load on Node.js 20. */
+export async function bundle() {
+  const { build } = await import('esbuild');
+  await build({
+    absWorkingDir: root,
+    entryPoints: { index: 'src/index.ts', cli: 'src/cli/main.ts' },
+    outdir: dist,
+    outExtension: { '.js': '.cjs' },
+    bundle: true,
+    packages: 'external',
+    platform: 'node',
+    format: 'cjs',
+    target: 'node20',
+    define: { 'import.meta.url': 'importMetaUrl' },
+    banner: { js: `'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(__filename).href;` },
+    logLevel: 'warning',
+  });
+  const names = Object.keys(createRequire(import.meta.url)(join(dist, 'index.cjs')));
+  const wrapper = `import engine from './index.cjs';\n\nexport const { ${names.join(', ')} } = engine;\n`;
+  writeFileSync(join(dist, 'index.mjs'), wrapper);
+}
+
+/** The declarations are marked as CommonJS, like the bundle, so that both kinds of importer share one set. */
+export function emitDeclarations() {
+  const types = join(dist, 'types');
+  rmSync(types, { recursive: true, force: true });
+  run('tsc', ['--noEmit', 'false', '--declaration', '--emitDeclarationOnly', '--rootDir', 'src', '--outDir', types]);
+  writeFileSync(join(types, 'package.json'), '{ "type": "commonjs" }\n');
+  writeFileSync(join(dist, 'index.d.mts'), "export * from './types/index.js';\n");
+}
