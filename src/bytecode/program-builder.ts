@@ -1,0 +1,91 @@
+import type { Handle } from '../native.ts';
+import type { StateRef } from './graph.ts';
+import type { Machine, Scalar } from './machine.ts';
+import type { Opcode } from './opcodes.ts';
+import type { Action, ArgumentDeclaration, Check, Pipeline, Program, Spec, StateDeclaration } from './program.ts';
+
+/** Runs one opcode on one row. The interpreter provides it, so that folding needs no evaluator of its own. */
+export type Folder = (opcode: Opcode, type: Machine, operands: readonly { type: Machine; value: Scalar }[]) => Scalar;
+
+/** Collects what the pipelines of a program share, and the order in which they run. */
+export class ProgramBuilder {
+  readonly fold: Folder;
+  private readonly states: StateDeclaration[] = [];
+  private readonly arguments: ArgumentDeclaration[] = [];
+  private readonly argumentsByKey = new Map<string, number>();
+  private readonly checks: Check[] = [];
+  private readonly pipelines: Pipeline[] = [];
+  private readonly facts: (() => boolean)[] = [];
+  private readonly shared = new Map<unknown, unknown>();
+  private actions: Action[] = [];
+
+  constructor(fold: Folder) {
+    this.fold = fold;
+  }
+
+  /** A native state that each run builds anew from `spec`. The spec is read only once the program is finished. */
+  state(kind: string, spec: Spec = {}): StateRef {
+    return { index: this.states.push({ kind, spec }) - 1 };
+  }
+
+  /** A native object from outside the query, which `resource` provides as each run starts. */
+  resource(label: string, resource: () => Handle): StateRef {
+    return { index: this.states.push({ kind: undefined, label, resource }) - 1 };
+  }
+
+  /** The index of an argument. Those with one key are one argument. */
+  argument(declaration: ArgumentDeclaration, key?: string): number {
+    const known = key === undefined ? undefined : this.argumentsByKey.get(key);
+    if (known !== undefined) return known;
+    const index = this.arguments.push(declaration) - 1;
+    if (key !== undefined) this.argumentsByKey.set(key, index);
+    return index;
+  }
+
+  check(check: Check): number {
+    return this.checks.push(check);
+  }
+
+  /** Records something that the code assumes. A cached program is dropped once a fact no longer holds. */
+  relyOn(fact: () => boolean): void {
+    this.facts.push(fact);
+  }
+
+  /** What `create` gave the first time that this program saw `key`. */
+  once<T>(key: unknown, create: () => T): T {
+    if (!this.shared.has(key)) this.shared.set(key, create());
+    return this.shared.get(key) as T;
+  }
+
+  /** Adds a pipeline, to run after those added so far. */
+  run(pipeline: Pipeline): number {
+    const index = this.pipelines.push(pipeline) - 1;
+    this.actions.push({ kind: 'run', pipeline: index });
+    return index;
+  }
+
+  act(action: Action): void {
+    this.actions.push(action);
+  }
+
+  /**
+   * Repeats what `generate` adds while the source of the pipeline that it returns has work. States that it declares
+   * start afresh in every round.
+   */
+  repeat(generate: () => number): void {
+    const outer = this.actions;
+    const firstState = this.states.length;
+    this.actions = [];
+    const probe = generate();
+    const resets = this.states.flatMap(({ kind }, state): Action[] =>
+      state >= firstState && kind !== undefined ? [{ kind: 'reset', state }] : [],
+    );
+    outer.push({ kind: 'repeat', probe, body: [...resets, ...this.actions] });
+    this.actions = outer;
+  }
+
+  finish(): Program {
+    const { states, checks, pipelines, actions, facts } = this;
+    return { states, arguments: this.arguments, checks, pipelines, actions, facts };
+  }
+}

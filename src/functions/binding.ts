@@ -1,0 +1,42 @@
+import type { Builder } from '../bytecode/builder.ts';
+import type { Datum } from '../bytecode/program.ts';
+import type { Span } from '../errors.ts';
+import type { SqlType } from '../types/sql-type.ts';
+import type { Value } from '../types/value.ts';
+
+/** The settings that change what a function or a cast means. */
+export interface FunctionSettings {
+  readonly timeZone: string;
+  readonly integerDivision: boolean;
+}
+
+/** What overload resolution knows of an argument. */
+export interface Argument {
+  readonly type: SqlType;
+  /** A string literal may become any type, and an integer literal any integer type that holds it. */
+  readonly literal?: 'string' | 'integer' | undefined;
+  /** From `name := value`. */
+  readonly name?: string | undefined;
+  /** The value, if it is the same in every row. Asking ties the cached program to that value, so ask only at need. */
+  constant(): Datum | undefined;
+}
+
+export interface CallContext {
+  readonly settings: FunctionSettings;
+  readonly span?: Span | undefined;
+}
+
+/** A scalar function or operator, resolved for its arguments. Equal names on equal arguments mean equal results. */
+export interface ScalarBinding {
+  /** Its main name, in lower case: an operator's is its symbol. */
+  readonly name: string;
+  /** The binder casts each argument to its parameter. */
+  readonly parameters: readonly SqlType[];
+  readonly returns: SqlType;
+  /** Whether a NULL in any argument makes the result NULL. */
+  readonly strict: boolean;
+  /** `run`: the same for a whole run, as `now()` is. `row`: never folded, shared or moved, as `random()` is. */
+  readonly varies?: 'run' | 'row' | undefined;
+  /** Does all of the work, NULLs included. Rows outside `b.guard` must not fail. */
+  lower(b: Builder, args: readonly Value[]): Value;
+}

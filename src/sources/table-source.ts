@@ -1,0 +1,52 @@
+import type { Builder } from '../bytecode/builder.ts';
+import type { Field } from '../types/sql-type.ts';
+import type { Value } from '../types/value.ts';
+
+/** Estimates for the planner. Nothing may rely on them for its result. */
+export interface ColumnEstimates {
+  readonly distinct?: number | undefined;
+  readonly nullFraction?: number | undefined;
+  /** In machine form, as the nearest double. */
+  readonly min?: number | undefined;
+  readonly max?: number | undefined;
+}
+
+/** Only rows whose column is not NULL and lies within the bound can pass the filters above a scan. */
+export interface ScanBound {
+  /** An index into the source's columns, of an integer machine type. */
+  readonly column: number;
+  /** Whether the bound is the least value that may pass, or the greatest. */
+  readonly side: 'min' | 'max';
+  /** The `i128` argument of the run that holds the bound. */
+  readonly argument: number;
+}
+
+export interface ScanRequest {
+  /** Indexes into the source's columns. There may be none. */
+  readonly columns: readonly number[];
+  /** A source may use these to skip blocks. The filters still run. */
+  readonly bounds: readonly ScanBound[];
+}
+
+export interface Scan {
+  /** One for each column that was asked for. */
+  readonly values: readonly Value[];
+  /** No run brings more rows than this, where that is known. */
+  readonly mostRows?: bigint | undefined;
+}
+
+/** Anything that a query can read: a memory table, a file, Arrow columns, a series. */
+export interface TableSource {
+  /** What EXPLAIN calls it. */
+  readonly description: string;
+  readonly columns: readonly Field[];
+  estimateRows(): number;
+  estimateColumn(column: number): ColumnEstimates;
+  /** A few thousand rows spread over the source, where they are cheap to get, for the planner to try filters on. */
+  sample?(): TableSource;
+  /**
+   * Makes this the source of the pipeline that `b` builds, bringing rows in their stored order. Whatever the code
+   * assumes goes to `b.program.relyOn`.
+   */
+  scan(b: Builder, request: ScanRequest): Scan;
+}
