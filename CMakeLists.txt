@@ -75,8 +75,10 @@ else()
   add_library(deps::numa INTERFACE IMPORTED)
 endif()
 
+# An unpacked llvm-config needs the libraries that were unpacked with it.
 execute_process(
-  COMMAND ${LLVM_ROOT}/bin/llvm-config --link-static --libnames orcjit passes native
+  COMMAND env LD_LIBRARY_PATH=${LLVM_ROOT}/../${CMAKE_LIBRARY_ARCHITECTURE}
+    ${LLVM_ROOT}/bin/llvm-config --link-static --libnames orcjit passes native
   OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(llvm_archives)
 list(TRANSFORM llvm_archives PREPEND ${LLVM_ROOT}/lib/)
@@ -103,4 +105,4 @@ else()
   target_link_options(morselvm PRIVATE LINKER:--gc-sections LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
 endif()
 
-add_custom_target(native_tests)
+add_subdirectory(test/native)

@@ -23,8 +23,12 @@ export async function bundle() {
     logLevel: 'warning',
   });
   const names = Object.keys(createRequire(import.meta.url)(join(dist, 'index.cjs')));
-  const wrapper = `import engine from './index.cjs';\n\nexport const { ${names.join(', ')} } = engine;\n`;
-  writeFileSync(join(dist, 'index.mjs'), wrapper);
+  // An `import` of the bundle would make Node.js scan all of it for export names at every start.
+  const wrapper = [
+    "import { createRequire } from 'node:module';",
+    `export const { ${names.join(', ')} } = createRequire(import.meta.url)('./index.cjs');`,
+  ];
+  writeFileSync(join(dist, 'index.mjs'), `${wrapper.join('\n')}\n`);
 }
 
 /** The declarations are marked as CommonJS, like the bundle, so that both kinds of importer share one set. */

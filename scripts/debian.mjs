@@ -1,58 +1,75 @@
 // Unpacks Debian packages into .deps/. apt works on private lists and a private cache, so this needs no root and
 // changes nothing outside that folder.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
-import { depsDirectory, run } from './shell.mjs';
+import { depsDirectory, run, toStandardError } from './shell.mjs';
 
 export const multiarch = `${process.arch === 'arm64' ? 'aarch64' : 'x86_64'}-linux-gnu`;
 
 /** Libraries to link are kept apart from programs, whose dependencies must not shadow the system's headers. */
 export const librariesRoot = join(depsDirectory, 'libraries');
-const toolsRoot = join(depsDirectory, 'tools');
-
-const aptDirectory = join(depsDirectory, 'apt');
-const archives = join(aptDirectory, 'archives');
-const aptSettings = {
-  'Dir::State::Lists': join(aptDirectory, 'lists'),
-  'Dir::Cache': aptDirectory,
-  'Debug::NoLocking': 'true',
-  'APT::Install-Recommends': 'false',
-};
-const toStandardError = ['ignore', 2, 2];
 
 export function isDebian() {
   return existsSync('/etc/os-release') && /^ID=debian$/m.test(readFileSync('/etc/os-release', 'utf8'));
 }
 
+/** A scratch folder with fresh package lists, which lasts as long as this process. */
+let workspace;
+
 function apt(args) {
-  // The system's hooks refresh and clean the system's own caches.
-  const withoutHooks = join(aptDirectory, 'apt.conf');
-  const settings = Object.entries(aptSettings).map(([name, value]) => `${name} "${value}";`);
-  const hooks = ['Pre-Invoke', 'Post-Invoke', 'Post-Invoke-Success'].map((hook) => `#clear APT::Update::${hook};`);
-  writeFileSync(withoutHooks, `${[...settings, ...hooks].join('\n')}\n`);
-  run('apt-get', ['-qq', '-c', withoutHooks, ...args], { cwd: archives, stdio: toStandardError });
+  const options = { cwd: join(workspace, 'archives'), stdio: toStandardError };
+  run('apt-get', ['-qq', '-c', join(workspace, 'apt.conf'), ...args], options);
+}
+
+function openWorkspace() {
+  mkdirSync(depsDirectory, { recursive: true });
+  workspace = mkdtempSync(join(depsDirectory, 'apt-'));
+  process.on('exit', () => rmSync(workspace, { recursive: true, force: true }));
+  // Run by root, apt downloads as a user of its own.
+  chmodSync(workspace, 0o755);
+  for (const directory of ['lists', 'archives']) mkdirSync(join(workspace, directory, 'partial'), { recursive: true });
+  const settings = [
+    `Dir::State::Lists "${workspace}/lists";`,
+    `Dir::Cache "${workspace}";`,
+    'Debug::NoLocking "true";',
+    'APT::Install-Recommends "false";',
+    // The system's hooks refresh and clean the system's own caches.
+    ...['Pre-Invoke', 'Post-Invoke', 'Post-Invoke-Success'].map((hook) => `#clear APT::Update::${hook};`),
+  ];
+  writeFileSync(join(workspace, 'apt.conf'), `${settings.join('\n')}\n`);
+  apt(['update']);
 }
 
 /** Runs an apt command that fetches packages, and unpacks whatever it fetched. */
 function unpack(fetchArguments, destination) {
-  rmSync(aptDirectory, { recursive: true, force: true });
-  for (const directory of ['lists/partial', 'archives/partial']) {
-    mkdirSync(join(aptDirectory, directory), { recursive: true });
-  }
-  apt(['update']);
+  if (!workspace) openWorkspace();
   apt(fetchArguments);
+  // Files are linked into place only when all are there, so an interrupted run leaves nothing that looks complete.
+  const staging = mkdtempSync(join(workspace, 'staging-'));
+  const archives = join(workspace, 'archives');
   for (const file of readdirSync(archives).filter((name) => name.endsWith('.deb'))) {
-    run('dpkg', ['-x', join(archives, file), destination]);
+    run('dpkg', ['-x', join(archives, file), staging]);
+    rmSync(join(archives, file));
   }
-  rmSync(aptDirectory, { recursive: true });
+  run('cp', ['--archive', '--link', '--force', '--no-target-directory', staging, destination]);
 }
 
-function writeLauncher(name, target, libraryDirectory, flags = '') {
+/** Writes .deps/bin/NAME, which runs a program from the tree .deps/TREE with that tree's shared libraries. */
+function writeLauncher(name, tree, program = name, flags = []) {
   const script = [
     '#!/bin/sh',
-    'deps=$(dirname "$(readlink -f "$0")")/..',
-    `export LD_LIBRARY_PATH="$deps/${libraryDirectory}\${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"`,
-    `exec "$deps/${target}" ${flags}"$@"`,
+    `tree=$(dirname "$(readlink -f "$0")")/../${tree}`,
+    `export LD_LIBRARY_PATH="$tree/usr/lib/${multiarch}\${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"`,
+    ['exec', `"$tree/usr/bin/${program}"`, ...flags, '"$@"'].join(' '),
   ];
   mkdirSync(join(depsDirectory, 'bin'), { recursive: true });
   writeFileSync(join(depsDirectory, 'bin', name), `${script.join('\n')}\n`, { mode: 0o755 });
@@ -62,8 +79,16 @@ export function unpackLibraries(packages) {
   unpack(['download', ...packages], librariesRoot);
 }
 
-/** Unpacks programs with whichever of their dependencies the system lacks, and puts launchers in .deps/bin. */
+/** Unpacks programs with whichever of their dependencies the system lacks. */
 export function unpackTools(packages, programs) {
-  unpack(['install', '--download-only', '--reinstall', ...packages], toolsRoot);
-  for (const program of programs) writeLauncher(program, `tools/usr/bin/${program}`, `tools/usr/lib/${multiarch}`);
+  unpack(['install', '--download-only', '--reinstall', ...packages], join(depsDirectory, 'tools'));
+  for (const program of programs) writeLauncher(program, 'tools');
+}
+
+/** A compiler needs a whole system root of its own, so apt is told that nothing is installed. */
+export function unpackCompiler(packages) {
+  const fetchArguments = ['install', '--download-only', '-o', 'Dir::State::status=/dev/null', ...packages];
+  unpack(fetchArguments, join(depsDirectory, 'compiler'));
+  const flags = ['--sysroot="$tree"', '-B"$tree/usr/bin"', '-idirafter /usr/include'];
+  for (const name of ['c++', 'g++']) writeLauncher(name, 'compiler', 'g++', flags);
 }

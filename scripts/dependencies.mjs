@@ -1,8 +1,8 @@
 // Finds what the build needs, and fetches what is missing.
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isDebian, librariesRoot, multiarch, unpackLibraries, unpackTools } from './debian.mjs';
-import { abort, findProgram, root, run } from './shell.mjs';
+import { isDebian, librariesRoot, multiarch, unpackCompiler, unpackLibraries, unpackTools } from './debian.mjs';
+import { abort, findProgram, root, run, toStandardError } from './shell.mjs';
 
 const isLinux = process.platform === 'linux';
 const llvmVersions = [19, 20, 21, 22];
@@ -28,15 +28,31 @@ export function findLlvm() {
 
 function library(header, debian, homebrew) {
   const directories = prefixes.flatMap((prefix) => [join(prefix, 'include'), join(prefix, 'include', multiarch)]);
-  return { isPresent: () => directories.some((directory) => existsSync(join(directory, header))), debian, homebrew };
+  return {
+    isPresent: () => directories.some((directory) => existsSync(join(directory, header))),
+    unpack: unpackLibraries,
+    debian,
+    homebrew,
+  };
 }
 
 function tool(program, debian, homebrew) {
-  return { isPresent: () => findProgram(program) !== undefined, program, debian, homebrew };
+  return { isPresent: () => findProgram(program) !== undefined, unpack: unpackTools, program, debian, homebrew };
 }
 
+export function findCompiler() {
+  return process.env.CXX ?? findProgram('c++');
+}
+
+const compiler = { isPresent: () => findCompiler() !== undefined, unpack: unpackCompiler, debian: ['g++'] };
+
 const buildRequirements = [
-  { isPresent: () => findLlvm() !== undefined, debian: ['llvm-19-dev', 'llvm-19'], homebrew: 'llvm@19' },
+  {
+    isPresent: () => findLlvm() !== undefined,
+    unpack: unpackLibraries,
+    debian: ['llvm-19-dev', 'llvm-19', 'libz3-4'],
+    homebrew: 'llvm@19',
+  },
   library('re2/re2.h', ['libre2-dev', 'libre2-9'], 're2'),
   library('utf8proc.h', ['libutf8proc-dev'], 'utf8proc'),
   library('zstd.h', ['libzstd-dev'], 'zstd'),
@@ -46,40 +62,44 @@ const buildRequirements = [
   tool('cmake', ['cmake'], 'cmake'),
   tool('ninja', ['ninja-build'], 'ninja'),
   ...(isLinux
-    ? [library('numa.h', ['libnuma-dev', 'libnuma1']), library('zlib.h', ['zlib1g-dev']), tool('ld.mold', ['mold'])]
+    ? [
+        library('numa.h', ['libnuma-dev', 'libnuma1']),
+        library('zlib.h', ['zlib1g-dev']),
+        tool('ld.mold', ['mold']),
+        compiler,
+      ]
     : []),
 ];
 
-function installCommand(missing) {
-  return isLinux
-    ? `sudo apt-get install ${missing.map(({ debian }) => debian[0]).join(' ')}`
-    : `brew install ${[...new Set(missing.map(({ homebrew }) => homebrew))].join(' ')}`;
+function installAdvice(missing) {
+  if (!isLinux) return `Install them with:\n\n  brew install ${missing.map(({ homebrew }) => homebrew).join(' ')}\n`;
+  const command = `sudo apt-get install ${missing.map(({ debian }) => debian[0]).join(' ')}`;
+  return `Install these packages, or your distribution's equivalents (LLVM_ROOT can name an LLVM):\n\n  ${command}\n`;
 }
 
 function ensure(requirements) {
   const missing = requirements.filter((requirement) => !requirement.isPresent());
   if (missing.length === 0) return;
-  if (!isDebian()) abort(`Some native dependencies are missing. Install them with:\n\n  ${installCommand(missing)}\n`);
+  if (!isDebian()) abort(`Some native dependencies are missing. ${installAdvice(missing)}`);
 
-  const packagesOf = (list) => list.flatMap(({ debian }) => debian);
-  console.error(`Unpacking into .deps/: ${packagesOf(missing).join(' ')}`);
-  const libraries = missing.filter(({ program }) => !program);
-  const tools = missing.filter(({ program }) => program);
-  if (libraries.length > 0) unpackLibraries(packagesOf(libraries));
-  if (tools.length > 0)
-    unpackTools(
-      packagesOf(tools),
-      tools.map(({ program }) => program),
+  console.error(`Unpacking into .deps/: ${missing.map(({ debian }) => debian[0]).join(' ')}`);
+  for (const unpack of new Set(missing.map((requirement) => requirement.unpack))) {
+    const group = missing.filter((requirement) => requirement.unpack === unpack);
+    unpack(
+      group.flatMap(({ debian }) => debian),
+      group.map(({ program }) => program),
     );
+  }
 }
 
 export function ensureNodeModules() {
-  if (existsSync(join(root, 'node_modules/.package-lock.json'))) return;
-  run('npm', ['install', '--include=dev', '--no-audit', '--no-fund']);
+  const { dependencies, devDependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+  const names = Object.keys({ ...dependencies, ...devDependencies });
+  if (names.every((name) => existsSync(join(root, 'node_modules', name)))) return;
+  run('npm', ['install', '--include=dev', '--no-audit', '--no-fund'], { stdio: toStandardError });
 }
 
 export function ensureBuildDependencies() {
-  ensureNodeModules();
   ensure(buildRequirements);
 }
 

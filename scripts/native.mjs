@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { ensureBuildDependencies, findLlvm, prefixes } from './dependencies.mjs';
-import { findProgram, root, run } from './shell.mjs';
+import { ensureBuildDependencies, findCompiler, findLlvm, prefixes } from './dependencies.mjs';
+import { findProgram, root, run, toStandardError } from './shell.mjs';
 
 export function generateSources() {
   if (existsSync(join(root, 'scripts/generate.ts'))) run('node', ['--import', 'tsx', 'scripts/generate.ts']);
@@ -12,12 +12,12 @@ export function configure() {
   if (existsSync(join(root, 'build/build.ninja'))) return;
   const definitions = {
     CMAKE_PREFIX_PATH: prefixes.join(';'),
-    CMAKE_CXX_COMPILER: process.env.CXX ?? findProgram('c++'),
+    CMAKE_CXX_COMPILER: findCompiler(),
     CMAKE_MAKE_PROGRAM: findProgram('ninja'),
     LLVM_ROOT: findLlvm(),
   };
   const options = Object.entries(definitions).map(([name, value]) => `--CD${name}=${value}`);
-  run('cmake-js', ['configure', '--generator=Ninja', '--log-level=error', ...options]);
+  run('cmake-js', ['configure', '--generator=Ninja', '--log-level=error', ...options], { stdio: toStandardError });
 }
 
 /** Builds CMake targets; with none, the addon. */
@@ -25,5 +25,5 @@ export function buildNative(targets = []) {
   ensureBuildDependencies();
   generateSources();
   configure();
-  run('ninja', ['-C', 'build', ...targets], { stdio: ['ignore', 2, 2] });
+  run('ninja', ['-C', 'build', ...targets], { stdio: toStandardError });
 }

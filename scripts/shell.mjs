@@ -11,6 +11,9 @@ export const depsDirectory = join(root, '.deps');
 
 process.env.PATH = [join(root, 'node_modules/.bin'), process.env.PATH, join(depsDirectory, 'bin')].join(delimiter);
 
+/** Keeps the chatter of set-up apart from a task's own output. */
+export const toStandardError = ['ignore', 2, 2];
+
 export function abort(message) {
   console.error(message);
   process.exit(1);
@@ -18,19 +21,13 @@ export function abort(message) {
 
 /** Runs a command in the project's root. If it fails, so does this process. */
 export function run(command, args, options = {}) {
-  const { error, status, stdout } = spawnSync(command, args, {
+  const { error, status } = spawnSync(command, args, {
     cwd: root,
     stdio: 'inherit',
-    encoding: 'utf8',
     ...options,
   });
   if (error) abort(`Cannot run ${command}: ${error.message}`);
   if (status !== 0) process.exit(status ?? 1);
-  return stdout;
-}
-
-export function outputOf(command, args) {
-  return run(command, args, { stdio: ['ignore', 'pipe', 'inherit'] }).trim();
 }
 
 export function findProgram(name) {

@@ -71,6 +71,7 @@ void Pool::stop() {
 void Pool::stopForExit() {
   stop();
   Lock lock(mutex_);
+  for (const Worker& worker : workers_) pthread_detach(worker.thread);
   workerStopped_.wait_for(lock, kExitPatience, [&] { return stoppedWorkers_ == workers_.size(); });
 }
 
