@@ -17,6 +17,7 @@ export const multiarch = `${process.arch === 'arm64' ? 'aarch64' : 'x86_64'}-lin
 
 /** Libraries to link are kept apart from programs, whose dependencies must not shadow the system's headers. */
 export const librariesRoot = join(depsDirectory, 'libraries');
+export const compilerRoot = join(depsDirectory, 'compiler');
 
 export function isDebian() {
   return existsSync('/etc/os-release') && /^ID=debian$/m.test(readFileSync('/etc/os-release', 'utf8'));
@@ -50,25 +51,26 @@ function openWorkspace() {
 }
 
 /** Runs an apt command that fetches packages, and unpacks whatever it fetched. */
-function unpack(fetchArguments, destination) {
+function unpack(fetchArguments, destination, skipped = []) {
   if (!workspace) openWorkspace();
   apt(fetchArguments);
   // Files are linked into place only when all are there, so an interrupted run leaves nothing that looks complete.
   const staging = mkdtempSync(join(workspace, 'staging-'));
   const archives = join(workspace, 'archives');
   for (const file of readdirSync(archives).filter((name) => name.endsWith('.deb'))) {
-    run('dpkg', ['-x', join(archives, file), staging]);
+    if (!skipped.includes(file.split('_')[0])) run('dpkg', ['-x', join(archives, file), staging]);
     rmSync(join(archives, file));
   }
   run('cp', ['--archive', '--link', '--force', '--no-target-directory', staging, destination]);
 }
 
 /** Writes .deps/bin/NAME, which runs a program from the tree .deps/TREE with that tree's shared libraries. */
-function writeLauncher(name, tree, program = name, flags = []) {
+function writeLauncher(name, { tree, libraries, program = name, flags = [] }) {
+  const libraryPath = libraries.map((directory) => `$tree/${directory}/${multiarch}`).join(':');
   const script = [
     '#!/bin/sh',
     `tree=$(dirname "$(readlink -f "$0")")/../${tree}`,
-    `export LD_LIBRARY_PATH="$tree/usr/lib/${multiarch}\${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"`,
+    `export LD_LIBRARY_PATH="${libraryPath}\${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"`,
     ['exec', `"$tree/usr/bin/${program}"`, ...flags, '"$@"'].join(' '),
   ];
   mkdirSync(join(depsDirectory, 'bin'), { recursive: true });
@@ -81,14 +83,16 @@ export function unpackLibraries(packages) {
 
 /** Unpacks programs with whichever of their dependencies the system lacks. */
 export function unpackTools(packages, programs) {
-  unpack(['install', '--download-only', '--reinstall', ...packages], join(depsDirectory, 'tools'));
-  for (const program of programs) writeLauncher(program, 'tools');
+  // A newer C library would not match the system's loader.
+  unpack(['install', '--download-only', '--reinstall', ...packages], join(depsDirectory, 'tools'), ['libc6']);
+  for (const program of programs) writeLauncher(program, { tree: 'tools', libraries: ['usr/lib', 'lib'] });
 }
 
 /** A compiler needs a whole system root of its own, so apt is told that nothing is installed. */
 export function unpackCompiler(packages) {
   const fetchArguments = ['install', '--download-only', '-o', 'Dir::State::status=/dev/null', ...packages];
-  unpack(fetchArguments, join(depsDirectory, 'compiler'));
+  unpack(fetchArguments, compilerRoot);
   const flags = ['--sysroot="$tree"', '-B"$tree/usr/bin"', '-idirafter /usr/include'];
-  for (const name of ['c++', 'g++']) writeLauncher(name, 'compiler', 'g++', flags);
+  for (const name of ['c++', 'g++'])
+    writeLauncher(name, { tree: 'compiler', libraries: ['usr/lib'], program: 'g++', flags });
 }

@@ -1,8 +1,10 @@
 import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { promisify } from 'node:util';
-import { ensureBuildDependencies, ensureClangTool } from './dependencies.mjs';
-import { configure, generateSources } from './native.mjs';
+import { compilerRoot } from './debian.mjs';
+import { ensureClangTool } from './dependencies.mjs';
+import { buildNative } from './native.mjs';
 import { abort, nativeSources, root, run } from './shell.mjs';
 
 /** The C++ files at or under the given paths; with no paths, all of them. */
@@ -26,17 +28,18 @@ export function checkFormat(paths) {
 }
 
 export async function tidy(paths) {
-  ensureBuildDependencies();
-  generateSources();
-  configure();
-  run('ninja', ['-C', 'build', 'build.ninja']);
+  // Brings the generated headers and the compilation database up to date, and compiles nothing.
+  buildNative(['build.ninja']);
+  const flags = ['-p', 'build', '--quiet'];
+  if (existsSync(compilerRoot))
+    flags.push(`--extra-arg=--sysroot=${compilerRoot}`, '--extra-arg=-idirafter/usr/include');
   const clangTidy = ensureClangTool('clang-tidy');
   const pending = nativeSourcesIn(paths).filter((file) => file.startsWith('native') && file.endsWith('.cpp'));
   const failed = [];
   const work = async () => {
     for (let file = pending.pop(); file; file = pending.pop()) {
       try {
-        await promisify(execFile)(clangTidy, ['-p', 'build', '--quiet', file], { cwd: root, maxBuffer: 1 << 26 });
+        await promisify(execFile)(clangTidy, [...flags, file], { cwd: root, maxBuffer: 1 << 26 });
       } catch (error) {
         console.error(error.stdout || error.message);
         failed.push(file);

@@ -8,7 +8,7 @@ export function generateSources() {
 }
 
 /** Only the first build configures: after that, Ninja reruns CMake when it has to. */
-export function configure() {
+function configure() {
   if (existsSync(join(root, 'build/build.ninja'))) return;
   const definitions = {
     CMAKE_PREFIX_PATH: prefixes.join(';'),
@@ -25,5 +25,5 @@ export function buildNative(targets = []) {
   ensureBuildDependencies();
   generateSources();
   configure();
-  run('ninja', ['-C', 'build', ...targets], { stdio: toStandardError });
+  run('cmake', ['--build', 'build', '--', ...targets], { stdio: toStandardError });
 }
