@@ -2,8 +2,8 @@
  * The syntax tree. Identifiers keep the case that they were written in, except for the names of functions, types,
  * options and settings, which are in lower case.
  *
- * Nesting is bounded by the parser. Chains are not: `a + b + c ...` and `t JOIN u JOIN v ...` lean left, and are as
- * deep as they are long.
+ * Nesting is bounded by the parser. Chains are not: `a + b + c`, `x::t::u`, `t JOIN u JOIN v` and a run of differing
+ * set operations lean left, and are as deep as they are long.
  */
 import type { Span } from '../errors.ts';
 
@@ -31,6 +31,8 @@ export interface Identifier extends Node {
  */
 export interface TypeName extends Node {
   readonly name: string;
+  /** A name of one word in the case that it was written in, which matters only to the name of a column. */
+  readonly written?: string | undefined;
   /** Precision, scale or length. */
   readonly arguments: readonly number[];
   readonly children: readonly { readonly name: string | undefined; readonly type: TypeName }[];

@@ -76,8 +76,8 @@ export interface DefaultExpression extends Node {
  * | --- | --- |
  * | `+ - * / // % ** ^ \|\| & \| << >> ~ ^@ && @> <@` | the symbol, with one or two arguments |
  * | `[NOT] LIKE`, `[NOT] ILIKE`, `GLOB` | `~~`, `!~~`, `~~*`, `!~~*`, `~~~` |
- * | with ESCAPE | `like_escape`, `not_like_escape`, `ilike_escape`, `not_ilike_escape` |
- * | `SIMILAR TO`, `a ~ b` | `regexp_full_match` |
+ * | with ESCAPE | `like_escape`, `ilike_escape`, inside a `not` where negated |
+ * | `SIMILAR TO`, `a ~ b`, `@a` | `regexp_full_match`, `regexp_matches`, `abs` |
  * | `->`, `->>` | `json_extract`, `json_extract_string` |
  * | `x[i]`, `x[a:b]`, `(x).f` | `array_extract`, `array_slice` (missing bounds are 1 and -1), `struct_extract` |
  * | `[a, b]`, `{k: v}`, `MAP {k: v}`, `(a, b)` | `list_value`, `struct_pack` (named arguments), `map`, `row` |
@@ -103,7 +103,7 @@ export interface CallExpression extends Node {
   readonly over?: WindowSpecification | undefined;
 }
 
-export type CallSpelling = 'function' | 'operator' | 'subscript' | 'field' | 'special' | 'withinGroup';
+export type CallSpelling = 'function' | 'method' | 'operator' | 'subscript' | 'field' | 'special' | 'withinGroup';
 
 export interface NamedArgument extends Node {
   readonly name: string;
