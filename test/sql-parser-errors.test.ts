@@ -43,7 +43,8 @@ describe('syntax errors', () => {
 
   it('gives only typed errors for any run of tokens', () => {
     const tokens = `select from where with as ( ( ) ) [ ] { } , . : :: * - = not in between and case when end
-      over join on order by group interval day values insert into create table set copy to explain a b 1 'x' $1 ; union`;
+      over join on order by group interval day values insert into create table set copy to explain
+      a b 1 'x' $1 ; union`;
     const words = fc.array(fc.constantFrom(...tokens.split(/\s+/)), { maxLength: 12 });
     const property = fc.property(fc.constantFrom('', 'SELECT ', 'FROM '), words, (start, rest) => {
       try {
