@@ -1,0 +1,67 @@
+import type { TableSource } from '../sources/table-source.ts';
+import type * as ast from '../sql/ast.ts';
+
+/** The value of an option of a file. A struct or a map is an object. */
+export type OptionValue =
+  | null
+  | boolean
+  | number
+  | string
+  | readonly OptionValue[]
+  | { readonly [key: string]: OptionValue };
+
+export interface FileRequest {
+  /** Undefined where the file's name decides. */
+  readonly format: 'csv' | 'parquet' | 'json' | 'arrow' | undefined;
+  /** At least one path, glob or URL. */
+  readonly paths: readonly string[];
+  /** By their SQL names, in lower case. Whoever opens the file checks them. */
+  readonly options: Readonly<Record<string, OptionValue>>;
+}
+
+/** No two rows agree in all of these columns, unless one of them is NULL. */
+export interface UniqueKey {
+  readonly columns: readonly number[];
+  readonly primary: boolean;
+}
+
+export interface Index {
+  readonly name: string;
+  /** Only a unique index has an effect. */
+  readonly key: UniqueKey | undefined;
+}
+
+/** What a table's definition says beyond names and types. Columns are given by their place. */
+export interface TableRules {
+  readonly notNull: ReadonlySet<number>;
+  readonly defaults: ReadonlyMap<number, ast.Expression>;
+  readonly keys: readonly UniqueKey[];
+  readonly indexes: readonly Index[];
+}
+
+export const NO_RULES: TableRules = { notNull: new Set(), defaults: new Map(), keys: [], indexes: [] };
+
+export interface Table {
+  readonly kind: 'table';
+  readonly name: string;
+  /** Only a memory table can be written. */
+  readonly source: TableSource;
+  readonly rules?: TableRules | undefined;
+}
+
+/** A file that is opened anew for each query. */
+export interface RegisteredFile {
+  readonly kind: 'file';
+  readonly name: string;
+  readonly file: FileRequest;
+}
+
+export interface View {
+  readonly kind: 'view';
+  readonly name: string;
+  readonly query: ast.Query;
+  readonly aliases: readonly string[];
+  readonly text: string;
+}
+
+export type Relation = Table | RegisteredFile | View;

@@ -1,0 +1,83 @@
+import type { Datum } from '../../bytecode/program.ts';
+import type { Catalog } from '../../catalog/catalog.ts';
+import type { FileRequest, OptionValue } from '../../catalog/relation.ts';
+import type { Settings } from '../../catalog/settings.ts';
+import type { MemoryTable } from '../../sources/memory-table.ts';
+import type { TableSource } from '../../sources/table-source.ts';
+import type { Field, SqlType } from '../../types/sql-type.ts';
+import type { Branch, PlanContext } from '../logical.ts';
+
+export interface TypedValue {
+  readonly type: SqlType;
+  readonly value: Datum;
+}
+
+/** A position from 1, or a name. */
+export type ParameterId = number | string;
+
+export interface BindContext {
+  readonly catalog: Catalog;
+  readonly settings: Settings;
+  readonly plan: PlanContext;
+  /** The literals, by their index in the fingerprint, that may have another value in the next run. */
+  readonly openLiterals: ReadonlySet<number>;
+  /** Undefined if the caller gave no such parameter. */
+  parameter(id: ParameterId): TypedValue | undefined;
+  /** Asked once for each different request. */
+  openFile(request: FileRequest): Promise<TableSource>;
+  /** An empty table, which is not in the catalog yet. */
+  newTable(name: string, columns: readonly Field[]): MemoryTable;
+}
+
+/** Where one of a run's parameters comes from. */
+export type ParameterSlot = { readonly type: SqlType } & (
+  | { readonly kind: 'literal'; readonly index: number; readonly negated: boolean }
+  | { readonly kind: 'parameter'; readonly id: ParameterId }
+);
+
+export interface BoundQuery {
+  readonly kind: 'query';
+  readonly branch: Branch;
+  readonly names: readonly string[];
+}
+
+/** Its plan fails where a constraint is broken, so the table must change only once the plan has run to its end. */
+export interface BoundWrite {
+  readonly kind: 'write';
+  readonly table: MemoryTable;
+  readonly mode: 'append' | 'replace';
+  /** One source for each of the table's columns, of its type. */
+  readonly branch: Branch;
+  /**
+   * What the statement's `Count` is: the rows of the branch, the rows that the table loses, or the rows in which one
+   * more source, a BOOLEAN that is never NULL and is not stored, is true.
+   */
+  readonly counts: 'written' | 'removed' | 'marked';
+  /** For a new table: enters it in the catalog, once it has its rows. */
+  readonly publish?: (() => void) | undefined;
+}
+
+/** A change of the catalog or of a setting. */
+export interface BoundChange {
+  readonly kind: 'change';
+  /** A query with no rows, to run first: it fails where the change is not allowed. */
+  readonly check?: Branch | undefined;
+  apply(): void;
+}
+
+export interface BoundExplain {
+  readonly kind: 'explain';
+  readonly analyze: boolean;
+  readonly options: Readonly<Record<string, OptionValue>>;
+  readonly statement: BoundQuery | BoundWrite;
+}
+
+export type BoundBody = BoundQuery | BoundWrite | BoundChange | BoundExplain;
+
+export type BoundStatement = BoundBody & {
+  /** A `parameter` expression's index points into these. */
+  readonly slots: readonly ParameterSlot[];
+  /** The plan holds only while these open literals and parameters keep their values, as do all other literals. */
+  readonly pinnedLiterals: ReadonlySet<number>;
+  readonly pinnedParameters: ReadonlySet<ParameterId>;
+};
