@@ -46,4 +46,4 @@ struct Failure : std::exception {
   throw Failure(code, std::move(message), std::move(detail));
 }
 
-} // namespace morsel
+}  // namespace morsel

@@ -29,4 +29,4 @@ inline uint64_t hashText(const Text& text, uint64_t seed = 0) {
   return hashLongBytes(text.data(), text.size(), seed);
 }
 
-} // namespace morsel
+}  // namespace morsel

@@ -18,7 +18,7 @@ namespace morsel {
  * The empty sequence is no bytes at all, so that the empty `str` is always safe to read.
  */
 class Packed {
-public:
+ public:
   explicit Packed(std::string_view bytes)
       : bytes_(bytes.data()), count_(bytes.empty() ? 0 : loadUnaligned<uint32_t>(bytes.data())) {}
 
@@ -34,7 +34,7 @@ public:
     return {fixedElements() + size_t{count_} * 4 + begin, endOffset(index) - begin};
   }
 
-private:
+ private:
   uint32_t endOffset(uint32_t index) const { return loadUnaligned<uint32_t>(fixedElements() + size_t{index} * 4); }
 
   const char* bytes_;
@@ -43,7 +43,7 @@ private:
 
 /** Writes a packed sequence whose size is known beforehand. */
 class PackedWriter {
-public:
+ public:
   /** `textBytes` is the total size of the elements, where they are of type `str`. */
   static size_t sizeFor(size_t count, Type type, size_t textBytes = 0) {
     if (count == 0) return 0;
@@ -65,7 +65,7 @@ public:
   }
   Text finish() const { return count_ == 0 ? Text{} : Text::of(start_, elements() + used_ - start_); }
 
-private:
+ private:
   char* elements() const { return start_ + 4 + size_t{count_} * (type_ == Type::str ? 5 : 1); }
   void close(size_t bytes, bool valid) {
     used_ += bytes;
@@ -81,4 +81,4 @@ private:
   size_t used_ = 0;
 };
 
-} // namespace morsel
+}  // namespace morsel

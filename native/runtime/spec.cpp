@@ -83,4 +83,4 @@ const Spec& Spec::operator[](std::string_view key) const {
   return absent;
 }
 
-} // namespace morsel
+}  // namespace morsel

@@ -14,7 +14,7 @@ namespace morsel {
  * per vector. Asking for the wrong kind is an internal error.
  */
 class Spec {
-public:
+ public:
   Spec() = default;
   static Spec ofInteger(int128 value);
   static Spec ofNumber(double value);
@@ -36,7 +36,7 @@ public:
   /** A null Spec when the key is absent. */
   const Spec& operator[](std::string_view key) const;
 
-private:
+ private:
   enum class Kind : uint8_t { null, number, text, list, record };
   void expect(Kind kind) const;
 
@@ -48,4 +48,4 @@ private:
   std::vector<Spec> items_;
 };
 
-} // namespace morsel
+}  // namespace morsel

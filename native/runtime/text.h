@@ -15,8 +15,8 @@ namespace morsel {
 struct Text {
   static constexpr uint32_t kInlineCapacity = 12;
 
-  uint64_t head; // the length, then the first 4 bytes
-  uint64_t tail; // the next 8 bytes, or the address
+  uint64_t head;  // the length, then the first 4 bytes
+  uint64_t tail;  // the next 8 bytes, or the address
 
   /** A long value borrows `bytes`. */
   static Text of(const char* bytes, size_t length) {
@@ -64,4 +64,4 @@ struct Text {
 };
 static_assert(sizeof(Text) == 16);
 
-} // namespace morsel
+}  // namespace morsel

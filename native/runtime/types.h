@@ -21,12 +21,16 @@ constexpr size_t widthOf(Type type) {
 }
 
 /** Rows and file buffers are packed, so their fields may lie at any address. */
-template <class T> T loadUnaligned(const void* address) {
+template <class T>
+T loadUnaligned(const void* address) {
   T value;
   std::memcpy(&value, address, sizeof(T));
   return value;
 }
 
-template <class T> void storeUnaligned(void* address, const T& value) { std::memcpy(address, &value, sizeof(T)); }
+template <class T>
+void storeUnaligned(void* address, const T& value) {
+  std::memcpy(address, &value, sizeof(T));
+}
 
-} // namespace morsel
+}  // namespace morsel

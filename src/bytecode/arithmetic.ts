@@ -34,7 +34,8 @@ export class Arithmetic extends Emitter {
   /** Fails the query if the condition holds in a row that counts. */
   fail(condition: Register, code: ErrorCode, message: string): void {
     const failing = this.and(this.guard, condition);
-    if (failing.constant !== 0n) this.emit('fail', 'bool', [failing], [this.program.check({ code, message, span: this.span })]);
+    if (failing.constant !== 0n)
+      this.emit('fail', 'bool', [failing], [this.program.check({ code, message, span: this.span })]);
   }
 
   /** A constant `str`. */
@@ -85,7 +86,12 @@ export class Arithmetic extends Emitter {
   }
 
   /** Integer arithmetic that gives the result, and whether it left `range` (by default, that of the machine type). */
-  tryArithmetic(opcode: 'add' | 'subtract' | 'multiply', left: Operand, right: Operand, range?: Range): { value: Register; overflows: Register } {
+  tryArithmetic(
+    opcode: 'add' | 'subtract' | 'multiply',
+    left: Operand,
+    right: Operand,
+    range?: Range,
+  ): { value: Register; overflows: Register } {
     const operands = this.alike(left, right);
     const { type } = operands[0];
     const result = this.emit(opcode, type, operands);
@@ -96,7 +102,13 @@ export class Arithmetic extends Emitter {
   }
 
   /** Integer arithmetic that fails with OVERFLOW where it leaves `range`. */
-  checked(opcode: 'add' | 'subtract' | 'multiply', left: Operand, right: Operand, message: string, range?: Range): Register {
+  checked(
+    opcode: 'add' | 'subtract' | 'multiply',
+    left: Operand,
+    right: Operand,
+    message: string,
+    range?: Range,
+  ): Register {
     const { value, overflows } = this.tryArithmetic(opcode, left, right, range);
     this.fail(overflows, 'OVERFLOW', message);
     return value;

@@ -41,6 +41,8 @@ export class Builder extends Arithmetic {
   serial = false;
   /** For a sink that does badly on small morsels. */
   minimumMorselRows = 1;
+  /** The planner's guess at the source's rows. */
+  expectedRows = 0;
   private unitsPerRow = 1;
   private slotCount = COUNTER_SLOT + 1;
   private counterCount = 0;
@@ -86,7 +88,9 @@ export class Builder extends Arithmetic {
    */
   reshape(routine: string, details: CallDetails): readonly Register[] {
     this.domain++;
-    this.lastReshape = this.anchor(this.node('reshape', routine, { ...details, outputs: ['i32', ...(details.outputs ?? [])] }));
+    this.lastReshape = this.anchor(
+      this.node('reshape', routine, { ...details, outputs: ['i32', ...(details.outputs ?? [])] }),
+    );
     this.guard = this.true;
     return this.lastReshape.outputs.slice(1);
   }
@@ -171,6 +175,7 @@ export class Builder extends Arithmetic {
     return this.program.run({
       ...layOut(scheduled, [...this.bindings.values()]),
       ...{ description, ordered, serial, minimumMorselRows, slotCount, counterCount },
+      expectedRows: this.expectedRows,
       rowsPerUnit: 1 / this.unitsPerRow,
       tallies: this.tallies.map(({ node, from }) => ({
         node,
@@ -179,7 +184,13 @@ export class Builder extends Arithmetic {
     });
   }
 
-  private fromMemory(opcode: 'column' | 'load' | 'peek', operands: Register[], place: number, storage: Storage, facts: RegisterFacts): Register {
+  private fromMemory(
+    opcode: 'column' | 'load' | 'peek',
+    operands: Register[],
+    place: number,
+    storage: Storage,
+    facts: RegisterFacts,
+  ): Register {
     const known = { range: facts.range ?? FULL_RANGE[storage], transient: facts.transient ?? false };
     return this.emit(opcode, registerType(storage), operands, [place, STORAGE_TYPES.indexOf(storage)], known);
   }
@@ -196,12 +207,18 @@ export class Builder extends Arithmetic {
     const call: CallNode = { role, routine, state, options, inputs, guard, outputs, firstSlot: this.slotCount };
     this.slotCount += slots;
     for (const [index, type] of (details.outputs ?? []).entries()) {
-      outputs.push(this.define(type, { kind: 'output', call, index }, { transient: type === 'str' && !details.stableText }));
+      outputs.push(
+        this.define(type, { kind: 'output', call, index }, { transient: type === 'str' && !details.stableText }),
+      );
     }
     return call;
   }
 }
 
 export function specKey(spec: Spec): string {
-  return JSON.stringify(spec, (_key, value) => (typeof value === 'bigint' || typeof value === 'number' ? String(value) : value)) ?? '';
+  return (
+    JSON.stringify(spec, (_key, value) =>
+      typeof value === 'bigint' || typeof value === 'number' ? String(value) : value,
+    ) ?? ''
+  );
 }

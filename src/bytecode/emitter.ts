@@ -1,6 +1,17 @@
 import { internal } from '../errors.ts';
 import type { Anchor, Definition, Operation, Register } from './graph.ts';
-import { contains, FULL_RANGE, greatest, hasRange, isFloat, least, type Machine, type Range, type Scalar, WIDTH } from './machine.ts';
+import {
+  contains,
+  FULL_RANGE,
+  greatest,
+  hasRange,
+  isFloat,
+  least,
+  type Machine,
+  type Range,
+  type Scalar,
+  WIDTH,
+} from './machine.ts';
 import { OPCODES, type Opcode } from './opcodes.ts';
 import type { ProgramBuilder } from './program-builder.ts';
 import { rangeOfResult } from './ranges.ts';
@@ -42,7 +53,13 @@ export class Emitter {
   }
 
   /** Any core opcode. `type` is its `T`, and `facts` is what the caller knows of a value that it loads. */
-  emit(opcode: Opcode, type: Machine, operands: readonly Register[], immediates: readonly number[] = [], facts: RegisterFacts = {}): Register {
+  emit(
+    opcode: Opcode,
+    type: Machine,
+    operands: readonly Register[],
+    immediates: readonly number[] = [],
+    facts: RegisterFacts = {},
+  ): Register {
     const operation = { kind: 'operation', opcode, type, operands, immediates } as const;
     if (OPCODES[opcode].effect) {
       const register = this.define(type, operation, facts);

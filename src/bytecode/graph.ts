@@ -56,8 +56,7 @@ export interface CallNode {
 
 /** What must happen, in order. Everything else is computed only because one of these needs it. */
 export type Anchor =
-  | { readonly kind: 'effect'; readonly register: Register }
-  | { readonly kind: 'call'; readonly call: CallNode };
+  { readonly kind: 'effect'; readonly register: Register } | { readonly kind: 'call'; readonly call: CallNode };
 
 export function operationOf(register: Register): Operation | undefined {
   return register.definition.kind === 'operation' ? register.definition : undefined;

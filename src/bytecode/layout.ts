@@ -84,7 +84,11 @@ class Stages {
   private share(vector: Vector, reader: number): void {
     const producer = this.producers.get(vector);
     if (producer) producer.entry.kept = true;
-    this.shared.set(vector, { type: vector.type, first: this.shared.get(vector)?.first ?? producer?.stage ?? 0, last: reader });
+    this.shared.set(vector, {
+      type: vector.type,
+      first: this.shared.get(vector)?.first ?? producer?.stage ?? 0,
+      last: reader,
+    });
   }
 }
 
@@ -94,17 +98,25 @@ function extendOverRepeats(requests: readonly FrameRequest[], stages: readonly S
     'node' in stage && stage.node.role === 'reshape' && stage.node.routine !== 'compact' ? [index] : [],
   );
   return requests.map((request) =>
-    repeats.some((stage) => request.first < stage && stage <= request.last) ? { ...request, last: stages.length } : request,
+    repeats.some((stage) => request.first < stage && stage <= request.last)
+      ? { ...request, last: stages.length }
+      : request,
   );
 }
 
-function finishLoop({ entries }: OpenLoop, sharedOffset: (vector: Vector) => number, start: number): { loop: Loop; end: number } {
+function finishLoop(
+  { entries }: OpenLoop,
+  sharedOffset: (vector: Vector) => number,
+  start: number,
+): { loop: Loop; end: number } {
   const lastUse = entries.map((_, position) => position);
   for (const [position, { operands }] of entries.entries()) for (const operand of operands) lastUse[operand] = position;
   const isShared = ({ kept, step }: Entry) => kept || step.opcode === 'read';
   const temporaries = [...entries.keys()].filter((position) => {
     const entry = entries[position];
-    const unused = OPCODES[entry.step.opcode].result === undefined || (hasEffect(entry.step) && entry.step.opcode !== 'peek' && lastUse[position] === position);
+    const unused =
+      OPCODES[entry.step.opcode].result === undefined ||
+      (hasEffect(entry.step) && entry.step.opcode !== 'peek' && lastUse[position] === position);
     return !isShared(entry) && !unused;
   });
   const { offsets, end } = placeInFrame(
@@ -121,7 +133,10 @@ function finishLoop({ entries }: OpenLoop, sharedOffset: (vector: Vector) => num
   return { loop: { instructions }, end };
 }
 
-function finishCall({ node, inputs, guard, outputs }: ScheduledCall, sharedOffset: (vector: Vector) => number): CallSite {
+function finishCall(
+  { node, inputs, guard, outputs }: ScheduledCall,
+  sharedOffset: (vector: Vector) => number,
+): CallSite {
   const operand = (vector: Vector): CallOperand => {
     const slot = slotInPlace(vector);
     return { type: vector.type, location: slot === undefined ? sharedOffset(vector) : ~slot };
@@ -159,6 +174,7 @@ export function layOut({ items }: Schedule, bindings: readonly CallNode[]): Layo
     interpreterFrameBytes = Math.max(interpreterFrameBytes, end);
     return ~(loops.push(loop) - 1);
   });
-  for (const node of bindings) calls.push(finishCall({ node, inputs: [], guard: undefined, outputs: [] }, sharedOffset));
+  for (const node of bindings)
+    calls.push(finishCall({ node, inputs: [], guard: undefined, outputs: [] }, sharedOffset));
   return { calls, loops, stages, frameBytes: frame.end, interpreterFrameBytes };
 }

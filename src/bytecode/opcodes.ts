@@ -36,11 +36,15 @@ const binary = (types: readonly Machine[], doc: string, result: OperandType = 'T
 const shift = (doc: string) =>
   opcode(INTEGERS, `${doc} The distance is taken modulo the width.`, { operands: { value: 'T', distance: 'i32' } });
 const update = (types: readonly Machine[], combine: string) =>
-  opcode(types, `Where the guard holds, combines the field with the value by \`${combine}\`, row after row. Gives the field as it was before that row, or zero where the guard is false.`, {
-    operands: { address: 'ptr', value: 'T', guard: 'bool' },
-    immediates: ['offset'],
-    effect: true,
-  });
+  opcode(
+    types,
+    `Where the guard holds, combines the field with the value by \`${combine}\`, row after row. Gives the field as it was before that row, or zero where the guard is false.`,
+    {
+      operands: { address: 'ptr', value: 'T', guard: 'bool' },
+      immediates: ['offset'],
+      effect: true,
+    },
+  );
 
 /**
  * The core opcodes. The C++ enum, the interpreter's kernels, the verifier, the printer and the reference page all
@@ -87,12 +91,16 @@ export const OPCODES = {
   update_and: update(BITS, 'and'),
   update_or: update(BITS, 'or'),
   update_xor: update(BITS, 'xor'),
-  fail: opcode(['bool'], 'Fails the query after this vector if the condition holds in any row. The lowest check wins.', {
-    operands: { condition: 'bool' },
-    immediates: ['check'],
-    result: undefined,
-    effect: true,
-  }),
+  fail: opcode(
+    ['bool'],
+    'Fails the query after this vector if the condition holds in any row. The lowest check wins.',
+    {
+      operands: { condition: 'bool' },
+      immediates: ['check'],
+      result: undefined,
+      effect: true,
+    },
+  ),
 
   add: binary(NUMBERS, 'The sum. Integers wrap.'),
   subtract: binary(NUMBERS, 'The difference. Integers wrap.'),
@@ -128,9 +136,13 @@ export const OPCODES = {
     operands: { condition: 'bool', whenTrue: 'T', whenFalse: 'T' },
   }),
 
-  convert: opcode(NUMBERS, 'From a boolean or another number. Integers wrap or sign-extend. Floats round to the nearest float, and toward zero to an integer, saturating, with NaN as 0.', {
-    operands: { value: 'U' },
-  }),
+  convert: opcode(
+    NUMBERS,
+    'From a boolean or another number. Integers wrap or sign-extend. Floats round to the nearest float, and toward zero to an integer, saturating, with NaN as 0.',
+    {
+      operands: { value: 'U' },
+    },
+  ),
   reinterpret: opcode(['i32', 'i64', 'f32', 'f64'], 'The same bits, between an integer and a float of one width.', {
     operands: { value: 'U' },
   }),

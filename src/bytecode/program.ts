@@ -93,6 +93,8 @@ export interface Pipeline {
   readonly minimumMorselRows: number;
   /** Rows in one unit of the source, roughly: what the driver needs to judge the work before it starts. */
   readonly rowsPerUnit: number;
+  /** The planner's guess at the source's rows, so that the driver can compile ahead. */
+  readonly expectedRows: number;
   readonly tallies: readonly Tally[];
 }
 

@@ -65,7 +65,8 @@ class Scheduler implements Schedule {
     const outputs = node.outputs.map(({ type }): Vector => ({ type }));
     this.items.push({ node, inputs, guard, outputs });
     this.calls.push(node);
-    if (node.role === 'reshape') this.domains.push({ vectors: new Map(), origins: new Map([[this.depth, outputs[0]]]) });
+    if (node.role === 'reshape')
+      this.domains.push({ vectors: new Map(), origins: new Map([[this.depth, outputs[0]]]) });
     for (const [index, output] of node.outputs.entries()) this.domains[this.depth].vectors.set(output, outputs[index]);
   }
 
@@ -87,7 +88,8 @@ class Scheduler implements Schedule {
     if (definition.kind === 'operation') {
       if (UNIFORM.has(definition.opcode)) return undefined;
       if (definition.opcode === 'column') return this.depth > 0 ? this.gatherColumn(definition) : undefined;
-      if (definition.opcode === 'position') return register.domain < this.depth ? this.origin(register.domain) : undefined;
+      if (definition.opcode === 'position')
+        return register.domain < this.depth ? this.origin(register.domain) : undefined;
     }
     for (let earlier = this.depth - 1; earlier >= 0; earlier--) {
       const source = this.domains[earlier].vectors.get(register);
@@ -103,7 +105,8 @@ class Scheduler implements Schedule {
       const operands = definition.operands.map((operand) => this.vectorOf(operand));
       return this.append({ opcode, type, operands, immediates, constant });
     }
-    if (definition.kind === 'alias' || definition.call.role !== 'function') internal('A register is used outside its pipeline');
+    if (definition.kind === 'alias' || definition.call.role !== 'function')
+      internal('A register is used outside its pipeline');
     this.placeCall(definition.call);
     return this.vectorOf(register);
   }
@@ -111,7 +114,12 @@ class Scheduler implements Schedule {
   private gatherColumn({ type, immediates: [slot, storage] }: Operation): Vector {
     const base = this.append({ opcode: 'base', type: 'ptr', operands: [], immediates: [slot] });
     const stride = WIDTH[STORAGE_TYPES[storage]];
-    const address = this.append({ opcode: 'address', type: 'ptr', operands: [base, this.origin(0)], immediates: [stride] });
+    const address = this.append({
+      opcode: 'address',
+      type: 'ptr',
+      operands: [base, this.origin(0)],
+      immediates: [stride],
+    });
     return this.append({ opcode: 'load', type, operands: [address], immediates: [0, storage] });
   }
 

@@ -24,7 +24,8 @@ export interface Rewriter {
 function dropIdentity({ opcode, type, operands }: Operation, rewriter: Rewriter): Register | undefined {
   const [first, second, third] = operands;
   if (!first) return undefined;
-  const otherThan = (value: bigint) => (second?.constant === value ? first : first.constant === value ? second : undefined);
+  const otherThan = (value: bigint) =>
+    second?.constant === value ? first : first.constant === value ? second : undefined;
   switch (opcode) {
     case 'add':
     case 'xor':
@@ -69,7 +70,12 @@ function shortenConversion(type: Machine, value: Register, rewriter: Rewriter): 
   if (origin && isInteger(value.type) && hasRange(origin.type) && WIDTH[origin.type] < WIDTH[value.type]) {
     return rewriter.emit('convert', type, [origin]);
   }
-  if (origin?.type === type && isInteger(type) && isInteger(value.type) && contains(FULL_RANGE[value.type], origin.range)) {
+  if (
+    origin?.type === type &&
+    isInteger(type) &&
+    isInteger(value.type) &&
+    contains(FULL_RANGE[value.type], origin.range)
+  ) {
     return origin;
   }
   if (isFloat(type) && value.type === 'i128' && contains(FULL_RANGE.i64, value.range)) {
@@ -78,7 +84,18 @@ function shortenConversion(type: Machine, value: Register, rewriter: Rewriter): 
   return undefined;
 }
 
-const NARROWABLE = new Set<Opcode>(['add', 'subtract', 'multiply', 'divide', 'remainder', 'equal', 'less', 'min', 'max', 'select']);
+const NARROWABLE = new Set<Opcode>([
+  'add',
+  'subtract',
+  'multiply',
+  'divide',
+  'remainder',
+  'equal',
+  'less',
+  'min',
+  'max',
+  'select',
+]);
 
 /** Runs an integer operation in the narrowest type that holds its operands and its result. */
 function narrow(operation: Operation, rewriter: Rewriter): Register | undefined {

@@ -136,7 +136,9 @@ function headOf(expression: Expression): string {
     case 'parameter':
       return `$${expression.index}:${typeName(expression.type)}`;
     case 'call':
-      return expression.binding.varies === 'row' ? `?${uniqueKeys++}` : `${expression.binding.name}:${typeName(expression.type)}`;
+      return expression.binding.varies === 'row'
+        ? `?${uniqueKeys++}`
+        : `${expression.binding.name}:${typeName(expression.type)}`;
     case 'cast':
       return `${expression.orNull ? 'try' : 'cast'}:${typeName(expression.type)}`;
     case 'compare':
@@ -152,7 +154,8 @@ function headOf(expression: Expression): string {
 export function expressionKey(expression: Expression): string {
   let key = keys.get(expression);
   if (key === undefined) {
-    key = expression.args.length > 0 ? `${headOf(expression)}(${expression.args.map(expressionKey)})` : headOf(expression);
+    key =
+      expression.args.length > 0 ? `${headOf(expression)}(${expression.args.map(expressionKey)})` : headOf(expression);
     keys.set(expression, key);
   }
   return key;

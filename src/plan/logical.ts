@@ -62,7 +62,12 @@ export type JoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti' | '
 
 type Variant =
   /** `columns[i]` is the source's column `indexes[i]`. */
-  | { readonly kind: 'scan'; readonly source: TableSource; readonly columns: readonly Column[]; readonly indexes: readonly number[] }
+  | {
+      readonly kind: 'scan';
+      readonly source: TableSource;
+      readonly columns: readonly Column[];
+      readonly indexes: readonly number[];
+    }
   /** With no rows it is the empty relation. Its expressions use no columns of their own query. */
   | { readonly kind: 'values'; readonly columns: readonly Column[]; readonly rows: readonly (readonly Expression[])[] }
   | { readonly kind: 'filter'; readonly input: Plan; readonly predicate: Expression }
@@ -104,9 +109,20 @@ type Variant =
   /** Gives its input's columns and the elements of the lists, side by side; shorter lists are padded with NULL. */
   | { readonly kind: 'unnest'; readonly input: Plan; readonly lists: readonly Assignment[] }
   /** Gives `input`, in which `sharedScan` nodes with this id read `definition`. `materialize` is what the query asked for. */
-  | { readonly kind: 'share'; readonly id: number; readonly definition: Branch; readonly input: Plan; readonly materialize?: boolean | undefined }
+  | {
+      readonly kind: 'share';
+      readonly id: number;
+      readonly definition: Branch;
+      readonly input: Plan;
+      readonly materialize?: boolean | undefined;
+    }
   /** `columns[i]` is column `indexes[i]` of the `share` or `recursive` node with this id. */
-  | { readonly kind: 'sharedScan'; readonly id: number; readonly columns: readonly Column[]; readonly indexes: readonly number[] }
+  | {
+      readonly kind: 'sharedScan';
+      readonly id: number;
+      readonly columns: readonly Column[];
+      readonly indexes: readonly number[];
+    }
   /** Gives `initial`, then `step` until it brings no rows. In `step`, this id names the rows of the round before. */
   | {
       readonly kind: 'recursive';

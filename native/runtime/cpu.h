@@ -1,0 +1,18 @@
+#pragma once
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+/** Marks a function that may run only where `hasAvx512()`. */
+#define MORSEL_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,bmi2,popcnt")))
+
+namespace morsel {
+
+inline bool hasAvx512() {
+  static const bool present =
+      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+  return present;
+}
+
+}  // namespace morsel
+#endif

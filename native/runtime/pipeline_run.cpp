@@ -1,0 +1,145 @@
+#include "runtime/pipeline_run.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "runtime/execution.h"
+
+namespace morsel {
+namespace {
+
+constexpr int kOrdinalShift = 44;
+constexpr int kVectorsInInlineTurn = 16;
+constexpr int kVectorsInWorkerTurn = 512;
+
+uint64_t now() { return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(1); }
+
+Extent extentOf(Execution& execution, const Pipeline& pipeline) {
+  const CallSite& source = pipeline.calls.at(0);
+  if (!source.routine->extent) fail(ErrorCode::internal, "A pipeline must begin with a source");
+  Extent extent =
+      source.routine->extent(source.state < 0 ? nullptr : execution.state(source.state).get(), source.options);
+  extent.ordered |= pipeline.ordered;
+  const Spec& unitsPerRow = source.options["unitsPerRow"];
+  const double wanted =
+      static_cast<double>(pipeline.minimumMorselRows) * (unitsPerRow.isNull() ? 1 : unitsPerRow.number());
+  extent.minimum = std::min(std::max(extent.minimum, static_cast<uint64_t>(wanted)), extent.maximum);
+  return extent;
+}
+
+}  // namespace
+
+PipelineRun::PipelineRun(Execution& execution, const Pipeline& pipeline, int lanes, uint64_t ordinal)
+    : execution_(execution),
+      pipeline_(pipeline),
+      queue_(extentOf(execution, pipeline)),
+      lanes_(std::max(lanes, 1)),
+      sequenceBase_(ordinal << kOrdinalShift) {}
+
+void PipelineRun::setCode(std::shared_ptr<const Code> code, Tier tier) {
+  if (tier <= tier_.load()) return;
+  code_.at(static_cast<size_t>(tier)) = std::move(code);
+  tier_.store(tier);
+  queue_.resetCost();
+}
+
+PipelineRun::Progress PipelineRun::advanceInline(std::byte* frame) {
+  if (launchedLanes_ > 0) fail(ErrorCode::internal, "The pipeline has moved to the workers");
+  return advance(lanes_[0], {.worker = -1, .node = 0, .competingJobs = 0}, frame);
+}
+
+const Task& PipelineRun::inlineTask() const {
+  if (launchedLanes_ > 0 || !lanes_[0].task) fail(ErrorCode::internal, "No task is running inline");
+  return *lanes_[0].task;
+}
+
+void PipelineRun::launch(int lanes) {
+  if (tier_ == Tier::interpreted) fail(ErrorCode::internal, "Workers need compiled code");
+  Lane& first = lanes_[0];
+  if (first.task) first.task->useOwnFrame();
+  first.code = code_[static_cast<size_t>(tier_.load())].get();
+  keepAlive_ = execution_.shared_from_this();
+  launchedLanes_ = std::clamp(lanes, 1, static_cast<int>(lanes_.size()));
+  Pool::shared().submit(shared_from_this(), launchedLanes_);
+}
+
+void PipelineRun::wake() {
+  if (launchedLanes_ > 0) Pool::shared().wake(shared_from_this());
+}
+
+bool PipelineRun::claim(Lane& lane, const WorkerContext& worker, std::byte* borrowedFrame) {
+  const int lanes = launchedLanes_ > 0 ? launchedLanes_.load() : 1;
+  const auto morsel = queue_.claim(worker.node, {lanes, worker.competingJobs, execution_.budget()->available()});
+  if (!morsel) return false;
+  if (!lane.task) {
+    lane.task = std::make_unique<Task>(execution_, pipeline_);
+    if (borrowedFrame)
+      lane.task->borrowFrame(borrowedFrame);
+    else
+      lane.task->useOwnFrame();
+  }
+  lane.tier = tier_;
+  lane.code = code_[static_cast<size_t>(lane.tier)].get();
+  lane.morselNanoseconds = 0;
+  lane.task->begin(*morsel, sequenceBase_ + morsel->begin);
+  return true;
+}
+
+PipelineRun::Progress PipelineRun::advance(Lane& lane, const WorkerContext& worker, std::byte* borrowedFrame) {
+  execution_.throwIfStopped();
+  if (!(lane.task && lane.task->inMorsel()) && !claim(lane, worker, borrowedFrame)) return Progress::exhausted;
+  if (lane.resumedAt == 0) lane.resumedAt = now();
+  const Task::Stop stop = lane.task->advance(lane.code, borrowedFrame ? kVectorsInInlineTurn : kVectorsInWorkerTurn);
+  if (stop == Task::Stop::atLoop) return Progress::atLoop;
+  lane.morselNanoseconds += now() - std::exchange(lane.resumedAt, 0);
+  if (stop == Task::Stop::blocked) return Progress::blocked;
+  if (stop == Task::Stop::paused) return Progress::paused;
+  recordMorsel(lane);
+  return Progress::morselEnded;
+}
+
+void PipelineRun::recordMorsel(Lane& lane) {
+  const Morsel& morsel = lane.task->context().morsel;
+  const uint64_t units = morsel.end - morsel.begin;
+  if (lane.tier == tier_) queue_.report(morsel, lane.morselNanoseconds);
+  ++lane.morsels[static_cast<size_t>(lane.tier)];
+  lane.units += units;
+  lane.nanoseconds += lane.morselNanoseconds;
+  lane.smallestMorsel = std::min(lane.smallestMorsel, units);
+  lane.largestMorsel = std::max(lane.largestMorsel, units);
+}
+
+Step PipelineRun::step(int index, const WorkerContext& worker) noexcept {
+  Lane& lane = lanes_[index];
+  try {
+    const Progress progress = advance(lane, worker, nullptr);
+    if (progress == Progress::blocked) return Step::blocked;
+    if (progress != Progress::exhausted) return Step::progressed;
+    lane.finished = true;
+    if (lane.task) lane.task->finish();
+  } catch (...) {
+    execution_.stop(std::current_exception());
+  }
+  return Step::done;
+}
+
+void PipelineRun::finished() noexcept {
+  // Tasks refer to the query, which may be gone by the time that the pool lets go of this job.
+  const std::shared_ptr<Execution> execution = std::move(keepAlive_);
+  if (execution->stopped())
+    for (Lane& lane : lanes_) lane.task.reset();
+  execution->notify(Execution::Event::pipelineEnded);
+}
+
+void PipelineRun::close() {
+  for (Lane& lane : lanes_) {
+    if (lane.task && !lane.finished) lane.task->finish();
+    lane.task.reset();
+  }
+  std::vector<int32_t> states;
+  for (const CallSite& site : pipeline_.calls)
+    if (site.state >= 0 && std::ranges::find(states, site.state) == states.end()) states.push_back(site.state);
+  for (const int32_t state : states) execution_.state(state)->pipelineEnded();
+}
+
+}  // namespace morsel

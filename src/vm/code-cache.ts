@@ -1,0 +1,65 @@
+import type { Loop } from '../bytecode/program.ts';
+import { type Handle, native } from '../native.ts';
+import { codeKey, compile } from './compiler.ts';
+
+export type CompiledTier = 'baseline' | 'optimized';
+
+const CAPACITY = 4096;
+
+/** The machine code for one list of loops, which every program with that bytecode shares. */
+export class CodeEntry {
+  /** Time that runs have spent in these loops' pipelines without optimised code. */
+  slowMs = 0;
+  private readonly loops: readonly Loop[];
+  private code: Partial<Record<CompiledTier, Handle>> = {};
+  private compilations: Partial<Record<CompiledTier, Promise<number>>> = {};
+  evicted = false;
+
+  constructor(loops: readonly Loop[]) {
+    this.loops = loops;
+  }
+
+  get(tier: CompiledTier): Handle | undefined {
+    return this.code[tier];
+  }
+
+  isRequested(tier: CompiledTier): boolean {
+    return this.compilations[tier] !== undefined;
+  }
+
+  /** Compiles off the JS thread, once. Gives the milliseconds that it took. */
+  request(tier: CompiledTier): Promise<number> {
+    const started = performance.now();
+    this.compilations[tier] ??= compile(this.loops, tier).then((code) => {
+      this.code[tier] = code;
+      return performance.now() - started;
+    });
+    return this.compilations[tier];
+  }
+
+  /** Frees the code. Pipelines that are running it have their own references. */
+  evict(): void {
+    for (const code of Object.values(this.code)) native().release(code);
+    this.code = {};
+    this.compilations = {};
+    this.evicted = true;
+  }
+}
+
+/** In order of last use. */
+const entries = new Map<string, CodeEntry>();
+const keys = new WeakMap<readonly Loop[], string>();
+
+export function codeFor(loops: readonly Loop[]): CodeEntry {
+  const key = keys.get(loops) ?? codeKey(loops);
+  keys.set(loops, key);
+  const entry = entries.get(key) ?? new CodeEntry(loops);
+  entries.delete(key);
+  entries.set(key, entry);
+  if (entries.size > CAPACITY) {
+    const [[oldestKey, oldest]] = entries;
+    entries.delete(oldestKey);
+    oldest.evict();
+  }
+  return entry;
+}

@@ -1,0 +1,215 @@
+import type { Pipeline } from '../bytecode/program.ts';
+import type { Handle } from '../native.ts';
+import { type CodeEntry, type CompiledTier, codeFor } from './code-cache.ts';
+import { acquireFrame, type Frame, releaseFrame } from './frame.ts';
+import { interpret } from './interpreter.ts';
+import { Progress, runtime } from './runtime.ts';
+import { lanesOf, type PipelineRecord } from './statistics.ts';
+import { type Costs, costsOf, type Tier, type TierSetting, WORTH_WORKERS_MS } from './tiering.ts';
+import { charge } from './time-slice.ts';
+
+/** Work that yields whatever it must wait for, so that what never waits costs no promise. */
+export type Steps<Result = void> = Generator<Promise<unknown>, Result, void>;
+
+/** What a pipeline needs of its run. */
+export interface DriverHost {
+  readonly execution: Handle;
+  readonly threads: number;
+  readonly tier: TierSetting;
+  /** Never wait and never leave this thread. */
+  readonly synchronous: boolean;
+  checkFailed(check: number): never;
+  /** Tells the consumer that the inline task may have made output. */
+  announceOutput(): void;
+  nextWake(): Promise<void>;
+  /** Starts the workers, and resolves when they have ended the pipeline. */
+  launch(lanes: number): Promise<void>;
+}
+
+/** The interpreter's first vectors run on cold kernels, so a rate measured over less than this says little. */
+const SETTLED_MS = 0.5;
+
+/** Takes one pipeline from its first morsel to its last: starts it inline, and moves it up the tiers and to the workers. */
+export class PipelineDriver {
+  private readonly host: DriverHost;
+  private readonly pipeline: Pipeline;
+  private readonly costs: Costs;
+  private readonly lanes: number;
+  private code: CodeEntry | undefined;
+  private tier: Tier = 'interpreted';
+  private compileMs = 0;
+  private open = true;
+  private launched = false;
+
+  constructor(host: DriverHost, pipeline: Pipeline) {
+    this.host = host;
+    this.pipeline = pipeline;
+    this.costs = costsOf(pipeline);
+    this.lanes = pipeline.serial ? 1 : host.threads;
+  }
+
+  *run(index: number): Steps<PipelineRecord> {
+    const { execution } = this.host;
+    const started = performance.now();
+    const units = runtime.openPipeline(execution, index, this.lanes);
+    let frame: Frame | undefined;
+    try {
+      if (units > 0) {
+        yield* this.chooseFirstTier(units);
+        const isLarge = this.tier !== 'interpreted' && this.costs.guessCompiledMs(units) > WORTH_WORKERS_MS;
+        if (!isLarge) frame = acquireFrame(this.pipeline.interpreterFrameBytes);
+        if (!frame || !(yield* this.runInline(frame, units))) yield* this.runOnWorkers();
+      }
+      const figures = runtime.pipelineStatistics(execution);
+      runtime.closePipeline(execution);
+      const record = {
+        pipeline: index,
+        timeMs: performance.now() - started,
+        compileMs: this.compileMs,
+        figures,
+        countAs: this.tierWithoutLoops(),
+      };
+      if (units > 0) this.learnFrom(record);
+      return record;
+    } finally {
+      this.open = false;
+      if (frame) releaseFrame(frame);
+    }
+  }
+
+  private get adapts(): boolean {
+    return this.host.tier === 'adaptive' && this.pipeline.loops.length > 0;
+  }
+
+  private *chooseFirstTier(units: number): Steps {
+    const { tier, synchronous } = this.host;
+    if (synchronous) return;
+    if (this.pipeline.loops.length === 0) {
+      runtime.setCode(this.host.execution, undefined, 2);
+      this.tier = 'optimized';
+    } else if (tier === 'adaptive') {
+      const guessMs = this.costs.guessInterpretedMs(units);
+      if (guessMs + this.costs.unnoticedMs > WORTH_WORKERS_MS) this.compileFor(guessMs);
+    } else if (tier !== 'interpreted') {
+      while (!this.adopt(tier)) yield this.request(tier);
+    }
+  }
+
+  private entry(): CodeEntry {
+    if (!this.code || this.code.evicted) this.code = codeFor(this.pipeline.loops);
+    return this.code;
+  }
+
+  /** Switches to the tier if its code is there. */
+  private adopt(tier: CompiledTier): boolean {
+    const code = this.entry().get(tier);
+    if (code && this.open && this.tier !== 'optimized') {
+      runtime.setCode(this.host.execution, code, tier === 'baseline' ? 1 : 2);
+      this.tier = tier;
+    }
+    return code !== undefined;
+  }
+
+  private async request(tier: CompiledTier): Promise<void> {
+    this.compileMs += await this.entry().request(tier);
+  }
+
+  private readonly awaited = new Set<CompiledTier>();
+
+  private compileInBackground(tier: CompiledTier): void {
+    if (this.awaited.has(tier)) return;
+    this.awaited.add(tier);
+    // If compiling fails, the slower tier still gives the answer.
+    this.request(tier).then(
+      () => this.adopt(tier),
+      () => undefined,
+    );
+  }
+
+  private compileFor(interpretedMs: number): void {
+    if (this.adopt('optimized')) return;
+    this.adopt('baseline');
+    for (const tier of this.costs.repaid(interpretedMs, this.lanes))
+      if (tier !== this.tier) this.compileInBackground(tier);
+  }
+
+  /** Gives true if it ended the pipeline, and false if the workers should take over. */
+  private *runInline(frame: Frame, units: number): Steps<boolean> {
+    const { host, pipeline } = this;
+    let spentMs = 0;
+    let mark = performance.now();
+    for (let turn = 1; ; turn++) {
+      const progress = runtime.advance(host.execution, frame.bytes);
+      if (progress >= 0) {
+        const check = interpret(pipeline.loops[progress >>> 16], frame, host.execution, progress & 0xffff);
+        if (check !== 0) host.checkFailed(check);
+        if (turn % 16 !== 0) continue;
+      }
+      if (progress === Progress.exhausted) return true;
+      if (host.synchronous) continue;
+      if (progress < 0) host.announceOutput();
+      const elapsedMs = performance.now() - mark;
+      spentMs += elapsedMs;
+      if (spentMs > SETTLED_MS && this.adapts && this.tier === 'interpreted') {
+        const left = runtime.remainingUnits(host.execution);
+        // One morsel can also be long, so the time that has gone counts as a hint of what is to come.
+        this.compileFor(Math.max((spentMs * left) / Math.max(units - left, 1) || 0, spentMs / 2));
+      }
+      const pause = progress === Progress.blocked ? host.nextWake() : charge(elapsedMs);
+      if (pause) yield pause;
+      const unfinished = progress !== Progress.morselEnded || runtime.remainingUnits(host.execution) > 0;
+      if (this.tier !== 'interpreted' && spentMs > WORTH_WORKERS_MS && unfinished) return false;
+      mark = performance.now();
+    }
+  }
+
+  private *runOnWorkers(): Steps {
+    this.launched = true;
+    const mayBeLong = this.adapts && this.tier === 'baseline' && !this.awaited.has('optimized');
+    const timer = mayBeLong
+      ? setTimeout(() => this.compileInBackground('optimized'), 2 * this.costs.compileMs.optimized).unref()
+      : undefined;
+    try {
+      yield this.host.launch(this.lanes);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private tierWithoutLoops(): Tier | undefined {
+    if (this.pipeline.loops.length > 0) return undefined;
+    if (this.host.tier !== 'adaptive') return this.host.tier;
+    return this.launched ? 'optimized' : 'interpreted';
+  }
+
+  private learnFrom({ figures, timeMs }: PipelineRecord): void {
+    if (this.tier !== 'interpreted') {
+      let units = 0;
+      let workMs = 0;
+      for (const lane of lanesOf(this.pipeline, figures)) {
+        units += lane.units;
+        workMs += lane.timeMs;
+      }
+      if (units > 0) this.costs.compiledMsPerUnit = workMs / units;
+    }
+    if (!this.adapts || this.tier === 'optimized') return;
+    if (!this.code) {
+      this.costs.unnoticedMs += timeMs;
+      return;
+    }
+    // Only a pipeline that has run before is likely to run again.
+    if (this.code.slowMs > 0 && this.costs.isHot(this.code.slowMs + timeMs)) this.compileInBackground('optimized');
+    this.code.slowMs += timeMs;
+  }
+}
+
+/** Starts compiling what a later pipeline will probably need, while earlier ones run. */
+export function compileAhead(pipeline: Pipeline, tier: TierSetting, threads: number): void {
+  if (tier === 'interpreted' || pipeline.loops.length === 0) return;
+  const costs = costsOf(pipeline);
+  const wanted = tier === 'adaptive' ? costs.repaid(costs.guessRowsMs(pipeline.expectedRows), threads) : [tier];
+  if (wanted.length === 0) return;
+  const entry = codeFor(pipeline.loops);
+  const best = wanted[wanted.length - 1];
+  if (tier !== 'adaptive' || !entry.isRequested('optimized')) entry.request(best).catch(() => undefined);
+}

@@ -1,0 +1,194 @@
+import type { StateRef } from '../bytecode/graph.ts';
+import type { Action, Datum, Program } from '../bytecode/program.ts';
+import { internal, MorselError } from '../errors.ts';
+import type { Handle } from '../native.ts';
+import { compileAhead, type DriverHost, PipelineDriver, type Steps } from './pipeline-driver.ts';
+import { loadProgram, runtime } from './runtime.ts';
+import { type PipelineRecord, type RunStatistics, summarize } from './statistics.ts';
+import type { TierSetting } from './tiering.ts';
+
+export interface RunOptions {
+  readonly budget: Handle;
+  readonly parameters?: readonly Datum[] | undefined;
+  readonly threads?: number | undefined;
+  readonly tier?: TierSetting | undefined;
+}
+
+/** One run of a program. It takes its snapshot of every resource as it is made, and holds memory until `release`. */
+export class Run implements DriverHost {
+  readonly execution: Handle;
+  readonly threads: number;
+  tier: TierSetting;
+  synchronous = false;
+  /** Called on the JS thread when a sink may have output. Set it before `execute`. */
+  onOutput: (() => void) | undefined;
+  private readonly program: Program;
+  private readonly records: PipelineRecord[] = [];
+  private subscription: number | undefined;
+  private onPipelineEnded: (() => void) | undefined;
+  private onWake: (() => void) | undefined;
+  private woken = false;
+  private cancellation: { readonly reason: unknown } | undefined;
+  private executing = false;
+  private released = false;
+  private awaited = true;
+  private holdsProcess = false;
+
+  constructor(program: Program, { budget, parameters = [], threads = 1, tier = 'adaptive' }: RunOptions) {
+    this.program = program;
+    this.threads = threads;
+    this.tier = tier;
+    const resources: Handle[] = [];
+    for (const state of program.states) if (state.kind === undefined) resources.push(state.resource());
+    const args = program.arguments.map(({ value }) => value(parameters));
+    this.execution = runtime.createExecution(loadProgram(program), budget, resources, args);
+  }
+
+  /** A new reference to one of the states, which outlives the run until it is released. */
+  state({ index }: StateRef): Handle {
+    return runtime.executionState(this.execution, index);
+  }
+
+  async execute(): Promise<void> {
+    this.executing = true;
+    const steps = this.perform(this.program.actions);
+    try {
+      for (const pipeline of this.program.pipelines.slice(1)) compileAhead(pipeline, this.tier, this.threads);
+      this.throwIfCancelled();
+      for (let step = steps.next(); !step.done; step = steps.next()) {
+        await step.value;
+        this.throwIfCancelled();
+      }
+    } catch (error) {
+      steps.return();
+      throw this.explain(error);
+    } finally {
+      this.executing = false;
+      if (this.released) this.free();
+    }
+  }
+
+  /** Runs to the end in the interpreter, without yielding. For small programs whose sink never blocks. */
+  executeSync(): void {
+    this.synchronous = true;
+    this.tier = 'interpreted';
+    try {
+      if (!this.perform(this.program.actions).next().done) internal('A synchronous run had to wait');
+    } catch (error) {
+      throw this.explain(error);
+    }
+  }
+
+  /** Lets tasks that a full sink parked try again. */
+  wake(): void {
+    if (this.onPipelineEnded) runtime.wake(this.execution);
+    this.woken = !this.onWake;
+    this.onWake?.();
+    this.onWake = undefined;
+  }
+
+  /** Makes `execute` reject with the reason, once the workers have stopped. */
+  cancel(reason: unknown): void {
+    if (!this.executing && this.released) return;
+    this.cancellation ??= { reason };
+    runtime.cancel(this.execution);
+    this.wake();
+  }
+
+  /** Whether anyone waits for the run just now. A stream that nobody pulls from must not keep the process alive. */
+  setAwaited(awaited: boolean): void {
+    this.awaited = awaited;
+    this.updateHold();
+  }
+
+  get statistics(): RunStatistics {
+    return { ...summarize(this.program.pipelines, this.records), ...runtime.executionUsage(this.execution) };
+  }
+
+  /** Frees the run's memory, cancelling it first if it is still going. */
+  release(): void {
+    if (this.released) return;
+    if (this.executing) this.cancel(new MorselError('CANCELLED', 'The query was cancelled'));
+    this.released = true;
+    if (!this.executing) this.free();
+  }
+
+  checkFailed(number: number): never {
+    const { code, message, span } = this.program.checks[number - 1];
+    throw new MorselError(code, message, { span });
+  }
+
+  announceOutput(): void {
+    this.woken = false;
+    this.onOutput?.();
+  }
+
+  nextWake(): Promise<void> {
+    if (this.woken) return Promise.resolve();
+    return new Promise((resolve) => {
+      this.onWake = resolve;
+    });
+  }
+
+  launch(lanes: number): Promise<void> {
+    this.subscription ??= runtime.subscribe(this.execution, (pipelineEnded) => {
+      if (!pipelineEnded) return this.onOutput?.();
+      this.onPipelineEnded?.();
+      this.onPipelineEnded = undefined;
+      this.updateHold();
+    });
+    runtime.launch(this.execution, lanes);
+    return new Promise((resolve) => {
+      this.onPipelineEnded = resolve;
+      this.updateHold();
+    });
+  }
+
+  private *perform(actions: readonly Action[]): Steps {
+    for (const action of actions) {
+      switch (action.kind) {
+        case 'run':
+          this.records.push(
+            yield* new PipelineDriver(this, this.program.pipelines[action.pipeline]).run(action.pipeline),
+          );
+          break;
+        case 'reset':
+          runtime.resetState(this.execution, action.state);
+          break;
+        case 'swap':
+          runtime.swapStates(this.execution, action.first, action.second);
+          break;
+        case 'repeat':
+          while (this.hasWork(action.probe)) yield* this.perform(action.body);
+          break;
+      }
+    }
+  }
+
+  private hasWork(pipeline: number): boolean {
+    const units = runtime.openPipeline(this.execution, pipeline, 1);
+    runtime.closePipeline(this.execution);
+    return units > 0;
+  }
+
+  private throwIfCancelled(): void {
+    if (this.cancellation) throw this.cancellation.reason;
+  }
+
+  private explain(error: unknown): unknown {
+    if (this.cancellation) return this.cancellation.reason;
+    if (error instanceof MorselError && error.detail.check) this.checkFailed(Number(error.detail.check));
+    return error;
+  }
+
+  private updateHold(): void {
+    const wanted = this.onPipelineEnded !== undefined && this.awaited;
+    if (wanted !== this.holdsProcess) runtime.keepAlive(wanted);
+    this.holdsProcess = wanted;
+  }
+
+  private free(): void {
+    if (this.subscription !== undefined) runtime.unsubscribe(this.subscription);
+    runtime.release(this.execution);
+  }
+}

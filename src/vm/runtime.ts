@@ -1,0 +1,63 @@
+import type { Datum, Program, Spec } from '../bytecode/program.ts';
+import { type Handle, native } from '../native.ts';
+
+/** What `advance` gives, where it does not give a loop to interpret. */
+export const Progress = { morselEnded: -1, blocked: -2, paused: -3, exhausted: -4 } as const;
+
+interface ExecutionExports {
+  createProgram(spec: Spec): Handle;
+  createExecution(program: Handle, budget: Handle, resources: readonly Handle[], args: readonly Datum[]): Handle;
+  executionState(execution: Handle, state: number): Handle;
+  resetState(execution: Handle, state: number): void;
+  swapStates(execution: Handle, first: number, second: number): void;
+  /** Gives the units of work that its source has. */
+  openPipeline(execution: Handle, pipeline: number, lanes: number): number;
+  remainingUnits(execution: Handle): number;
+  /** Later morsels run this code, or none if the pipeline has no loops. The tier is 1 or 2. */
+  setCode(execution: Handle, code: Handle | undefined, tier: number): void;
+  /** Runs stages on this thread. Gives a Progress, or a loop to interpret as `loop * 65536 + rows`. */
+  advance(execution: Handle, frame: Uint8Array): number;
+  /** Hands the rest of the pipeline, and the task that ran inline, to the workers. */
+  launch(execution: Handle, lanes: number): void;
+  /** The tallies, and then seven figures for each lane. */
+  pipelineStatistics(execution: Handle): Float64Array;
+  /** Throws whatever stopped the workers. */
+  closePipeline(execution: Handle): void;
+  executionUsage(execution: Handle): { peakMemoryBytes: number; bytesRead: number };
+  wake(execution: Handle): void;
+  cancel(execution: Handle): void;
+  /** The listener hears when the workers end a pipeline, and when a state has output. */
+  subscribe(execution: Handle, listener: (pipelineEnded: boolean) => void): number;
+  unsubscribe(subscription: number): void;
+  /** Counts up or down the reasons to keep the event loop alive. */
+  keepAlive(hold: boolean): void;
+}
+
+export const runtime = native<ExecutionExports>();
+
+const loaded = new WeakMap<Program, Handle>();
+
+/** The native form of a program, made once. */
+export function loadProgram(program: Program): Handle {
+  let handle = loaded.get(program);
+  if (!handle) {
+    handle = runtime.createProgram({
+      states: program.states.map((state) => (state.kind === undefined ? {} : state)),
+      argumentTypes: program.arguments.map(({ type }) => type),
+      pipelines: program.pipelines.map(
+        ({ calls, stages, slotCount, counterCount, frameBytes, ordered, minimumMorselRows }) => ({
+          ...{ calls, stages, slotCount, counterCount, frameBytes, ordered, minimumMorselRows },
+        }),
+      ),
+    });
+    loaded.set(program, handle);
+  }
+  return handle;
+}
+
+/** Frees the native form of a program that will not run again, without waiting for the garbage collector. */
+export function unloadProgram(program: Program): void {
+  const handle = loaded.get(program);
+  if (handle) runtime.release(handle);
+  loaded.delete(program);
+}

@@ -1,0 +1,89 @@
+import type { Pipeline } from '../bytecode/program.ts';
+import type { Tier } from './tiering.ts';
+
+export interface ThreadWork {
+  morsels: number;
+  /** In the source's units: rows, or bytes of a file. */
+  units: number;
+  timeMs: number;
+}
+
+export interface PipelineStatistics {
+  readonly description: string;
+  timeMs: number;
+  compileMs: number;
+  readonly morsels: Record<Tier, number>;
+  readonly morselSizes: { min: number; max: number; mean: number };
+  readonly threads: ThreadWork[];
+}
+
+export interface RunStatistics {
+  readonly pipelines: readonly PipelineStatistics[];
+  /** The rows that left each plan node, by its id. */
+  readonly rows: ReadonlyMap<number, number>;
+  readonly peakMemoryBytes: number;
+  readonly bytesRead: number;
+}
+
+/** One time that a pipeline ran, as the runtime reported it. */
+export interface PipelineRecord {
+  readonly pipeline: number;
+  readonly timeMs: number;
+  readonly compileMs: number;
+  readonly figures: Float64Array;
+  /** Set for a pipeline without loops, which is the same in every tier. */
+  readonly countAs: Tier | undefined;
+}
+
+const TIERS = ['interpreted', 'baseline', 'optimized'] as const;
+const LANE_FIGURES = 7;
+
+export function* lanesOf(pipeline: Pipeline, figures: Float64Array) {
+  for (let at = pipeline.calls.length + pipeline.counterCount; at < figures.length; at += LANE_FIGURES) {
+    const [units, nanoseconds, smallest, largest] = figures.subarray(at + TIERS.length);
+    yield { morsels: figures.subarray(at, at + TIERS.length), units, timeMs: nanoseconds / 1e6, smallest, largest };
+  }
+}
+
+function addRecord(total: PipelineStatistics, pipeline: Pipeline, record: PipelineRecord): void {
+  total.timeMs += record.timeMs;
+  total.compileMs += record.compileMs;
+  const sizes = total.morselSizes;
+  for (const [index, lane] of [...lanesOf(pipeline, record.figures)].filter(({ units }) => units > 0).entries()) {
+    total.threads[index] ??= { morsels: 0, units: 0, timeMs: 0 };
+    const thread = total.threads[index];
+    for (const [tier, count] of lane.morsels.entries()) {
+      total.morsels[record.countAs ?? TIERS[tier]] += count;
+      thread.morsels += count;
+    }
+    thread.units += lane.units;
+    thread.timeMs += lane.timeMs;
+    sizes.min = Math.min(sizes.min || lane.smallest, lane.smallest);
+    sizes.max = Math.max(sizes.max, lane.largest);
+  }
+  const sum = (figure: keyof ThreadWork) => total.threads.reduce((all, thread) => all + thread[figure], 0);
+  sizes.mean = Math.round(sum('units') / Math.max(sum('morsels'), 1));
+}
+
+export function summarize(
+  pipelines: readonly Pipeline[],
+  records: readonly PipelineRecord[],
+): Pick<RunStatistics, 'pipelines' | 'rows'> {
+  const totals = pipelines.map(
+    ({ description }): PipelineStatistics => ({
+      description,
+      timeMs: 0,
+      compileMs: 0,
+      morsels: { interpreted: 0, baseline: 0, optimized: 0 },
+      morselSizes: { min: 0, max: 0, mean: 0 },
+      threads: [],
+    }),
+  );
+  const rows = new Map<number, number>();
+  for (const record of records) {
+    const pipeline = pipelines[record.pipeline];
+    addRecord(totals[record.pipeline], pipeline, record);
+    for (const { node, index } of pipeline.tallies) rows.set(node, (rows.get(node) ?? 0) + record.figures[index]);
+  }
+  return { pipelines: totals, rows };
+}
