@@ -1,5 +1,6 @@
-import { distance } from 'fastest-levenshtein';
 import { MorselError, type Span } from '../errors.ts';
+
+export { suggestion } from '../suggestion.ts';
 
 /** Names match in any letter case. */
 export const foldName = (name: string): string => name.toLowerCase();
@@ -8,20 +9,6 @@ export const sameName = (a: string, b: string): boolean => a === b || foldName(a
 
 export function bindError(message: string, span?: Span): MorselError {
   return new MorselError('BIND', message, { span });
-}
-
-const LONGEST_COMPARED = 200;
-
-/** A sentence that offers the candidate nearest to a name, with a space before it, or nothing if there is none. */
-export function suggestion(name: string, candidates: Iterable<string>): string {
-  const wanted = foldName(name).slice(0, LONGEST_COMPARED);
-  let nearest: string | undefined;
-  let least = Number.POSITIVE_INFINITY;
-  for (const candidate of candidates) {
-    const edits = distance(wanted, foldName(candidate).slice(0, LONGEST_COMPARED));
-    if (edits < least) [nearest, least] = [candidate, edits];
-  }
-  return nearest === undefined ? '' : ` Did you mean "${nearest}"?`;
 }
 
 /** Named things, found in any letter case. */

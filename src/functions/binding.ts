@@ -19,6 +19,8 @@ export interface Argument {
   readonly name?: string | undefined;
   /** The value, if it is the same in every row. Asking ties the cached program to that value, so ask only at need. */
   constant(): Datum | undefined;
+  /** Whether a literal's value passes a test. The cached program is tied only to the answer, and not to the value. */
+  satisfies?(test: (value: Datum) => boolean): boolean;
 }
 
 export interface CallContext {

@@ -1,0 +1,3 @@
+import type { AggregateEntry } from '../define.ts';
+
+export const aggregates: readonly AggregateEntry[] = [];

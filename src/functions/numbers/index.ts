@@ -1,0 +1,3 @@
+import type { ScalarEntry } from '../define.ts';
+
+export const numberFunctions: readonly ScalarEntry[] = [];

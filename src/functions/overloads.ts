@@ -1,0 +1,98 @@
+import { MorselError } from '../errors.ts';
+import { implicitCost, literalFits } from '../types/coercion.ts';
+import { isIntegral, type SqlType, sameType, typeName } from '../types/sql-type.ts';
+import type { Argument, CallContext } from './binding.ts';
+import { type Entry, type Overload, overloadsOf, type Signature } from './define.ts';
+
+export interface Candidate<Body> {
+  readonly entry: Entry<Body>;
+  readonly overload: Overload<Body>;
+}
+
+export interface Match<Body> {
+  /** The entry's main name. */
+  readonly name: string;
+  readonly resolved: Signature & Body;
+}
+
+// The costs of implicit casts are all about 100, so that the overload with the fewest casts wins.
+const STRING_LITERAL_TO_TEXT = 1;
+const STRING_LITERAL_TO_OTHER = 20;
+const INTEGER_LITERAL_DISCOUNT = 90;
+/** A generic overload may ask for any cast, but loses to every overload that needs only implicit ones. */
+const FORCED_CAST = 1000;
+
+export const candidatesOf = <Body>(entry: Entry<Body>): Candidate<Body>[] =>
+  overloadsOf(entry).map((overload) => ({ entry, overload }));
+
+/** An overload's parameters and result, as the reference and errors show them. */
+export function describeOverload<Body>(overload: Overload<Body>): string {
+  if ('resolve' in overload) return overload.signature;
+  const parameters = Object.entries(overload.takes).map(([name, type]) => `${name} ${typeName(type)}`);
+  const required = parameters.length - (overload.optional ?? 0);
+  const optional = parameters
+    .slice(required)
+    .map((parameter, index) => `[${required + index ? ', ' : ''}${parameter}]`);
+  return `(${parameters.slice(0, required).join(', ')}${optional.join('')}) → ${typeName(overload.returns)}`;
+}
+
+/** Takes an integer literal to fit any integer type: its value is looked at only if that would decide. */
+function costOf(argument: Argument, to: SqlType): number | undefined {
+  if (argument.literal === 'string') return to.id === 'VARCHAR' ? STRING_LITERAL_TO_TEXT : STRING_LITERAL_TO_OTHER;
+  if (sameType(argument.type, to)) return 0;
+  if (argument.literal === 'integer' && isIntegral(to)) {
+    return (implicitCost({ id: 'NULL' }, to) ?? 0) - INTEGER_LITERAL_DISCOUNT;
+  }
+  return implicitCost(argument.type, to);
+}
+
+function resolve<Body>(overload: Overload<Body>, args: readonly Argument[], context: CallContext) {
+  if ('resolve' in overload) return overload.resolve(args, context);
+  const parameters = Object.values(overload.takes);
+  if (args.length > parameters.length || args.length < parameters.length - (overload.optional ?? 0)) return undefined;
+  return { ...overload, parameters: parameters.slice(0, args.length) };
+}
+
+function rank<Body>(candidates: readonly Candidate<Body>[], args: readonly Argument[], context: CallContext) {
+  const hasNames = args.some((argument) => argument.name !== undefined);
+  const matches: (Match<Body> & { cost: number })[] = [];
+  for (const { entry, overload } of candidates) {
+    const resolved = hasNames && !entry.definition.named ? undefined : resolve(overload, args, context);
+    if (!resolved) continue;
+    const otherwise = 'resolve' in overload ? FORCED_CAST : Infinity;
+    const cost = args.reduce((sum, argument, at) => sum + (costOf(argument, resolved.parameters[at]) ?? otherwise), 0);
+    if (cost < Infinity) matches.push({ name: entry.name, resolved, cost });
+  }
+  return matches.sort((a, b) => a.cost - b.cost);
+}
+
+/** The overload whose casts cost least. */
+export function chooseOverload<Body>(
+  name: string,
+  candidates: readonly Candidate<Body>[],
+  args: readonly Argument[],
+  context: CallContext,
+): Match<Body> {
+  const matches = rank(candidates, args, context);
+  const best = matches.find(({ resolved: { parameters } }) =>
+    args.every(
+      (argument, at) =>
+        argument.literal !== 'integer' || !isIntegral(parameters[at]) || literalFits(argument, parameters[at]),
+    ),
+  );
+  const refuse = (problem: string): never => {
+    const written = args.map((argument) => `${argument.name ? `${argument.name} := ` : ''}${typeName(argument.type)}`);
+    const known = new Set(candidates.map(({ overload }) => `\n  ${name}${describeOverload(overload)}`));
+    const message = `${name}(${written.join(', ')}) ${problem}. Cast the arguments to fit one of:${[...known].join('')}`;
+    throw new MorselError('BIND', message, { span: context.span });
+  };
+  if (!best) return refuse('does not exist');
+  // To guess the type of a string could change it: '1.5' + 1 must not be read as 2 + 1.
+  const readsStringsOtherwise = ({ resolved }: Match<Body>) =>
+    args.some(
+      ({ literal }, at) => literal === 'string' && resolved.parameters[at].id !== best.resolved.parameters[at].id,
+    );
+  return matches.some((match) => match.cost === best.cost && readsStringsOtherwise(match))
+    ? refuse('is ambiguous')
+    : best;
+}
