@@ -1,0 +1,31 @@
+import type { ColumnEstimates } from '../table-source.ts';
+import type { ColumnSummary, ColumnSurvey } from './version.ts';
+
+/** The estimator Duj1 of Haas and Stokes. It is exact where the survey saw every value. */
+function estimateDistinct({ values, distinct, singletons }: ColumnSurvey, population: number): number {
+  if (values === 0) return population;
+  const estimate = (values * distinct) / (values - singletons + (singletons * values) / Math.max(population, values));
+  return Math.min(Math.round(estimate), population);
+}
+
+/** Calls `survey`, which reads rows, only for what the summary cannot tell. */
+export function estimateColumn(rows: number, summary: ColumnSummary, survey: () => ColumnSurvey): ColumnEstimates {
+  const { encoding, min, max, scale, nulls } = summary;
+  const nullFraction = rows === 0 ? 0 : nulls / rows;
+  if (encoding === 'absent') return { nullFraction, distinct: 0 };
+  if (encoding === 'dictionary') return { nullFraction, distinct: Number(max) + 1 };
+  if (encoding === 'plain') {
+    const seen = survey();
+    const bounds = seen.min <= seen.max ? { min: seen.min, max: seen.max } : {};
+    return { nullFraction, distinct: estimateDistinct(seen, rows - nulls), ...bounds };
+  }
+  const decode = (code: bigint) => Number(encoding === 'scaled' && code < 0n ? code + 1n : code) / 10 ** scale;
+  return {
+    nullFraction,
+    min: decode(min),
+    max: decode(max),
+    get distinct() {
+      return Math.min(estimateDistinct(survey(), rows - nulls), Number(max - min) + 1);
+    },
+  };
+}
