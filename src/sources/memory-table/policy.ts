@@ -13,6 +13,6 @@ export type StoragePolicy = {
 export const DEFAULT_POLICY: StoragePolicy = {
   segmentRows: 2 ** 17,
   segmentBytes: 2 ** 24,
-  smallDictionary: 2 ** 16,
+  smallDictionary: 2 ** 17,
   largestDictionary: 2 ** 20,
 };

@@ -47,8 +47,8 @@ export class TableReader {
 
   scan(b: Builder, request: ScanRequest): Scan {
     const columns = request.columns.map((column) => {
-      const { encoding, storage, scale, range, nullable } = this.access(column).layout;
-      return { column, encoding, storage, scale, nullable, filler: range.min };
+      const { encoding, storage, scale, range } = this.access(column).layout;
+      return { column, encoding, storage, scale, filler: range.min };
     });
     const bounds = request.bounds.map(({ column, side, argument }) => ({ column, side, argument }));
     const slots = columns.length * SLOTS_PER_COLUMN;
