@@ -28,6 +28,8 @@ struct Instruction {
 };
 static_assert(sizeof(Instruction) == 14 * sizeof(int32_t));
 
+constexpr bool isFloat(Type type) { return type == Type::f32 || type == Type::f64; }
+
 using Loop = std::span<const Instruction>;
 
 }  // namespace morsel
