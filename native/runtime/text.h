@@ -24,8 +24,16 @@ struct Text {
     if (length > kInlineCapacity) {
       text.head |= uint64_t{loadUnaligned<uint32_t>(bytes)} << 32;
       text.tail = reinterpret_cast<uint64_t>(bytes);
+    } else if (length >= 4) {
+      // Loads that overlap cost much less than a copy of varying length.
+      text.head |= uint64_t{loadUnaligned<uint32_t>(bytes)} << 32;
+      text.tail = length >= 8 ? loadUnaligned<uint64_t>(bytes + length - 8) >> (12 - length) * 8
+                              : uint64_t{loadUnaligned<uint32_t>(bytes + length - 4)} >> (8 - length) * 8;
     } else if (length > 0) {
-      std::memcpy(reinterpret_cast<char*>(&text) + 4, bytes, length);
+      const auto placed = [&](size_t index) {
+        return uint64_t{static_cast<uint8_t>(bytes[index])} << (32 + index * 8);
+      };
+      text.head |= placed(0) | placed(length / 2) | placed(length - 1);
     }
     return text;
   }

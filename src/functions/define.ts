@@ -1,6 +1,7 @@
 import type { Builder } from '../bytecode/builder.ts';
 import type { Register } from '../bytecode/graph.ts';
-import type { SqlType } from '../types/sql-type.ts';
+import type { Spec } from '../bytecode/program.ts';
+import { machineType, type SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 import type { AggregateBinding } from './aggregate-binding.ts';
 import type { Argument, CallContext, FunctionSettings, ScalarBinding } from './binding.ts';
@@ -22,6 +23,8 @@ export type FixedOverload<Body> = Body & {
   readonly takes: Readonly<Record<string, SqlType>>;
   /** How many of the last parameters may be left out. */
   readonly optional?: number;
+  /** Overloads that give one signature for people are listed as one. */
+  readonly signature?: string;
   readonly returns: SqlType;
 };
 
@@ -91,6 +94,12 @@ export const aggregate = (name: string, definition: Definition<AggregateBody>): 
   name,
   definition,
 });
+
+/** A lowering that passes the arguments to a runtime routine. */
+export const routine =
+  (name: string, options?: Spec): Lowering =>
+  (b, args, { returns }) =>
+    b.call(name, args, machineType(returns), options);
 
 export function overloadsOf<Body>({ definition }: Entry<Body>): readonly Overload<Body>[] {
   if (!('overloads' in definition)) return [definition];

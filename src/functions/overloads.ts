@@ -28,6 +28,7 @@ export const candidatesOf = <Body>(entry: Entry<Body>): Candidate<Body>[] =>
 /** An overload's parameters and result, as the reference and errors show them. */
 export function describeOverload<Body>(overload: Overload<Body>): string {
   if ('resolve' in overload) return overload.signature;
+  if (overload.signature) return overload.signature;
   const parameters = Object.entries(overload.takes).map(([name, type]) => `${name} ${typeName(type)}`);
   const required = parameters.length - (overload.optional ?? 0);
   const optional = parameters

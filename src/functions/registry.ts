@@ -1,6 +1,7 @@
 import type { Builder } from '../bytecode/builder.ts';
 import { MorselError } from '../errors.ts';
 import { suggestion } from '../suggestion.ts';
+import { boundedData } from '../types/exact.ts';
 import { constantValue, type Value } from '../types/value.ts';
 import type { AggregateBinding } from './aggregate-binding.ts';
 import { aggregates } from './aggregates/index.ts';
@@ -65,7 +66,7 @@ function lowerCall(b: Builder, body: ScalarBody, call: Call): Value {
   const { values, returns: type } = call;
   const valid = 'lower' in body ? b.all(values.map((value) => value.valid)) : b.true;
   if (valid.constant === 0n) return constantValue(b, type, null);
-  const registers = values.map((value) => value.data);
+  const registers = values.map((value) => boundedData(b, value));
   const result =
     'lower' in body ? b.under(valid, () => body.lower(b, registers, call)) : body.lowerNullable(b, values, call);
   return 'data' in result ? { ...result, type, valid: b.and(valid, result.valid) } : { type, data: result, valid };

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace morsel {
+
+inline bool isDigit(char byte) { return static_cast<uint8_t>(byte - '0') < 10; }
+inline bool isSpace(char byte) { return byte == ' ' || static_cast<uint8_t>(byte - '\t') < 5; }
+
+/** The value of a hexadecimal digit, or 16 for any other byte. */
+inline unsigned hexValue(char byte) {
+  if (isDigit(byte)) return byte - '0';
+  const auto letter = static_cast<uint8_t>((byte | 0x20) - 'a');
+  return letter < 6 ? letter + 10 : 16;
+}
+
+inline std::string_view trimSpace(std::string_view text) {
+  while (!text.empty() && isSpace(text.front())) text.remove_prefix(1);
+  while (!text.empty() && isSpace(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+}  // namespace morsel
