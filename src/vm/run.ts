@@ -171,7 +171,7 @@ export class Run implements DriverHost {
     return units > 0;
   }
 
-  private throwIfCancelled(): void {
+  throwIfCancelled(): void {
     if (this.cancellation) throw this.cancellation.reason;
   }
 

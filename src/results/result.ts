@@ -1,0 +1,96 @@
+import type { RecordBatch, Schema, Table } from 'apache-arrow';
+import type { StateRef } from '../bytecode/graph.ts';
+import type { ProgramBuilder } from '../bytecode/program-builder.ts';
+import { arrowField, batchField } from '../types/arrow.ts';
+import type { ValueOptions } from '../types/js-value.ts';
+import type { Field } from '../types/sql-type.ts';
+import type { Run } from '../vm/run.ts';
+import { type Assembler, arrayAssembler, objectAssembler } from './assemble.ts';
+import { takeOwnedBatch, takeTransientBatch } from './batch.ts';
+import { collect, type Reading, stream } from './cursor.ts';
+import { rowReader } from './decode.ts';
+import { emptyRecordBatch, toRecordBatch, toSchema, toTable } from './record-batch.ts';
+import { resultSink, type Sink } from './sink.ts';
+
+export type Row = Record<string, unknown>;
+
+interface Rows<Item> extends Reading<Item> {
+  readonly options: ValueOptions;
+}
+
+const sameOptions = (a: ValueOptions, b: ValueOptions): boolean =>
+  a.bigints === b.bigints && a.decimals === b.decimals && a.timestamps === b.timestamps;
+
+/**
+ * Where a program's rows go, and the ways to read them. It belongs to the program, and serves all of its runs. Each
+ * way of reading executes the run that it is given, which the caller releases afterwards. Leaving a stream cancels it.
+ */
+export class Result {
+  readonly fields: readonly Field[];
+  readonly sink: Sink;
+  private readonly state: StateRef;
+  private asObjects: Rows<Row> | undefined;
+  private asArrays: Rows<unknown[]> | undefined;
+
+  constructor(program: ProgramBuilder, fields: readonly Field[]) {
+    this.fields = fields;
+    this.state = program.state('result', { field: batchField(fields.map(arrowField)) });
+    this.sink = resultSink(this.state);
+  }
+
+  objects(run: Run, options: ValueOptions = {}): Promise<Row[]> {
+    return collect(run, this.state, this.objectReading(options));
+  }
+
+  arrays(run: Run, options: ValueOptions = {}): Promise<unknown[][]> {
+    return collect(run, this.state, this.arrayReading(options));
+  }
+
+  async table(run: Run): Promise<Table> {
+    const schema = toSchema(this.fields);
+    return toTable(schema, await collect(run, this.state, batchReading(schema)));
+  }
+
+  streamObjects(run: Run, options: ValueOptions = {}): AsyncGenerator<Row[], void> {
+    return stream(run, this.state, this.objectReading(options));
+  }
+
+  streamArrays(run: Run, options: ValueOptions = {}): AsyncGenerator<unknown[][], void> {
+    return stream(run, this.state, this.arrayReading(options));
+  }
+
+  /** An empty result gives one batch without rows, which carries the schema. */
+  async *streamBatches(run: Run): AsyncGenerator<RecordBatch, void> {
+    const schema = toSchema(this.fields);
+    let isEmpty = true;
+    for await (const [batch] of stream(run, this.state, batchReading(schema))) {
+      isEmpty = false;
+      yield batch;
+    }
+    if (isEmpty) yield emptyRecordBatch(schema);
+  }
+
+  private objectReading(options: ValueOptions): Reading<Row> {
+    if (!this.asObjects || !sameOptions(this.asObjects.options, options)) {
+      this.asObjects = this.rows(objectAssembler(this.fields.map(({ name }) => name)), options);
+    }
+    return this.asObjects;
+  }
+
+  private arrayReading(options: ValueOptions): Reading<unknown[]> {
+    if (!this.asArrays || !sameOptions(this.asArrays.options, options)) {
+      this.asArrays = this.rows(arrayAssembler(this.fields.length), options);
+    }
+    return this.asArrays;
+  }
+
+  private rows<Item>(assemble: Assembler, { bigints, decimals, timestamps }: ValueOptions): Rows<Item> {
+    const options = { bigints, decimals, timestamps };
+    const types = this.fields.map(({ type }) => type);
+    return { options, take: takeTransientBatch, read: rowReader(types, assemble, options) };
+  }
+}
+
+function batchReading(schema: Schema): Reading<RecordBatch> {
+  return { take: takeOwnedBatch, read: (batch, batches) => batches.push(toRecordBatch(schema, batch)) };
+}
