@@ -15,6 +15,7 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
+#include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
@@ -24,6 +25,7 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Vectorize/LoopVectorize.h>
 
 #include <mutex>
@@ -35,13 +37,32 @@
 namespace morsel::jit {
 namespace {
 
+/** LLVM is linked privately, so its options reach no other user of it in the process. */
+void tuneLlvm() {
+  constexpr std::pair<const char*, const char*> kOptions[] = {
+      // Each of these costs a tenth to a third of the compile time, and gains nothing on such plain loops.
+      {"enable-epilogue-vectorization", "false"},
+      {"force-vector-interleave", "1"},
+      {"disable-lsr", "true"},
+      // Conditions on data are unpredictable, so selects and conjunctions must not become branches.
+      {"x86-cmov-converter", "false"},
+      {"disable-cgp-select2branch", "true"},
+      {"jump-is-expensive", "true"},
+  };
+  for (const auto& [name, value] : kOptions)
+    if (llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name)) option->addOccurrence(0, name, value);
+}
+
+/** LLVM would print its remarks on loops that it cannot vectorise, and end the process on an error. */
+struct Diagnostics final : llvm::DiagnosticHandler {
+  bool handleDiagnostics(const llvm::DiagnosticInfo& /*diagnostic*/) override { return true; }
+};
+
 const llvm::orc::JITTargetMachineBuilder& host() {
   static const auto* const builder = [] {
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
-    // LLVM is linked privately, so these reach no other user of it in the process.
-    const std::array options{"morselvm", "-enable-epilogue-vectorization=false"};
-    llvm::cl::ParseCommandLineOptions(options.size(), options.data());
+    tuneLlvm();
     auto* detected = new llvm::orc::JITTargetMachineBuilder(valueOf(llvm::orc::JITTargetMachineBuilder::detectHost()));
     detected->setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
     // A fused multiply-add would round differently from the interpreter.
@@ -71,11 +92,22 @@ class Optimizer {
 
   void run(llvm::Function& function, bool vectorize) {
     scalarPasses_.run(function, functions_);
-    if (vectorize) vectorPasses_.run(function, functions_);
+    if (vectorize) {
+      chooseWidth(function);
+      vectorPasses_.run(function, functions_);
+    }
     functions_.clear();
   }
 
  private:
+  /** Left alone, LLVM fills a register with the widest type, so a 64-bit sum would halve the filter before it. */
+  void chooseWidth(llvm::Function& function) {
+    const auto& target = functions_.getResult<llvm::TargetIRAnalysis>(function);
+    const auto bits = target.getRegisterBitWidth(llvm::TargetTransformInfo::RGK_FixedWidthVector).getFixedValue();
+    for (llvm::Loop* loop : functions_.getResult<llvm::LoopAnalysis>(function))
+      llvm::addStringMetadataToLoop(loop, "llvm.loop.vectorize.width", std::max<unsigned>(bits / 32, 8));
+  }
+
   template <class... Analyses>
   void provide() {
     (functions_.registerPass([] { return Analyses(); }), ...);
@@ -105,6 +137,7 @@ class Backend {
     // A context never frees its constants and types, so each module has its own.
     llvm::LLVMContext context;
     context.setDiscardValueNames(form_ == Form::object);
+    context.setDiagnosticHandler(std::make_unique<Diagnostics>());
     llvm::Module module("pipeline", context);
     module.setTargetTriple(machine_->getTargetTriple().str());
     module.setDataLayout(machine_->createDataLayout());
@@ -117,6 +150,7 @@ class Backend {
       module.print(stream_, nullptr);
     else
       codeGenerator_.run(module);
+    if (context.getDiagHandlerPtr()->HasErrors) fail(ErrorCode::internal, "LLVM could not compile a loop");
     std::string result(output_.str());
     output_.clear();
     return result;

@@ -78,17 +78,58 @@ bool hasVectorForm(Loop loop, const Instruction& instruction) {
   }
 }
 
+/** Work that goes lane by lane even in SIMD code, and more slowly than in scalar code. */
+bool isLaneByLane(const Instruction& instruction) {
+  const Opcode opcode = instruction.opcode;
+  const bool divides = opcode == Opcode::divide || opcode == Opcode::remainder;
+  return opcode == Opcode::pick || opcode == Opcode::load || (divides && instruction.type() == Type::i64);
+}
+
+bool onlyMovesData(Opcode opcode) {
+  return opcode == Opcode::read || opcode == Opcode::column || opcode == Opcode::address || opcode == Opcode::convert;
+}
+
+bool gainsFromSimd(Loop loop, const std::vector<Placement>& placements) {
+  int balance = 0;
+  for (size_t position = 0; position < loop.size(); ++position) {
+    const Instruction& instruction = loop[position];
+    if (placements[position] == Placement::invariant) continue;
+    if (placements[position] == Placement::guarded || !hasVectorForm(loop, instruction)) return false;
+    if (isLaneByLane(instruction))
+      --balance;
+    else if (!onlyMovesData(instruction.opcode))
+      ++balance;
+  }
+  return balance >= 0;
+}
+
+/** Finds the values that derive from a few narrow columns alone, such as an address computed from a dictionary code. */
+std::vector<bool> findRecurring(Loop loop, const std::vector<Placement>& placements) {
+  constexpr size_t kFewBits = 24;
+  std::vector<size_t> varyingBits(loop.size());
+  std::vector<bool> recurs(loop.size());
+  for (size_t position = 0; position < loop.size(); ++position) {
+    const Instruction& instruction = loop[position];
+    size_t bits = 0;
+    if (instruction.opcode == Opcode::column)
+      bits = widthOf(instruction.storage()) * 8;
+    else if (instruction.operands[0] < 0 || touchesState(instruction))
+      bits = widthOf(instruction.type()) * 8;
+    else
+      for (const int32_t operand : instruction.operands) bits += operand < 0 ? 0 : varyingBits[operand];
+    const size_t most = instruction.resultType() == Type::boolean ? 1 : kFewBits + 1;
+    varyingBits[position] = placements[position] == Placement::invariant ? 0 : std::min(bits, most);
+    recurs[position] = varyingBits[position] <= kFewBits;
+  }
+  return recurs;
+}
+
 }  // namespace
 
 LoopPlan planLoop(Loop loop, bool optimize) {
-  LoopPlan plan{.vectorize = optimize};
-  for (const Instruction& instruction : loop) {
-    const Placement placement = place(loop, instruction, plan.placements, optimize);
-    plan.placements.push_back(placement);
-    if (placement == Placement::guarded || (placement != Placement::invariant && !hasVectorForm(loop, instruction)))
-      plan.vectorize = false;
-  }
-  return plan;
+  std::vector<Placement> placements;
+  for (const Instruction& instruction : loop) placements.push_back(place(loop, instruction, placements, optimize));
+  return {placements, optimize && gainsFromSimd(loop, placements), findRecurring(loop, placements)};
 }
 
 }  // namespace morsel::jit

@@ -20,8 +20,10 @@ enum class Placement : uint8_t {
 
 struct LoopPlan {
   std::vector<Placement> placements;
-  /** Whether rows are independent of each other, and everything that they do has a SIMD form. */
+  /** Whether rows are independent of each other, and SIMD would make them faster. */
   bool vectorize = false;
+  /** For each instruction, whether it takes so few values that as an address it meets the same fields over and over. */
+  std::vector<bool> recurs;
 };
 
 LoopPlan planLoop(Loop loop, bool optimize);

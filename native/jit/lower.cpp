@@ -196,7 +196,9 @@ class Lowering {
     const Opcode combiner = combinerOf(instruction.opcode);
     llvm::Value* field = fieldOf(instruction);
     const Value before = ir_.load(type, type, field);
-    if (combiner == Opcode::min || combiner == Opcode::max) {
+    // An extreme seldom changes in a group of many rows, where skipping the store saves 0.4 ns a row. In groups of a
+    // few rows, the mispredicted branches would cost 4 ns.
+    if ((combiner == Opcode::min || combiner == Opcode::max) && plan_.recurs[instruction.operands[0]]) {
       ir_.when(ir_.prefersRight(combiner, type, before, value), true, [&] { ir_.store(value, type, field); });
     } else {
       ir_.store(ir_.combine(combiner, type, before, value), type, field);

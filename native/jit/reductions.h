@@ -71,8 +71,9 @@ class Reductions {
       return [=, this] { return total(ir_.CreateMul(ir_.CreateZExt(rows, field), value)); };
     }
     while (auto* widened = llvm::dyn_cast<llvm::SExtInst>(value)) value = widened->getOperand(0);
-    const auto* zeroExtended = llvm::dyn_cast<llvm::ZExtInst>(value);
-    const unsigned bits = (zeroExtended ? zeroExtended->getSrcTy() : value->getType())->getIntegerBitWidth();
+    const auto* flag = llvm::dyn_cast<llvm::ZExtInst>(value);
+    const bool isFlag = flag && flag->getSrcTy()->isIntegerTy(1);
+    const unsigned bits = isFlag ? 1 : value->getType()->getIntegerBitWidth();
     if (bits == 64 && type == Type::i128) {
       llvm::Value* wrapped = fold(Opcode::add, Type::i64, value, guard);
       llvm::Value* highHalves = fold(Opcode::add, Type::i64, ir_.CreateAShr(value, 32), guard);

@@ -15,17 +15,13 @@ import {
 import { OPCODES, type Opcode } from './opcodes.ts';
 import type { ProgramBuilder } from './program-builder.ts';
 import { rangeOfResult } from './ranges.ts';
+import { resultType } from './signature.ts';
 import { simplify } from './simplify.ts';
 
 export interface RegisterFacts {
   readonly range?: Range | undefined;
   readonly constant?: Scalar | undefined;
   readonly transient?: boolean | undefined;
-}
-
-export function resultType({ opcode, type }: Pick<Operation, 'opcode' | 'type'>): Machine {
-  const { result } = OPCODES[opcode];
-  return result === 'T' || result === 'U' || result === undefined ? type : result;
 }
 
 /**

@@ -1,8 +1,8 @@
 import { internal } from '../errors.ts';
-import { resultType } from './emitter.ts';
 import type { Anchor, CallNode, Operation, Register } from './graph.ts';
 import { type Machine, type Scalar, STORAGE_TYPES, WIDTH } from './machine.ts';
 import { OPCODES, type Opcode } from './opcodes.ts';
+import { resultType } from './signature.ts';
 
 /** A register as computed for the rows of one domain. */
 export interface Vector {
