@@ -19,7 +19,7 @@ type Cook = (type: Machine, from: Machine) => Recipe | undefined;
 
 const WORD = 2 ** 32;
 const value = (...result: string[]): Recipe => ({ result });
-const flag = (condition: string) => `${condition} ? 1 : 0`;
+const flag = (condition: string) => `(${condition} ? 1 : 0)`;
 const test = (condition: string): Recipe => value(flag(condition));
 const byType = (recipes: Partial<Record<Machine | 'float', Recipe>>): Cook => {
   return (type) => recipes[type] ?? (isFloat(type) ? recipes.float : undefined);
@@ -44,10 +44,11 @@ function changeSign(change: string): Cook {
   return (type) => eachWord(type, (word) => (word === '0' ? 'value0' : `value${word} ${change}`));
 }
 
+/** Gives 0 or 1. Bitwise operators keep V8 from branching on the data. */
 function less(type: Machine, a: string, b: string): string | undefined {
-  if (isFloat(type)) return `${a} < ${b} || (${b} !== ${b} && ${a} === ${a})`;
-  if (type === 'i64') return `${a}1 < ${b}1 || (${a}1 === ${b}1 && ${a}0 >>> 0 < ${b}0 >>> 0)`;
-  return type === 'bool' || type === 'i32' ? `${a} < ${b}` : undefined;
+  if (isFloat(type)) return `${flag(`!(${a} >= ${b})`)} & ${flag(`${a} === ${a}`)}`;
+  if (type !== 'i64') return type === 'bool' || type === 'i32' ? flag(`${a} < ${b}`) : undefined;
+  return `${flag(`${a}1 < ${b}1`)} | (${flag(`${a}1 === ${b}1`)} & ${flag(`${a}0 >>> 0 < ${b}0 >>> 0`)})`;
 }
 
 function rightIfLess(a: string, b: string): Cook {
@@ -189,7 +190,7 @@ export const RECIPES: Record<Exclude<Opcode, 'read' | 'fail'>, Cook> = {
   }),
   less: (type) => {
     const condition = less(type, 'left', 'right');
-    return condition ? test(condition) : undefined;
+    return condition ? value(condition) : undefined;
   },
   min: rightIfLess('right', 'left'),
   max: rightIfLess('left', 'right'),

@@ -4,7 +4,7 @@ import { VECTOR_SIZE, WIDTH } from '../../src/bytecode/machine.ts';
 import { OPCODES } from '../../src/bytecode/opcodes.ts';
 import { typeIn } from '../../src/bytecode/signature.ts';
 import { frameBytes, memory, memoryAddress, read, TestLoop, write, writeAll } from './machine.ts';
-import { fit, MANUAL } from './manual.ts';
+import { asType, MANUAL } from './manual.ts';
 import { anyValue, edgeValues, edgeVectors, exactSummand, rowsOf } from './values.ts';
 
 /**
@@ -111,7 +111,8 @@ function writing({ opcode, type }, { storage = type, oneField, guarded = true, u
   const immediates = opcode === 'store' ? [OFFSET, storage] : [OFFSET];
   const effect = loop.emit(opcode, type, operands, immediates, { kept: used, unused: !used });
 
-  const combine = opcode === 'store' ? (_, __, value) => fit(storage, value) : MANUAL[opcode.slice('update_'.length)];
+  const combine =
+    opcode === 'store' ? (_, __, value) => asType(storage, value) : MANUAL[opcode.slice('update_'.length)];
   const isRegrouped = oneField && !used && opcode === 'update_add' && type[0] === 'f';
   const values = (of) => (isRegrouped ? exactSummand : anyValue(of));
   const row = { field: fc.nat(oneField ? 0 : FIELDS - 1), value: values(from), guard: anyValue('bool') };
@@ -263,7 +264,7 @@ export const CASES = {
       const [base, index] = [loop.emit('read', 'ptr'), loop.emit('read', free)];
       return computing(loop, loop.keep('address', 'ptr', [base, index], [stride]), {
         inputs: rowsOf({ base: anyValue('ptr'), index: anyValue(free) }),
-        expected: (row) => fit('ptr', row.base + row.index * BigInt(stride)),
+        expected: (row) => asType('ptr', row.base + row.index * BigInt(stride)),
         arrange(rows) {
           loop.fill(base, column(rows, 'base'));
           loop.fill(index, column(rows, 'index'));

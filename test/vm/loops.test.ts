@@ -26,7 +26,7 @@ function randomLoop(numbers, simd) {
   const loop = new TestLoop();
   const inputs = types.flatMap((type) => [loop.emit('read', type), loop.emit('read', type)]);
   const values = [...inputs];
-  const valueOf = (type) => {
+  const someValue = (type) => {
     const known = values.filter((position) => resultType(loop.instructions[position]) === type).slice(-4);
     return type !== 'str' && numbers.pop() % 5 === 0 ? loop.constant(type, choose(edgeValues(type))) : choose(known);
   };
@@ -40,18 +40,18 @@ function randomLoop(numbers, simd) {
     const allowed = (type) => types.includes(type) && !(opcode === 'update_add' && type[0] === 'f');
     const type = choose(OPCODES[opcode].types.filter(allowed));
     const free = choose(freeTypes(opcode, type).filter((from) => !from || allowed(from)));
-    if (opcode === 'fail') loop.emit('fail', 'bool', [valueOf('bool')], [choose([1, 2, 3, 4])]);
+    if (opcode === 'fail') loop.emit('fail', 'bool', [someValue('bool')], [choose([1, 2, 3, 4])]);
     else if (OPCODES[opcode].effect) {
       const offset = fields.push(type) * FIELD_BYTES - FIELD_BYTES;
       const used = !simd && opcode !== 'store' && choose([true, false]);
-      const guard = choose([inputs[0], inputs[0], valueOf('bool'), loop.constant('bool', 1n)]);
+      const guard = choose([inputs[0], inputs[0], someValue('bool'), loop.constant('bool', 1n)]);
       const immediates = opcode === 'store' ? [offset, type] : [offset];
-      const operands = [choose(addresses), valueOf(type), guard];
+      const operands = [choose(addresses), someValue(type), guard];
       const position = loop.emit(opcode, type, operands, immediates, { kept: used, unused: !used });
       if (used) values.push(position);
     } else {
       const declared = Object.values(OPCODES[opcode].operands);
-      const operands = declared.map((each) => valueOf(typeIn({ type, free }, each)));
+      const operands = declared.map((each) => someValue(typeIn({ type, free }, each)));
       values.push(loop.emit(opcode, type, operands, [], { kept: choose([true, false]) }));
     }
   }

@@ -6,7 +6,7 @@ const bits = (type) => WIDTH[type] * 8;
 const flag = (condition) => (condition ? 1n : 0n);
 
 /** The nearest float, or the integer wrapped around. */
-export function fit(type, value) {
+export function asType(type, value) {
   if (isFloat(type)) return type === 'f32' ? Math.fround(value) : value;
   if (type === 'str') return value;
   return type === 'bool' ? value & 1n : BigInt.asIntN(bits(type), value);
@@ -32,10 +32,10 @@ function integerToFloat32(value) {
 
 function convert(type, value) {
   if (typeof value === 'bigint') {
-    if (!isFloat(type)) return fit(type, value);
+    if (!isFloat(type)) return asType(type, value);
     return type === 'f32' ? integerToFloat32(value) : Number(value);
   }
-  if (isFloat(type)) return fit(type, value);
+  if (isFloat(type)) return asType(type, value);
   const limit = 1n << BigInt(bits(type) - 1);
   if (Number.isNaN(value)) return 0n;
   return value >= limit ? limit - 1n : value <= -limit ? -limit : BigInt(Math.trunc(value));
@@ -54,17 +54,17 @@ function reinterpret(type, value) {
 
 /** Each takes the instruction's type, and then its operands. */
 export const MANUAL = {
-  add: (type, a, b) => fit(type, a + b),
-  subtract: (type, a, b) => fit(type, a - b),
-  multiply: (type, a, b) => fit(type, a * b),
-  divide: (type, a, b) => (b === 0n ? 0n : fit(type, a / b)),
-  remainder: (type, a, b) => (b === 0n ? 0n : fit(type, a % b)),
-  add_overflows: (type, a, b) => flag(fit(type, a + b) !== a + b),
-  subtract_overflows: (type, a, b) => flag(fit(type, a - b) !== a - b),
-  multiply_overflows: (type, a, b) => flag(fit(type, a * b) !== a * b),
+  add: (type, a, b) => asType(type, a + b),
+  subtract: (type, a, b) => asType(type, a - b),
+  multiply: (type, a, b) => asType(type, a * b),
+  divide: (type, a, b) => (b === 0n ? 0n : asType(type, a / b)),
+  remainder: (type, a, b) => (b === 0n ? 0n : asType(type, a % b)),
+  add_overflows: (type, a, b) => flag(asType(type, a + b) !== a + b),
+  subtract_overflows: (type, a, b) => flag(asType(type, a - b) !== a - b),
+  multiply_overflows: (type, a, b) => flag(asType(type, a * b) !== a * b),
   negate: (_, a) => -a,
   absolute: (_, a) => Math.abs(a),
-  square_root: (type, a) => fit(type, Math.sqrt(a)),
+  square_root: (type, a) => asType(type, Math.sqrt(a)),
   floor: (_, a) => Math.floor(a),
   ceiling: (_, a) => Math.ceil(a),
   truncate: (_, a) => Math.trunc(a),
@@ -73,10 +73,10 @@ export const MANUAL = {
   and: (_, a, b) => a & b,
   or: (_, a, b) => a | b,
   xor: (_, a, b) => a ^ b,
-  not: (type, a) => fit(type, ~a),
-  shift_left: (type, a, b) => fit(type, a << distance(type, b)),
+  not: (type, a) => asType(type, ~a),
+  shift_left: (type, a, b) => asType(type, a << distance(type, b)),
   shift_right: (type, a, b) => a >> distance(type, b),
-  shift_right_unsigned: (type, a, b) => fit(type, BigInt.asUintN(bits(type), a) >> distance(type, b)),
+  shift_right_unsigned: (type, a, b) => asType(type, BigInt.asUintN(bits(type), a) >> distance(type, b)),
   count_ones: (type, a) => BigInt(BigInt.asUintN(bits(type), a).toString(2).replaceAll('0', '').length),
   equal: (_, a, b) => flag(a === b || Object.is(a, b)),
   less: (_, a, b) => flag(less(a, b)),

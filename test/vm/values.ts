@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { VECTOR_SIZE, WIDTH } from '../../src/bytecode/machine.ts';
-import { fit } from './manual.ts';
+import { asType } from './manual.ts';
 
 const POWERS = [0, 1, 5, 6, 7, 15, 16, 24, 31, 32, 53, 63, 64, 127];
 const INTEGERS = [
@@ -20,7 +20,7 @@ const TEXTS = ['', 'abcd', 'abcdefghijk', 'abcdefghijkl', 'abcdefghijklmnopqrstu
 
 export function edgeValues(type) {
   if (type === 'str') return TEXTS;
-  const values = (type[0] === 'f' ? FLOATS : INTEGERS).map((value) => fit(type, value));
+  const values = (type[0] === 'f' ? FLOATS : INTEGERS).map((value) => asType(type, value));
   return values.filter((value, index) => values.findIndex((other) => Object.is(other, value)) === index);
 }
 
@@ -28,7 +28,7 @@ function randomValue(type) {
   if (type === 'bool') return fc.constantFrom(0n, 1n);
   if (type === 'str') return fc.string({ unit: fc.constantFrom('\0', 'a', 'b', '\xfe'), maxLength: 20, size: 'max' });
   if (type[0] === 'f') {
-    const moderate = fc.integer().map((value) => fit(type, value / 1000));
+    const moderate = fc.integer().map((value) => asType(type, value / 1000));
     return fc.oneof(type === 'f32' ? fc.float() : fc.double(), moderate);
   }
   const limit = 1n << BigInt(WIDTH[type] * 8 - 1);
