@@ -64,7 +64,8 @@ void PipelineRun::launch(int lanes) {
 }
 
 void PipelineRun::wake() {
-  if (launchedLanes_ > 0) Pool::shared().wake(shared_from_this());
+  if (launchedLanes_ == 0) return execution_.notify();  // The inline task waits in JavaScript.
+  Pool::shared().wake(shared_from_this());
 }
 
 bool PipelineRun::claim(Lane& lane, const WorkerContext& worker, std::byte* borrowedFrame) {

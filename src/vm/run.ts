@@ -85,6 +85,7 @@ export class Run implements DriverHost {
     this.woken = !this.onWake;
     this.onWake?.();
     this.onWake = undefined;
+    this.updateHold();
   }
 
   /** Makes `execute` reject with the reason, once the workers have stopped. */
@@ -125,21 +126,34 @@ export class Run implements DriverHost {
 
   nextWake(): Promise<void> {
     if (this.woken) return Promise.resolve();
+    if (this.subscription === undefined) {
+      // Input may have arrived while nobody listened, so the task tries once more.
+      this.subscribe();
+      return Promise.resolve();
+    }
     return new Promise((resolve) => {
       this.onWake = resolve;
+      this.updateHold();
     });
   }
 
   launch(lanes: number): Promise<void> {
-    this.subscription ??= runtime.subscribe(this.execution, (pipelineEnded) => {
-      if (!pipelineEnded) return this.onOutput?.();
-      this.onPipelineEnded?.();
-      this.onPipelineEnded = undefined;
-      this.updateHold();
-    });
+    this.subscribe();
     runtime.launch(this.execution, lanes);
     return new Promise((resolve) => {
       this.onPipelineEnded = resolve;
+      this.updateHold();
+    });
+  }
+
+  private subscribe(): void {
+    this.subscription ??= runtime.subscribe(this.execution, (pipelineEnded) => {
+      if (!pipelineEnded) {
+        if (this.onWake) this.wake();
+        return this.onOutput?.();
+      }
+      this.onPipelineEnded?.();
+      this.onPipelineEnded = undefined;
       this.updateHold();
     });
   }
@@ -182,7 +196,7 @@ export class Run implements DriverHost {
   }
 
   private updateHold(): void {
-    const wanted = this.onPipelineEnded !== undefined && this.awaited;
+    const wanted = (this.onPipelineEnded ?? this.onWake) !== undefined && this.awaited;
     if (wanted !== this.holdsProcess) runtime.keepAlive(wanted);
     this.holdsProcess = wanted;
   }
