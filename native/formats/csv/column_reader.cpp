@@ -1,0 +1,120 @@
+#include "formats/csv/column_reader.h"
+
+#include <algorithm>
+#include <array>
+
+namespace morsel::csv {
+
+ColumnReader::ColumnReader(const File& file, const Spec& spec, size_t firstOutput)
+    : dialect_(file.dialect),
+      kernels_(file.kernels),
+      index_(spec["index"].size()),
+      firstOutput_(firstOutput),
+      parser_(spec) {}
+
+uint32_t ColumnReader::read(Call& call, const Batch& batch, uint32_t* scratch) const {
+  auto* const valid = call.output<uint8_t>(firstOutput_ + 1);
+  const bool bare = isBare(batch);
+  const Fields fields = bare ? batch.column(index_) : stripAll(batch, scratch, valid);
+  if (parser_.isText()) {
+    std::array<uint8_t, kVectorSize> unused;
+    kernels_.texts(fields, call.output<Text>(firstOutput_), bare ? valid : unused.data());
+    if (batch.hasEscapes) unescapeAll(call, batch, call.output<Text>(firstOutput_));
+    return batch.rowCount;
+  }
+  bool hasRest = true;
+  if (parser_.takesShortIntegers()) {
+    hasRest = kernels_.integers(fields, call.output<int64_t>(firstOutput_), valid);
+  } else if (parser_.takesShortDoubles()) {
+    hasRest = kernels_.doubles(fields, call.output<double>(firstOutput_), valid);
+  } else {
+    std::fill_n(valid, fields.count, 0);
+    std::fill_n(call.output<char>(firstOutput_), fields.count * widthOf(call.outputType(firstOutput_)), 0);
+  }
+  return hasRest ? parseRest(call, fields) : batch.rowCount;
+}
+
+uint32_t ColumnReader::parseRest(Call& call, const Fields& fields) const {
+  auto* const valid = call.output<uint8_t>(firstOutput_ + 1);
+  auto* const values = call.output<std::byte>(firstOutput_);
+  const size_t width = widthOf(call.outputType(firstOutput_));
+  // Listing the rows first spares a branch that no CPU could predict.
+  std::array<uint16_t, kVectorSize> rows;
+  size_t count = 0;
+  for (uint32_t row = 0; row < fields.count; ++row) {
+    rows[count] = row;
+    count += (valid[row] == 0) & (fields.begin(row) != fields.end(row));
+  }
+  for (const uint16_t row : std::span(rows).first(count)) {
+    const std::string_view text = trimSpaces(fields[row]);
+    if (text.empty()) continue;
+    if (!parser_.parse(text, {values + row * width, width})) return row;
+    valid[row] = 1;
+  }
+  return fields.count;
+}
+
+bool ColumnReader::isBare(const Batch& batch) const {
+  const bool mayEndInReturn = batch.hasCarriageReturns && index_ + 1 == dialect_.columnCount;
+  return !mayEndInReturn && !batch.hasQuotes && !batch.hasMissingFields && !dialect_.skipsSpaces &&
+         dialect_.nullTexts.empty();
+}
+
+inline ColumnReader::Span ColumnReader::strip(const Batch& batch, const Fields& fields, uint32_t row) const {
+  const char* const text = batch.text;
+  uint32_t begin = fields.begin(row);
+  uint32_t end = fields.end(row);
+  end -= loadUnaligned<uint16_t>(text + end - 1) == ('\r' | '\n' << 8);
+  if (end < begin) return {begin, begin, false};
+  while (dialect_.skipsSpaces && text[begin] == ' ' && begin < end) ++begin;
+  const bool isQuoted = text[begin] == dialect_.quote;
+  while (batch.hasEscapes && isQuoted && text[end - 1] == ' ') --end;
+  return {begin + isQuoted, end - isQuoted, isQuoted};
+}
+
+inline bool ColumnReader::isNull(const char* text, Span span) const {
+  const bool isProtected = span.isQuoted & !dialect_.allowsQuotedNulls & parser_.isText();
+  if (dialect_.nullTexts.empty()) return !isProtected & (span.begin == span.end);
+  const std::string_view value(text + span.begin, span.end - span.begin);
+  return !isProtected && std::ranges::find(dialect_.nullTexts, value) != dialect_.nullTexts.end();
+}
+
+Fields ColumnReader::stripAll(const Batch& batch, uint32_t* scratch, uint8_t* valid) const {
+  const Fields fields = batch.column(index_);
+  for (uint32_t row = 0; row < fields.count; ++row) {
+    const Span span = strip(batch, fields, row);
+    const bool isMissing = fields.end(row) < fields.begin(row);
+    const bool hasValue = !isNull(batch.text, span) & !isMissing;
+    valid[row] = hasValue;
+    scratch[size_t{2} * row] = span.begin - 1;
+    scratch[size_t{2} * row + 1] = hasValue ? span.end : span.begin;
+  }
+  return {batch.text, scratch, 2, fields.count};
+}
+
+void ColumnReader::unescapeAll(Call& call, const Batch& batch, Text* values) const {
+  const Fields fields = batch.column(index_);
+  const auto isEscaping = [&](char byte) { return byte == dialect_.quote || byte == dialect_.escape; };
+  for (uint32_t row = 0; row < fields.count; ++row) {
+    const Span span = strip(batch, fields, row);
+    const std::string_view escaped(batch.text + span.begin, values[row].size());
+    if (!span.isQuoted) continue;
+    const bool hasEscape = dialect_.escape != Dialect::kNone && escaped.find(dialect_.escape) != std::string_view::npos;
+    if (!hasEscape && escaped.find(dialect_.quote) == std::string_view::npos) continue;
+    char* const value = call.allocateText(escaped.size());
+    size_t length = 0;
+    for (size_t offset = 0; offset < escaped.size(); ++offset) {
+      // Before anything but a quote or itself, the escape character is plain text, as in a Windows path.
+      offset += isEscaping(escaped[offset]) && offset + 1 < escaped.size() && isEscaping(escaped[offset + 1]);
+      value[length++] = escaped[offset];
+    }
+    values[row] = Text::of(value, length);
+  }
+}
+
+std::string_view ColumnReader::valueAt(const Batch& batch, uint32_t row) const {
+  const Span span = strip(batch, batch.column(index_), row);
+  return {batch.text + span.begin, span.end - span.begin};
+}
+
+}  // namespace morsel::csv

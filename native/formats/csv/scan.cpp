@@ -1,0 +1,127 @@
+// The source 'csv.scan'. Its units are bytes, and it has two outputs for each column: the values and their validity.
+
+#include <algorithm>
+#include <optional>
+
+#include "formats/csv/column_reader.h"
+#include "formats/csv/faults.h"
+#include "runtime/execution.h"
+#include "runtime/routine.h"
+
+namespace morsel::csv {
+namespace {
+
+class Scan final : public Routine {
+ public:
+  static Extent extent(State* state, const Spec& /*options*/) { return static_cast<File*>(state)->extent(); }
+
+  explicit Scan(Call& call)
+      : file_(call.state<File>()),
+        pass_(file_.join(call.execution())),
+        chunk_(file_, *pass_, call.execution()),
+        splitter_(file_, call.budget()),
+        scratch_(call.budget(), sizeof(uint32_t) * 2 * kVectorSize) {
+    for (const Spec& column : call.options()["columns"].items()) {
+      readers_.emplace_back(file_, column, 2 * readers_.size());
+    }
+  }
+
+  Flow run(Call& call) override {
+    if (phase_ == Phase::betweenMorsels) {
+      chunk_.begin(call.morsel());
+      phase_ = Phase::loading;
+    }
+    if (phase_ == Phase::loading) {
+      if (!chunk_.load()) return Flow::blocked;
+      splitter_.begin(chunk_);
+      position_ = chunk_.from();
+      phase_ = Phase::reading;
+    }
+    call.count = 0;
+    while (call.count == 0 && position_ < chunk_.to() && !failure_) readBatch(call);
+    if (call.count == 0 && failure_) return failInTurn(call);
+    return position_ < chunk_.to() ? Flow::more : Flow::next;
+  }
+
+  void endMorsel(Call& call) override {
+    phase_ = Phase::betweenMorsels;
+    failure_.reset();
+    pass_->ended.pass(call.morsel());
+    if (pass_->isFailing) call.execution().wake();
+  }
+
+ private:
+  enum class Phase : uint8_t { betweenMorsels, loading, reading };
+
+  /// Yields the rows up to the first that is at fault, so the error is the file's first wherever the morsels are cut.
+  void readBatch(Call& call) {
+    Batch batch = splitter_.split(position_, batchRows_);
+    batchRows_ = std::min(2 * batchRows_, kVectorSize);
+    if (batch.end == position_) return handleBrokenRow();
+    position_ = batch.end;
+
+    const ColumnReader* misfit = nullptr;
+    for (const ColumnReader& reader : readers_) {
+      const uint32_t fitting = reader.read(call, batch, scratch_.as<uint32_t>());
+      if (fitting < batch.rowCount) misfit = &reader;
+      batch.rowCount = fitting;
+    }
+    call.count = batch.rowCount;
+    if (misfit) handleMisfit(*misfit, batch);
+  }
+
+  void handleBrokenRow() {
+    BrokenRow row = diagnoseRow(file_, chunk_, position_);
+    if (file_.dialect.skipsBrokenRows && row.isSkippable) return skipTo(row.end);
+    failure_ = std::move(row.failure);
+  }
+
+  /// The misfit is the row just past the batch.
+  void handleMisfit(const ColumnReader& reader, const Batch& batch) {
+    const uint32_t row = batch.rowCount;
+    const ValueParser& parser = reader.parser();
+    // A wrong guess is the engine's fault and not the row's, so it is never a reason to skip one.
+    if (file_.dialect.skipsBrokenRows && !parser.isGuessed()) return skipTo(batch.rowEnd(row, file_.dialect));
+    position_ = batch.rowStart(row);
+    const std::string& name = file_.columnNames[reader.index()];
+    const std::string problem = parser.isGuessed()
+                                    ? "{} does not fit " + parser.typeName() + ", the type that a sample suggested. " +
+                                          "Name the type, as in types => {'" + name + "': 'VARCHAR'}"
+                                    : "{} cannot be read as " + parser.typeName() + ". " +
+                                          "Change the types option, or list it in nullstr if it means NULL";
+    const uint64_t line = chunk_.lineAt(batch.column(reader.index()).begin(row));
+    failure_ = fieldFailure(ErrorCode::conversion, file_, line, reader.index(), reader.valueAt(batch, row), problem);
+    failure_->detail.insert({{"source", file_.source}, {"type", parser.typeName()}});
+  }
+
+  /// The rest of a batch is indexed again after a skip, so batches stay short while skips are frequent.
+  void skipTo(uint32_t position) {
+    position_ = position;
+    batchRows_ = 1;
+  }
+
+  /// An earlier morsel may hold an earlier fault. None of them waits for this one, so they all end or fail.
+  Flow failInTurn(Call& call) {
+    call.execution().truncateInput(call.morsel().end);
+    pass_->isFailing = true;
+    if (pass_->ended.offset() < call.morsel().begin) return Flow::blocked;
+    throw Failure(*failure_);
+  }
+
+  File& file_;
+  std::shared_ptr<Pass> pass_;
+  Chunk chunk_;
+  Splitter splitter_;
+  Buffer scratch_;
+  std::vector<ColumnReader> readers_;
+
+  Phase phase_ = Phase::betweenMorsels;
+  uint32_t position_ = 0;
+  uint32_t batchRows_ = kVectorSize;
+  std::optional<Failure> failure_;
+};
+
+const RoutineKind<Scan> kind("csv.scan");
+
+}  // namespace
+}  // namespace morsel::csv

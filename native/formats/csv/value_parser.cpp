@@ -1,0 +1,149 @@
+#include "formats/csv/value_parser.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+
+#include "formats/csv/spellings.h"
+#include "runtime/failure.h"
+#include "runtime/numbers/parse.h"
+
+namespace morsel::csv {
+namespace {
+
+template <class T>
+bool store(std::optional<T> parsed, std::span<std::byte> value) {
+  if (parsed) storeUnaligned(value.data(), *parsed);
+  return parsed.has_value();
+}
+
+template <class T, class Parse>
+bool parseInto(Parse parse, std::string_view text, std::span<std::byte> value) {
+  T parsed{};
+  return parse(text, parsed) && store(std::optional(parsed), value);
+}
+
+/// A cast would round it away.
+bool hasFraction(std::string_view text) {
+  double number = 0;
+  return text.find_first_of(".eE") != std::string_view::npos && parseFloat(text, number) &&
+         number != std::trunc(number);
+}
+
+/// Whether the marks part the digits into threes, after a first group that does not begin with zero.
+bool isGrouped(std::string_view whole, char mark) {
+  if (whole.starts_with('-') || whole.starts_with('+')) whole.remove_prefix(1);
+  if (whole.size() % 4 == 0 || whole[0] == '0') return false;
+  for (size_t offset = 0; offset < whole.size(); ++offset) {
+    const bool isMark = (whole.size() - offset) % 4 == 0;
+    if (isMark ? whole[offset] != mark : whole[offset] < '0' || whole[offset] > '9') return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+ValueParser::ValueParser(const Spec& spec)
+    : syntax_(syntaxNamed(spec["syntax"].text())),
+      typeName_(spec["typeName"].text()),
+      isGuessed_(spec["isGuessed"].flag()),
+      point_(spec["point"].text()[0]),
+      grouping_(spec["grouping"].text()[0]),
+      format_(spec["format"].text()),
+      scale_(static_cast<int>(spec["scale"].integer())),
+      min_(spec["min"].wide()),
+      max_(spec["max"].wide()) {}
+
+ValueParser::Syntax ValueParser::syntaxNamed(std::string_view name) {
+  static constexpr std::pair<std::string_view, Syntax> kNames[] = {
+      {"varchar", Syntax::text},        {"blob", Syntax::text},           {"boolean", Syntax::boolean},
+      {"integer", Syntax::integer},     {"decimal", Syntax::decimal},     {"float", Syntax::float32},
+      {"double", Syntax::float64},      {"date", Syntax::date},           {"time", Syntax::time},
+      {"timestamp", Syntax::timestamp}, {"timestamptz", Syntax::instant}, {"interval", Syntax::interval},
+      {"uuid", Syntax::uuid},
+  };
+  for (const auto& [spelling, syntax] : kNames) {
+    if (spelling == name) return syntax;
+  }
+  fail(ErrorCode::internal, "No CSV syntax is called " + std::string(name));
+}
+
+bool ValueParser::parse(std::string_view text, std::span<std::byte> value) const {
+  if (!format_.empty()) return parseFormatted(text, value);
+  const bool isNumber = syntax_ >= Syntax::integer && syntax_ <= Syntax::float64;
+  if (isNumber && (point_ != '.' || grouping_ != 0)) return parseLocalNumber(text, value);
+  return parsePlain(text, value) || (!isGuessed_ && parseAsCast(text, value));
+}
+
+bool ValueParser::parseLocalNumber(std::string_view text, std::span<std::byte> value) const {
+  const std::string_view whole = text.substr(0, text.find(point_));
+  const bool hasGroups = grouping_ != 0 && whole.find(grouping_) != std::string_view::npos;
+  std::array<char, 128> respelled;
+  if (text.size() > respelled.size() || (hasGroups && !isGrouped(whole, grouping_))) return false;
+  size_t length = 0;
+  for (size_t offset = 0; offset < text.size(); ++offset) {
+    if (hasGroups && offset < whole.size() && text[offset] == grouping_) continue;
+    if (text[offset] == '.' && point_ != '.') return false;
+    respelled[length++] = text[offset] == point_ ? '.' : text[offset];
+  }
+  const std::string_view plain(respelled.data(), length);
+  return parsePlain(plain, value) || (!isGuessed_ && parseAsCast(plain, value));
+}
+
+bool ValueParser::parsePlain(std::string_view text, std::span<std::byte> value) const {
+  switch (syntax_) {
+    case Syntax::boolean:
+      return store(plainBoolean(text), value);
+    case Syntax::integer: {
+      const std::optional<int64_t> integer = plainInteger(text);
+      return integer && storeInRange(*integer, value);
+    }
+    case Syntax::float64:
+      return store(plainDouble(text), value);
+    case Syntax::date:
+      return store(plainDate(text), value);
+    case Syntax::time:
+      return store(plainTime(text), value);
+    case Syntax::timestamp:
+    case Syntax::instant: {
+      const std::optional<PlainTimestamp> timestamp = plainTimestamp(text);
+      if (!timestamp || timestamp->hasOffset != (syntax_ == Syntax::instant)) return false;
+      storeUnaligned(value.data(), timestamp->microseconds);
+      return true;
+    }
+    default:
+      return false;
+  }
+}
+
+bool ValueParser::parseAsCast(std::string_view text, std::span<std::byte> value) const {
+  int128 wide = 0;
+  switch (syntax_) {
+    case Syntax::boolean:
+      return parseInto<bool>(parseBoolean, text, value);
+    case Syntax::integer:
+      return !hasFraction(text) && parseInteger(text, wide) && storeInRange(wide, value);
+    case Syntax::decimal:
+      return parseDecimal(text, scale_, wide) && storeInRange(wide, value);
+    case Syntax::float32:
+      return parseInto<float>(parseFloat<float>, text, value);
+    case Syntax::float64:
+      return parseInto<double>(parseFloat<double>, text, value);
+    case Syntax::uuid:
+      return parseInto<int128>(parseUuid, text, value);
+    default:
+      return false;
+  }
+}
+
+bool ValueParser::storeInRange(int128 number, std::span<std::byte> value) const {
+  if (value.size() == sizeof(int32_t)) storeUnaligned(value.data(), static_cast<int32_t>(number));
+  if (value.size() == sizeof(int64_t)) storeUnaligned(value.data(), static_cast<int64_t>(number));
+  if (value.size() == sizeof(int128)) storeUnaligned(value.data(), number);
+  return number >= min_ && number <= max_;
+}
+
+bool ValueParser::parseFormatted(std::string_view, std::span<std::byte>) const { return false; }
+
+}  // namespace morsel::csv

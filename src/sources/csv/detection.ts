@@ -1,0 +1,63 @@
+import { MorselError } from '../../errors.ts';
+import type { Input, RawSample } from './input.ts';
+import { type Detection, detect } from './layout.ts';
+import type { Settings } from './options.ts';
+import { decodeSample, sameSample } from './sample.ts';
+
+/** A detection, with the bytes that it follows from. */
+export interface Finding extends Detection {
+  readonly raw: RawSample;
+  readonly headBytes: number;
+  readonly expansion: number;
+}
+
+export const DEFAULT_LONGEST_ROW = 32 << 20;
+
+const FIRST_HEAD_BYTES = 16 << 10;
+/** How far the head grows for the sake of more rows: by default, and where `sample_size` asks for them. */
+const LONGEST_HEAD_BYTES = 1 << 20;
+const LONGEST_REQUESTED_HEAD_BYTES = 16 << 20;
+const REMEMBERED_FILES = 16;
+
+/**
+ * File times are too coarse to prove that nothing was rewritten. So the sample is read every time, which takes
+ * microseconds, and only the work of detection is spared, when the bytes are the same.
+ */
+const remembered = new Map<string, Finding>();
+
+/** What the input's first `headBytes` and its probes show now. It is `known` itself if they have not changed. */
+export function examine(
+  path: string,
+  input: Input,
+  settings: Settings,
+  headBytes: number,
+  known?: Finding,
+): Finding | undefined {
+  const raw = input.sample(headBytes);
+  if (known?.headBytes === headBytes && sameSample(raw, known.raw)) return known;
+  const sample = decodeSample(path, raw, settings, headBytes);
+  const detection = detect(sample, settings);
+  return detection && { ...detection, raw, headBytes, expansion: sample.expansion };
+}
+
+/** Reads as much of the input's head as detection needs. */
+export async function investigate(path: string, input: Input, settings: Settings): Promise<Finding> {
+  const key = JSON.stringify([path, settings], (_, value) => (value instanceof Map ? { entries: [...value] } : value));
+  const { longestRow = DEFAULT_LONGEST_ROW, sampleRows } = settings;
+  const longestHead = sampleRows === undefined ? LONGEST_HEAD_BYTES : LONGEST_REQUESTED_HEAD_BYTES;
+  for (let headBytes = FIRST_HEAD_BYTES; ; headBytes *= 4) {
+    await input.prepare(headBytes);
+    const finding = examine(path, input, settings, headBytes, remembered.get(key));
+    if (finding && (finding.isSettled || headBytes >= longestHead)) {
+      remembered.delete(key);
+      if (finding.raw.head.length <= 4 * FIRST_HEAD_BYTES) remembered.set(key, finding);
+      if (remembered.size > REMEMBERED_FILES) remembered.delete([...remembered.keys()][0]);
+      return finding;
+    }
+    if (headBytes > Math.max(longestRow, longestHead)) {
+      const advice = 'Look for a quote that is never closed, or raise max_line_size';
+      const message = `'${path}': no row ends within the limit of ${longestRow} bytes. ${advice}`;
+      throw new MorselError('LIMIT', message, { detail: { file: path } });
+    }
+  }
+}

@@ -1,0 +1,115 @@
+import type { Settings } from './options.ts';
+import { type Dialect, type Excerpt, filledCount, type Row, splitRows } from './rows.ts';
+
+/** Where they read a file equally well, the one that is rarer within values wins. */
+const DELIMITERS = ['\t', ';', '|', ','];
+const TRIAL_ROWS = 48;
+const MOST_TITLE_ROWS = 20;
+
+export interface DetectedDialect {
+  readonly dialect: Dialect;
+  /** How many rows above the table are a title or remarks. */
+  readonly titleRows: number;
+}
+
+/** How well a dialect reads the first rows. */
+interface Trial extends DetectedDialect {
+  readonly rows: readonly Row[];
+  readonly width: number;
+  /** The share of the table's rows that are sound and as wide as its first. */
+  readonly regularity: number;
+  /** The share of the table's cells that look like numbers, dates or times. */
+  readonly figures: number;
+}
+
+/** Numbers, dates, times and codes made of digits: what a column's name seldom is. */
+export const looksLikeFigure = (cell: string): boolean => /^[-+ .]*\d[-+\d.,:/ TZeE]*$/.test(cell);
+
+function commonestWidth(rows: readonly Row[]): number {
+  const counts = new Map<number, number>();
+  let commonest = 1;
+  for (const { cells } of rows) {
+    counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
+    if ((counts.get(cells.length) ?? 0) >= (counts.get(commonest) ?? 0)) commonest = cells.length;
+  }
+  return commonest;
+}
+
+/** Skipping a row loses it without a word, so a narrow or sparse row is a title only with evidence from below. */
+function countTitleRows(rows: readonly Row[]): number {
+  const width = commonestWidth(rows.slice(rows.length >> 1));
+  const isRemark = (row: Row): boolean => row.cells[0]?.startsWith('#') && row.cells.length !== width;
+  const isSparse = (row: Row): boolean => row.cells.length < width || filledCount(row) <= Math.max(1, width / 2);
+  const count = rows.findIndex((row) => !isRemark(row) && !isSparse(row));
+  if (width === 1 || count <= 0 || count > MOST_TITLE_ROWS) return 0;
+  const titles = rows.slice(0, count);
+  const [first, ...rest] = rows.slice(count);
+  if (first.cells.length !== width || titles.some((row) => row.fault === 'unclosed')) return 0;
+  if (titles.every(isRemark)) return count;
+
+  const looksLikeHeader = !first.cells.some(looksLikeFigure);
+  if (looksLikeHeader && rest[0]?.cells.some(looksLikeFigure)) return count;
+  if (rest.length === 0 || !titles.every((row) => filledCount(row) === 1)) return 0;
+  const isPadded = titles.some((row) => row.cells.length === width);
+  const isProse = /\S \S/.test(titles[0].cells[0] ?? '');
+  if (isPadded) return looksLikeHeader && (first.followsEmptyRow || (isProse && width > 2)) ? count : 0;
+  // One column of "Doe, Jane" or of "1,5" is not a table under a title.
+  const isTable = first.isTight && !looksLikeFigure(first.cells[0]);
+  return isTable && (first.followsEmptyRow || isProse) ? count : 0;
+}
+
+function attempt(excerpt: Excerpt, dialect: Dialect, settings: Settings): Trial {
+  const all = splitRows(excerpt, dialect, TRIAL_ROWS);
+  const mayHaveTitle = settings.skip === undefined && settings.header !== false && settings.detects !== false;
+  const titleRows = mayHaveTitle ? countTitleRows(all) : 0;
+  const rows = all.slice(titleRows);
+  const width = settings.columns?.size ?? rows[0]?.cells.length ?? 1;
+  const regular = rows.filter((row) => !row.fault && row.cells.length === width);
+  const cells = regular.slice(0, 8).flatMap((row) => row.cells);
+  const figures = cells.filter(looksLikeFigure).length / (cells.length || 1);
+  return { dialect, titleRows, rows, width, regularity: regular.length / (rows.length || 1), figures };
+}
+
+const isWrapped = (cell: string): boolean => /^ *".*" *$/.test(cell);
+
+/** RFC 4180, unless it fails on the sample and another way of quoting reads all of it. */
+function bestQuoting(excerpt: Excerpt, delimiter: string, settings: Settings): Trial {
+  const { quote = delimiter === '"' ? '' : '"', skipsSpaces = false } = settings;
+  const escaper = quote === '' || settings.escape === quote ? '' : (settings.escape ?? '');
+  let best = attempt(excerpt, { delimiter, quote, escape: escaper, skipsSpaces }, settings);
+  if (settings.detects === false) return best;
+  const vary = (change: Partial<Dialect>): Trial => attempt(excerpt, { ...best.dialect, ...change }, settings);
+
+  if (settings.skipsSpaces === undefined && delimiter.trim() && excerpt.text.includes(`${delimiter} `)) {
+    const spaced = vary({ skipsSpaces: true });
+    if (spaced.regularity >= best.regularity && !spaced.rows.some((row) => row.isTight)) best = spaced;
+  }
+  if (settings.escape === undefined && quote && excerpt.text.includes(`\\${quote}`)) {
+    const faultsOf = (dialect: Dialect): number => splitRows(excerpt, dialect).filter((row) => row.fault).length;
+    if (faultsOf(best.dialect) > 0 && faultsOf({ ...best.dialect, escape: '\\' }) === 0) best = vary({ escape: '\\' });
+  }
+  if (best.regularity === 1 || settings.quote !== undefined) return best;
+
+  const hasStrayText = best.rows.some((row) => row.fault === 'stray');
+  for (const other of hasStrayText ? ['', "'"] : ["'"]) {
+    const trial = vary({ quote: other, escape: other && best.dialect.escape });
+    const dropsRealQuotes = trial.rows.some((row) => row.cells.some(isWrapped));
+    const isUsed = other === '' || trial.rows.some((row) => row.quotedCount > 0);
+    const joinsLines = trial.rows.some((row) => row.cells.some((cell) => /[\r\n]/.test(cell)));
+    if (trial.regularity === 1 && isUsed && !dropsRealQuotes && !joinsLines) return trial;
+  }
+  return best;
+}
+
+export function detectDialect(excerpt: Excerpt, settings: Settings): DetectedDialect {
+  const given = settings.delimiter ?? (settings.detects === false ? ',' : undefined);
+  if (given !== undefined) return bestQuoting(excerpt, given, settings);
+  const trials = DELIMITERS.filter((delimiter) => delimiter !== settings.quote && excerpt.text.includes(delimiter))
+    .map((delimiter) => bestQuoting(excerpt, delimiter, settings))
+    .filter((trial) => trial.width > 1)
+    .sort(
+      (a, b) => b.regularity - a.regularity || a.titleRows - b.titleRows || b.figures - a.figures || b.width - a.width,
+    );
+  // Where the first row has one field, no later value may be cut in two.
+  return trials[0] ?? bestQuoting(excerpt, (settings.columns?.size ?? 1) > 1 ? ',' : '', settings);
+}

@@ -1,0 +1,166 @@
+import type { Spec } from '../../bytecode/program.ts';
+import { native } from '../../native.ts';
+import {
+  BIGINT,
+  BOOLEAN,
+  DATE,
+  DOUBLE,
+  isIntegral,
+  rangeOf,
+  type SqlType,
+  TIME,
+  TIMESTAMP,
+  TIMESTAMPTZ,
+  typeName,
+  VARCHAR,
+} from '../../types/sql-type.ts';
+import type { Settings } from './options.ts';
+
+/** A type, and how a column spells its values. */
+export interface Reading {
+  readonly type: SqlType;
+  /** A guessed type takes only values that lose nothing by it: not 007, and no integer that a double would round. */
+  readonly isGuessed: boolean;
+  readonly point?: string | undefined;
+  /** What stands between groups of three digits. */
+  readonly grouping?: string | undefined;
+  /** For strptime. Without one, dates and times are ISO 8601. */
+  readonly format?: string | undefined;
+  /** The side that this takes where two readings of one spelling differ: on 1,234 or on 01/02/2024. */
+  readonly convention?: Convention | undefined;
+}
+
+type Convention = keyof typeof RIVALS;
+const RIVALS = { point: 'comma', comma: 'point', dayFirst: 'monthFirst', monthFirst: 'dayFirst' } as const;
+
+export const TEXT: Reading = { type: VARCHAR, isGuessed: true };
+
+const addon = native<{
+  /** For each column, the positions of the readings that take all its values. The scan uses the same parsers. */
+  fittingCsvReadings(readings: readonly Spec[], columns: readonly string[]): number[][];
+}>();
+
+/** What native/formats/csv/value_parser.cpp needs of a reading. */
+export function readingSpec({ type, isGuessed, point = '.', grouping = '', format = '' }: Reading): {
+  readonly [key: string]: Spec;
+} {
+  const syntax = isIntegral(type) ? 'integer' : type.id.toLowerCase();
+  const scale = type.id === 'DECIMAL' ? type.scale : 0;
+  return { syntax, typeName: typeName(type), isGuessed, point, grouping, format, scale, ...rangeOf(type) };
+}
+
+const guessed = (type: SqlType, spelling: Partial<Reading> = {}): Reading => ({ type, isGuessed: true, ...spelling });
+
+function numberReadings({ point, grouping }: Settings, delimiter: string): Reading[] {
+  if (point !== undefined || grouping !== undefined) {
+    return [guessed(BIGINT, { point, grouping }), guessed(DOUBLE, { point, grouping })];
+  }
+  const grouped = (convention: Convention, spelling: Partial<Reading>): Reading[] =>
+    [BIGINT, DOUBLE].map((type) => guessed(type, { ...spelling, convention }));
+  return [
+    guessed(BIGINT),
+    guessed(DOUBLE, { convention: 'point' }),
+    ...grouped('point', { grouping: ',' }),
+    ...grouped('point', { grouping: "'" }),
+    guessed(DOUBLE, { point: ',', convention: 'comma' }),
+    ...grouped('comma', { point: ',', grouping: '.' }),
+    // Whole numbers with spaces in them are as often telephone numbers.
+    guessed(DOUBLE, { point: ',', grouping: ' ', convention: 'comma' }),
+  ].filter((reading) => delimiter !== ',' || reading.grouping !== ' ');
+}
+
+const DATE_SPELLINGS: readonly Partial<Reading>[] = [
+  ...['/', '.', '-'].flatMap((mark): Partial<Reading>[] => [
+    { format: `%d${mark}%m${mark}%Y`, convention: 'dayFirst' },
+    { format: `%m${mark}%d${mark}%Y`, convention: 'monthFirst' },
+  ]),
+  ...['%Y/%m/%d', '%d %b %Y', '%d-%b-%Y', '%b %d, %Y', '%d %B %Y', '%B %d, %Y'].map((format) => ({ format })),
+];
+const CLOCK_SPELLINGS = [' %H:%M:%S', ' %H:%M', ' %I:%M:%S %p', ' %I:%M %p'];
+
+function timeReadings({ dateFormat, timestampFormat }: Settings, columns: readonly (readonly string[])[]): Reading[] {
+  const hasOtherSpellings = columns.some(([value]) => /^\w+[-/. ]\w+,?[-/. ]\d{4}\b|^\d{4}\//.test(value ?? ''));
+  const spellings = hasOtherSpellings ? DATE_SPELLINGS : [];
+  const dates = dateFormat === undefined ? [{}, ...spellings] : [{ format: dateFormat }, {}];
+  const withClock = spellings.flatMap((date) =>
+    CLOCK_SPELLINGS.map((clock) => ({ ...date, format: date.format + clock })),
+  );
+  const timestamps: Partial<Reading>[] =
+    timestampFormat === undefined ? [{}, ...withClock] : [{ format: timestampFormat }, {}];
+  return [
+    ...dates.map((spelling) => guessed(DATE, spelling)),
+    ...timestamps.map((spelling) => guessed(/%z/i.test(spelling.format ?? '') ? TIMESTAMPTZ : TIMESTAMP, spelling)),
+    guessed(TIMESTAMPTZ),
+    guessed(TIME),
+  ];
+}
+
+/** For each column, every reading that takes all its values, the plainest first. No value may be NULL. */
+export function fittingReadings(
+  columns: readonly (readonly string[])[],
+  settings: Settings,
+  delimiter: string,
+): Reading[][] {
+  const times = timeReadings(settings, columns);
+  const numbers = numberReadings(settings, delimiter);
+  // A format that is given, such as %Y%m%d, comes before a number.
+  const isFormatGiven = settings.dateFormat !== undefined || settings.timestampFormat !== undefined;
+  const readings = [guessed(BOOLEAN), ...(isFormatGiven ? [...times, ...numbers] : [...numbers, ...times])];
+  const fitting = addon.fittingCsvReadings(
+    readings.map(readingSpec),
+    columns.map((values) => values.join('\n')),
+  );
+  return fitting.map((positions, column) => {
+    // Between commas, "1,2" is as often a list as a number.
+    const mayBeList = (): boolean => delimiter === ',' && !columns[column].some(isNoList);
+    const isDoubtful = (): boolean => mayBeList() || columns[column].every(looksLikeAddress);
+    return positions
+      .map((position) => readings[position])
+      .filter(({ convention }) => convention !== 'comma' || !isDoubtful());
+  });
+}
+
+const isNoList = (value: string): boolean => /^-|\.|,0|^0,/.test(value);
+const looksLikeAddress = (value: string): boolean => /^\d+(\.\d+){3}$/.test(value);
+
+/** Picks each column's reading. One that fits two conventions follows what the other columns prove, or stays text. */
+export function chooseReadings(fitting: readonly (readonly Reading[])[]): Reading[] {
+  const isContested = (readings: readonly Reading[]): boolean => {
+    const own = readings[0]?.convention;
+    return own !== undefined && readings.some(({ convention }) => convention === RIVALS[own]);
+  };
+  const proven = new Set(fitting.filter((readings) => !isContested(readings)).map(([first]) => first?.convention));
+  return fitting.map((readings) => {
+    if (!isContested(readings)) return readings[0] ?? TEXT;
+    const settled = readings.find(
+      ({ convention }) => convention && proven.has(convention) && !proven.has(RIVALS[convention]),
+    );
+    const isPlainDecimal = readings[0].convention === 'point' && readings[0].grouping === undefined;
+    return settled ?? (isPlainDecimal ? readings[0] : TEXT);
+  });
+}
+
+/** The reading of a column whose type was given. It spells its values as the options say, or as the sample proves. */
+export function declaredReading(type: SqlType, guess: Reading, settings: Settings): Reading {
+  const format = type.id === 'DATE' ? settings.dateFormat : settings.timestampFormat;
+  const hasDate = type.id === 'DATE' || type.id === 'TIMESTAMP' || type.id === 'TIMESTAMPTZ';
+  return {
+    type,
+    isGuessed: false,
+    point: settings.point ?? guess.point,
+    grouping: settings.grouping ?? guess.grouping,
+    format: hasDate ? (format ?? guess.format) : undefined,
+  };
+}
+
+/** The next reading that takes both what `reading` took and `value`. Every chain ends in text within two steps. */
+export function widerReading(reading: Reading, value: string, settings: Settings, delimiter: string): Reading {
+  const [fitting] = fittingReadings([[value]], settings, delimiter);
+  const isPlain = reading.type.id === 'BIGINT' && reading.point === undefined && reading.grouping === undefined;
+  const wider = (isPlain ? chooseReadings([fitting]) : fitting).find(({ type, point, grouping, format }) => {
+    if (reading.type.id === 'DATE') return type.id === 'TIMESTAMP' && !format && !reading.format;
+    const spellsAlike = isPlain || (point === reading.point && grouping === reading.grouping);
+    return reading.type.id === 'BIGINT' && type.id === 'DOUBLE' && spellsAlike;
+  });
+  return wider ?? TEXT;
+}

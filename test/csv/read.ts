@@ -1,0 +1,79 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll } from 'vitest';
+import { Builder } from '../../src/bytecode/builder.ts';
+import { ProgramBuilder } from '../../src/bytecode/program-builder.ts';
+import type { MorselError } from '../../src/errors.ts';
+import { native } from '../../src/native.ts';
+import { Result } from '../../src/results/result.ts';
+import { type CsvOptions, type CsvSource, type CsvTuning, openCsv } from '../../src/sources/csv/source.ts';
+import { typeName } from '../../src/types/sql-type.ts';
+import { fold } from '../../src/vm/interpreter.ts';
+import { Run } from '../../src/vm/run.ts';
+import type { TierSetting } from '../../src/vm/tiering.ts';
+
+export const TIERS = ['interpreted', 'baseline', 'optimized'] as const;
+export const INSTRUCTIONS = ['portable', 'avx2', 'avx512'] as const;
+
+export interface How extends Partial<CsvTuning> {
+  tier?: TierSetting;
+  threads?: number;
+  columns?: number[];
+}
+
+const budget = native().createBudget(1 << 30);
+export const folder = mkdtempSync(join(tmpdir(), 'morselvm-csv-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+let fileCount = 0;
+
+export function fileOf(content: string | Uint8Array): string {
+  const path = join(folder, `${++fileCount}.csv`);
+  writeFileSync(path, content);
+  return path;
+}
+
+export function prepare(source: CsvSource, columns = [...source.columns.keys()]) {
+  const builder = new ProgramBuilder(fold);
+  const fields = columns.map((column) => source.columns[column]);
+  const result = new Result(builder, fields);
+  const b = new Builder(builder);
+  result.sink(b, [...source.scan(b, { columns, bounds: [] }).values]);
+  b.finish('scan');
+  return { result, program: builder.finish() };
+}
+
+export async function scan(source: CsvSource, { tier = 'interpreted', threads = 1, columns }: How = {}) {
+  const { result, program } = prepare(source, columns);
+  const run = new Run(program, { budget, tier, threads });
+  try {
+    return await result.arrays(run, { timestamps: 'string' });
+  } finally {
+    run.release();
+  }
+}
+
+/** Reads a whole file as a query would, starting again whenever a column widens. */
+export async function readFile(path: string, options: CsvOptions = {}, how: How = {}) {
+  const { tier: _tier, threads: _threads, columns: _columns, ...tuning } = how;
+  const source = await openCsv(path, options, tuning);
+  for (;;) {
+    try {
+      const rows = await scan(source, how);
+      const names = source.columns.map(({ name }) => name);
+      return { source, rows, names, types: source.columns.map(({ type }) => typeName(type)) };
+    } catch (error) {
+      if (!source.widen(error)) throw error;
+    }
+  }
+}
+
+export const read = (content: string | Uint8Array, options?: CsvOptions, how?: How) =>
+  readFile(fileOf(content), options, how);
+
+export function failureOf(attempt: Promise<unknown>): Promise<MorselError> {
+  return attempt.then(
+    () => Promise.reject(new Error('It did not fail')),
+    (error) => error,
+  );
+}
