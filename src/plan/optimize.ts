@@ -1,7 +1,103 @@
-import type { Branch, PlanContext } from './logical.ts';
-import { mapBranch, rewritePlan } from './transform.ts';
+import { Statistics } from './cost/statistics.ts';
+import type { Expression } from './expression.ts';
+import type { Branch, Plan, PlanContext } from './logical.ts';
+import { deriveFilters } from './rules/derive-filters.ts';
+import { dropSorts } from './rules/drop-sorts.ts';
+import { foldConstants } from './rules/fold-constants.ts';
+import { inferFilters } from './rules/infer-filters.ts';
+import { lowerAggregates } from './rules/lower-aggregates.ts';
+import { lowerGroupingSets } from './rules/lower-grouping-sets.ts';
+import { mergeProjections } from './rules/merge-projections.ts';
+import { chooseBuildSides, orderJoins } from './rules/order-joins.ts';
+import { narrowStoredRows, pruneColumns } from './rules/prune-columns.ts';
+import { pushFilters } from './rules/push-filters.ts';
+import { pushLimits } from './rules/push-limits.ts';
+import { removeEmptyPlans } from './rules/remove-empty-plans.ts';
+import { type Feature, planRule, type Rule, type RuleContext } from './rules/rule.ts';
+import { filterShares, hoistShares, inlineShares } from './rules/shares.ts';
+import { simplifyExpressions } from './rules/simplify-expressions.ts';
+import { mirrorRightJoins, simplifyOuterJoins } from './rules/simplify-outer-joins.ts';
+import { expressionsOf, visitPlan } from './transform.ts';
+import { unnestSubqueries } from './unnest/unnest-subqueries.ts';
 
-/** Turns a bound plan into one that the generator takes. `disabled` names the rules to leave out. */
-export function optimize(branch: Branch, _context: PlanContext, _disabled: ReadonlySet<string>): Branch {
-  return mapBranch(branch, (plan) => rewritePlan(plan, (node) => node));
+const estimateRows = planRule({ name: 'estimateRows', lowering: true }, (plan, { statistics }) =>
+  statistics.rewrite(plan, (node) => statistics.annotate(node)),
+);
+
+/** For a rule that comes again, to clear up after those that rearrange larger plans. */
+const again = (rule: Rule): Rule => ({ ...rule, needs: ['join', 'union', 'share'] });
+
+const PASSES: readonly Rule[] = [
+  foldConstants,
+  simplifyExpressions,
+
+  mirrorRightJoins,
+  lowerGroupingSets,
+  unnestSubqueries,
+  lowerAggregates,
+  hoistShares,
+  inlineShares,
+
+  mergeProjections,
+  pruneColumns,
+  simplifyOuterJoins,
+  pushFilters,
+  filterShares,
+  again(foldConstants),
+  again(simplifyExpressions),
+  removeEmptyPlans,
+  dropSorts,
+  again(pruneColumns),
+  again(mergeProjections),
+  again(simplifyOuterJoins),
+  deriveFilters,
+  again(pushFilters),
+  inferFilters,
+  again(pushFilters),
+  pushLimits,
+
+  orderJoins,
+  chooseBuildSides,
+  narrowStoredRows,
+  estimateRows,
+];
+
+/** The rules that can be switched off. No result depends on any of them. */
+export const RULE_NAMES: readonly string[] = [
+  ...new Set(PASSES.filter(({ lowering }) => !lowering).map(({ name }) => name)),
+];
+
+function featuresOf(root: Plan, features = new Set<Feature>()): Set<Feature> {
+  const visit = (expression: Expression): void => {
+    if (expression.kind === 'subquery') featuresOf(expression.plan, features.add('subquery').add('join'));
+    for (const argument of expression.args) visit(argument);
+  };
+  visitPlan(root, (plan) => {
+    features.add(plan.kind);
+    if (plan.kind === 'join' && plan.lateral) features.add('subquery');
+    for (const expression of expressionsOf(plan)) visit(expression);
+  });
+  return features;
+}
+
+/** Turns a bound plan into one that the generator takes. `disabled` names the rules to leave out, or `all`. */
+export function optimize(bound: Branch, planContext: PlanContext, disabled: ReadonlySet<string>): Branch {
+  let features = featuresOf(bound.plan);
+  const context: RuleContext = {
+    settings: planContext.settings,
+    newColumn: (name, type) => planContext.newColumn(name, type),
+    newId: () => planContext.newId(),
+    run: (branch) => planContext.run(branch),
+    statistics: new Statistics(features.has('join') ? planContext : undefined),
+  };
+  let branch = bound;
+  for (const { name, lowering, needs, apply } of PASSES) {
+    if (!lowering && (disabled.has(name) || disabled.has('all'))) continue;
+    if (needs?.every((feature) => !features.has(feature))) continue;
+    const before = branch.plan;
+    branch = apply(branch, context);
+    // Only lowerings bring in new kinds of node that other rules wait for.
+    if (lowering && needs && branch.plan !== before) features = featuresOf(branch.plan);
+  }
+  return branch;
 }

@@ -1,10 +1,19 @@
-import { type Column, type Expression, type ExpressionOf, mapArguments, reference } from './expression.ts';
+import {
+  type Column,
+  type Expression,
+  type ExpressionOf,
+  expressionKey,
+  mapArguments,
+  reference,
+  someExpression,
+} from './expression.ts';
 import {
   type AggregateCall,
   type Assignment,
   type Branch,
   childrenOf,
   type FrameBound,
+  outputColumns,
   type Plan,
   type SortKey,
   type WindowCall,
@@ -160,4 +169,57 @@ export function substitute(expression: Expression, substitution: Substitution): 
     const replacement = substitution.get(part.column.id) ?? part;
     return replacement.kind === 'column' && replacement.column.id === part.column.id ? part : replacement;
   });
+}
+
+/** Changes the plans of the subqueries in this node's expressions. */
+export function mapSubqueries(plan: Plan, change: Change<Plan>): Plan {
+  const changePart = (part: Expression) =>
+    part.kind === 'subquery' ? update(part, { plan: change(part.plan) }) : part;
+  return mapExpressions(plan, (expression) => rewriteExpression(expression, changePart));
+}
+
+/** Like `rewritePlan`, and a node's subqueries come before the node. */
+export function rewriteWithSubqueries(plan: Plan, change: Change<Plan>): Plan {
+  const visit = (node: Plan): Plan => change(mapSubqueries(mapChildren(node, visit), visit));
+  return visit(plan);
+}
+
+export const idsOf = (columns: readonly Column[]): Set<number> => new Set(columns.map(({ id }) => id));
+export const outputIds = (plan: Plan): Set<number> => idsOf(outputColumns(plan));
+
+export function usesOnly(expression: Expression, ids: ReadonlySet<number>): boolean {
+  return !someExpression(expression, (part) => part.kind === 'column' && !ids.has(part.column.id));
+}
+
+export function usesAny(expression: Expression, ids: ReadonlySet<number>): boolean {
+  return someExpression(expression, (part) => part.kind === 'column' && ids.has(part.column.id));
+}
+
+export function visitColumns(expression: Expression, visit: (column: Column) => void): void {
+  if (expression.kind === 'column') visit(expression.column);
+  for (const argument of expression.args) visitColumns(argument, visit);
+}
+
+/** The columns that the expressions use, once each. */
+export function columnsOf(expressions: readonly Expression[]): Column[] {
+  const found = new Map<number, Column>();
+  for (const expression of expressions) visitColumns(expression, (column) => found.set(column.id, column));
+  return [...found.values()];
+}
+
+export function withoutRepeats(expressions: readonly Expression[]): readonly Expression[] {
+  if (expressions.length < 2) return expressions;
+  const unique = [...new Map(expressions.map((expression) => [expressionKey(expression), expression])).values()];
+  return unique.length === expressions.length ? expressions : unique;
+}
+
+export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const members = groups.get(key);
+    if (members) members.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
 }

@@ -1,0 +1,50 @@
+import type { Expression } from '../expression.ts';
+import { columnsOf } from '../transform.ts';
+
+/** The table or grouping that a column's values come from. Its columns together have no more values than it has rows. */
+export interface Origin {
+  readonly rows: number;
+}
+
+export interface ColumnEstimate {
+  readonly distinct: number;
+  /** How many values the distinct ones are drawn from. A filter on another column thins them, and leaves this. */
+  readonly domain: number;
+  readonly origin: Origin;
+  readonly nullFraction?: number | undefined;
+  readonly min?: number | undefined;
+  readonly max?: number | undefined;
+}
+
+/** Finds a column by its id. */
+export type ColumnEstimator = (id: number) => ColumnEstimate | undefined;
+
+export interface Estimate {
+  readonly rows: number;
+  /** The nanoseconds of work that shrink when a join above pushes its keys down. */
+  readonly streamed: number;
+  readonly column: ColumnEstimator;
+}
+
+export const unknownColumn = (distinct: number): ColumnEstimate => ({
+  distinct,
+  domain: distinct,
+  origin: { rows: distinct },
+});
+
+/** The same column in a random `fraction` of its `rows`. */
+export function thinned(column: ColumnEstimate, rows: number, fraction: number): ColumnEstimate {
+  if (fraction >= 1) return column;
+  const distinct = column.distinct * (1 - (1 - fraction) ** Math.max(1, rows / column.distinct));
+  return { ...column, distinct: Math.max(1, distinct) };
+}
+
+export function estimateExpression(expression: Expression, columnOf: ColumnEstimator, rows: number): ColumnEstimate {
+  if (expression.kind === 'column') return columnOf(expression.column.id) ?? unknownColumn(rows);
+  if (expression.type.id === 'BOOLEAN') return unknownColumn(2);
+  const inputs = columnsOf([expression]).map(({ id }) => columnOf(id) ?? unknownColumn(rows));
+  if (inputs.length === 1) return { ...inputs[0], min: undefined, max: undefined };
+  return unknownColumn(Math.min(rows, product(inputs.map(({ distinct }) => distinct))));
+}
+
+export const product = (factors: readonly number[]): number => factors.reduce((result, factor) => result * factor, 1);

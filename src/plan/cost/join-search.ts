@@ -1,0 +1,141 @@
+import { filtersProbe, joinWork, totalOf, type Work } from './join-cost.ts';
+import type { Attachment, JoinGraph } from './join-graph.ts';
+
+/** The most parts that are searched exhaustively. The time for that triples with each. */
+const MOST_EXHAUSTIVE_PARTS = 12;
+
+/** Some relations, joined in some order. */
+export interface JoinTree extends Work {
+  readonly members: readonly number[];
+  readonly sides?: readonly [left: JoinTree, right: JoinTree] | undefined;
+  /** Set while it is the right side of an attachment, alone. */
+  readonly attachment?: Attachment | undefined;
+}
+
+/** An attachment may build either side, which a later rule decides by the same costs. */
+function workOf(left: JoinTree, right: JoinTree, rows: number, hasKeys: boolean): Omit<Work, 'rows'> {
+  if (!right.attachment) return joinWork(left, right, rows, hasKeys, true);
+  const { join, matching } = right.attachment;
+  const pairs = left.rows * matching.perRow;
+  const forward = joinWork(left, right, pairs, hasKeys, filtersProbe(join.type));
+  if (join.type === 'mark') return forward;
+  const backward = joinWork(right, left, pairs, hasKeys, true);
+  return totalOf(backward) < totalOf(forward) ? backward : forward;
+}
+
+const canJoin = (left: JoinTree, right: JoinTree): boolean =>
+  !left.attachment && (right.attachment?.requires.every((relation) => left.members.includes(relation)) ?? true);
+
+class Search {
+  private readonly graph: JoinGraph;
+  private parts: JoinTree[];
+  /** The joins of linked parts that are possible now. */
+  private candidates: JoinTree[] = [];
+
+  constructor(graph: JoinGraph) {
+    this.graph = graph;
+    this.parts = graph.relations.map(({ estimate: { rows, streamed }, attachment }, index) => ({
+      members: [index],
+      rows,
+      fixed: 0,
+      streamed,
+      attachment,
+    }));
+  }
+
+  run(): JoinTree {
+    if (this.parts.length > MOST_EXHAUSTIVE_PARTS) this.candidates = this.pairs((a, b) => this.areLinked(a, b));
+    while (this.parts.length > MOST_EXHAUSTIVE_PARTS) this.joinSmallest();
+    this.candidates = [];
+    for (this.joinExhaustively(); this.parts.length > 1; this.joinExhaustively()) {
+      this.joinSmallest();
+      this.candidates = [];
+    }
+    return this.parts[0];
+  }
+
+  private areLinked(first: JoinTree, second: JoinTree, by: 'neighbours' | 'keyNeighbours' = 'neighbours'): boolean {
+    const { relations } = this.graph;
+    return first.members.some((member) => second.members.some((other) => relations[member][by].has(other)));
+  }
+
+  /** The cheaper way round, if either is allowed. */
+  private join(first: JoinTree, second: JoinTree): JoinTree[] {
+    const orders = ([[first, second] as const, [second, first] as const] as const).filter((sides) => canJoin(...sides));
+    if (orders.length === 0) return [];
+    const members = [...first.members, ...second.members];
+    const rows = this.graph.rowsOf(members);
+    const hasKeys = this.areLinked(first, second, 'keyNeighbours');
+    const trees = orders.map((sides) => ({ members, rows, sides, ...workOf(...sides, rows, hasKeys) }));
+    return [trees.reduce((best, tree) => (totalOf(tree) < totalOf(best) ? tree : best))];
+  }
+
+  private pairs(test: (first: JoinTree, second: JoinTree) => boolean): JoinTree[] {
+    return this.parts.flatMap((first, index) =>
+      this.parts.slice(index + 1).flatMap((second) => (test(first, second) ? this.join(first, second) : [])),
+    );
+  }
+
+  /** The greedy step. Where no parts are linked, it makes the smallest cross product. */
+  private joinSmallest(): void {
+    const choices = this.candidates.length > 0 ? this.candidates : this.pairs(() => true);
+    const chosen = choices.reduce((best, tree) => (tree.rows < best.rows ? tree : best));
+    const isUsed = (part: JoinTree) => chosen.sides?.includes(part);
+    this.parts = this.parts.filter((part) => !isUsed(part));
+    this.candidates = [
+      ...this.candidates.filter(({ sides }) => !sides?.some(isUsed)),
+      ...this.parts.flatMap((part) => (this.areLinked(chosen, part) ? this.join(chosen, part) : [])),
+    ];
+    this.parts.push(chosen);
+  }
+
+  /** For each set of parts, as a bit mask, the parts that are linked with it. */
+  private neighbourhoods(by: 'neighbours' | 'keyNeighbours'): Int32Array {
+    const { parts } = this;
+    const ofPart = parts.map((part) =>
+      parts.reduce((mask, other, index) => (this.areLinked(part, other, by) ? mask | (1 << index) : mask), 0),
+    );
+    const ofSet = new Int32Array(1 << parts.length);
+    for (let set = 1; set < ofSet.length; set++)
+      ofSet[set] = ofSet[set & (set - 1)] | ofPart[31 - Math.clz32(set & -set)];
+    return ofSet;
+  }
+
+  /** Finds the best tree for every connected set of parts, and replaces the parts with the largest of those. */
+  private joinExhaustively(): void {
+    const [linked, keyed] = [this.neighbourhoods('neighbours'), this.neighbourhoods('keyNeighbours')];
+    const best = new Array<JoinTree | undefined>(linked.length).fill(undefined);
+    for (const [index, part] of this.parts.entries()) best[1 << index] = part;
+    for (let set = 3; set < best.length; set++) {
+      if (best[set] || !isConnected(set, linked)) continue;
+      for (let half = (set - 1) & set; half > 0; half = (half - 1) & set) {
+        const left = best[half];
+        const right = left && best[set ^ half];
+        if (!left || !right || !canJoin(left, right)) continue;
+        const known = best[set];
+        const members = known?.members ?? [...left.members, ...right.members];
+        const rows = known?.rows ?? this.graph.rowsOf(members);
+        const work = workOf(left, right, rows, (keyed[half] & (set ^ half)) !== 0);
+        if (!known || totalOf(work) < totalOf(known)) {
+          best[set] = { members, rows, fixed: work.fixed, streamed: work.streamed, sides: [left, right] };
+        }
+      }
+    }
+    this.parts = [];
+    for (let set = best.length - 1, taken = 0; set > 0; set--) {
+      const tree = best[set];
+      if (!tree || set & taken) continue;
+      this.parts.push(tree);
+      taken |= set;
+    }
+  }
+}
+
+function isConnected(set: number, linked: Int32Array): boolean {
+  let reached = set & -set;
+  for (let before = 0; reached !== before; reached |= linked[reached] & set) before = reached;
+  return reached === set;
+}
+
+/** The cheapest bushy tree: by dynamic programming over connected sets, after greedy steps if there are too many. */
+export const findJoinOrder = (graph: JoinGraph): JoinTree => new Search(graph).run();

@@ -1,0 +1,49 @@
+import { type Expression, expressionKey, isVolatile } from '../expression.ts';
+import type { PlanContext, PlanOf } from '../logical.ts';
+import { isDataError } from '../rules/fold-constants.ts';
+import { callAggregate, filter, group } from '../transform-build.ts';
+
+/** A wrong guess about a table this small costs less than the run that would correct it. */
+const FEWEST_SAMPLED_ROWS = 200;
+
+interface Count {
+  readonly passed: number;
+  readonly tried: number;
+}
+
+/** Tries filters on samples of their tables, once for each. */
+export class Sampler {
+  private readonly context: PlanContext;
+  private readonly counts = new Map<string, Count | undefined>();
+
+  constructor(context: PlanContext) {
+    this.context = context;
+  }
+
+  /** The fraction of rows that pass. Where only a few of the sample do, `guess` decides among the likely fractions. */
+  selectivity(scan: PlanOf<'scan'>, predicate: Expression, guess: number): number {
+    const rows = scan.source.estimateRows();
+    if (rows < FEWEST_SAMPLED_ROWS) return guess;
+    const key = expressionKey(predicate);
+    if (!this.counts.has(key)) this.counts.set(key, this.count(scan, predicate));
+    const count = this.counts.get(key);
+    if (!count) return guess;
+    const { passed, tried } = count;
+    const error = tried >= rows ? 0 : Math.sqrt(passed + 1);
+    return Math.min((passed + error) / tried, Math.max((passed - error) / tried, guess), 1);
+  }
+
+  private count(scan: PlanOf<'scan'>, predicate: Expression): Count | undefined {
+    const source = isVolatile(predicate) ? undefined : scan.source.sample?.();
+    if (!source || source.estimateRows() === 0) return undefined;
+    const count = callAggregate('count_star', [], this.context);
+    try {
+      const plan = group(filter({ ...scan, source }, [predicate]), [], [count]);
+      const [[passed]] = this.context.run({ plan, sources: [count.column] });
+      return { passed: Number(passed), tried: source.estimateRows() };
+    } catch (error) {
+      if (isDataError(error)) return undefined;
+      throw error;
+    }
+  }
+}
