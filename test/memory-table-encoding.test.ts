@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { Builder } from '../src/bytecode/builder.ts';
 import { contains, FULL_RANGE, narrowestStorage } from '../src/bytecode/machine.ts';
 import { roundOutward } from '../src/sources/memory-table/layout.ts';
 import * as types from '../src/types/sql-type.ts';
@@ -21,7 +22,7 @@ function tableOf(type, ...appends) {
 
 /** Reads the stored integers, those under NULL too, and holds them to the range that the scan promises. */
 function expectWithinRange(table) {
-  let range;
+  let range = FULL_RANGE.bool;
   const project = (b, [{ coded, data }]) => {
     const stored = coded?.code ?? data;
     range = stored.range;
@@ -235,10 +236,18 @@ describe('text', () => {
     expect(tableOf(VARCHAR, repeated, ['tail'], unique(5000, 'once'), repeated, ['end']).value.coded).toBeUndefined();
   });
 
+  test('long texts that do not repeat end a dictionary early', () => {
+    const { table } = createTable([VARCHAR], { policy: { ...SMALL_POLICY, smallDictionary: 2 ** 17 } });
+    const texts = unique(4200, 'long '.repeat(200));
+    write(table, [texts]);
+    expect(prepareScan(table).values[0].coded).toBeUndefined();
+    expect(read(table)).toEqual([texts]);
+  });
+
   test('all scans of a program share a coding', () => {
     const { table } = tableOf(VARCHAR, ['a', 'b']);
     const project = (b, values) => {
-      const again = table.scan(new b.constructor(b.program), { columns: [0], bounds: [] });
+      const again = table.scan(new Builder(b.program), { columns: [0], bounds: [] });
       expect(again.values[0].coded.coding).toBe(values[0].coded.coding);
       return values;
     };

@@ -109,7 +109,7 @@ describe('versions', () => {
     const texts = series(30_000, (row) => `a new and rather long text ${row}`);
     const generate = (program, sink) =>
       overRange(program, 3_000_000, (b, row) => sink(b, [elementOf(b, VARCHAR, texts, b.divide(row, 100))]));
-    let staged;
+    let staged = null;
     const loading = stageInParallel(prepareLoad(table, generate)).then((result) => (staged = result));
     while (!staged) {
       expect(scan.columns()).toEqual([NAMES]);

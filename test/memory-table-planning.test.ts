@@ -139,7 +139,7 @@ describe('estimates', () => {
   });
 
   test.each([
-    ['unique', 1_000_000, (b, row) => row],
+    ['unique', 1_000_000, (_b, row) => row],
     ['clustered', 250_000, (b, row) => b.divide(row, 4)],
     ['cyclic', 50_000, (b, row) => b.remainder(row, 50_000)],
     ['few', 25, (b, row) => b.remainder(row, 25)],

@@ -152,6 +152,7 @@ Text Dictionary::copyToHeap(const Text& text) {
   }
   void* copy = std::memcpy(heap_.back().data() + heapUsed_, text.data(), text.size());
   heapUsed_ += text.size();
+  heapBytes_ += text.size();
   return {text.head, reinterpret_cast<uint64_t>(copy)};
 }
 
@@ -161,6 +162,7 @@ void Dictionary::rollBack() noexcept {
   if (table_ && retired_) table_->dropIndex();
   heap_.resize(committed_.heapChunks);
   heapUsed_ = committed_.heapUsed;
+  heapBytes_ = committed_.entries.bytes;
 }
 
 }  // namespace morsel::storage

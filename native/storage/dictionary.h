@@ -49,6 +49,8 @@ class Dictionary {
   struct Snapshot {
     std::shared_ptr<const EntryTable> table;
     uint32_t size = 0;
+    /// Of the long texts.
+    size_t bytes = 0;
   };
 
   /// The right to add entries. When the last lease ends, entries that no load has committed are taken out again.
@@ -81,7 +83,7 @@ class Dictionary {
     size_t heapUsed = 0;
   };
 
-  Snapshot current() const { return {table_, table_ ? table_->size() : 0}; }
+  Snapshot current() const { return {table_, table_ ? table_->size() : 0, heapBytes_}; }
   int32_t add(const Text& text);
   Text copyToHeap(const Text& text);
   void rollBack() noexcept;
@@ -90,6 +92,7 @@ class Dictionary {
   mutable std::mutex mutex_;
   std::shared_ptr<EntryTable> table_;
   std::vector<Buffer> heap_;
+  size_t heapBytes_ = 0;
   /// Of the heap's last chunk.
   size_t heapUsed_ = 0;
   Mark committed_;

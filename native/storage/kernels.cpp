@@ -41,8 +41,9 @@ T at(const void* values, size_t row) {
 
 template <class From, class To, class Convert>
 void transform(const void* __restrict values, void* __restrict target, size_t count, Convert convert) {
-  for (size_t row = 0; row < count; ++row)
-    static_cast<To*>(target)[row] = static_cast<To>(convert(at<From>(values, row)));
+  auto* results = static_cast<To*>(target);
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): these bytes are signed numbers.
+  for (size_t row = 0; row < count; ++row) results[row] = static_cast<To>(convert(at<From>(values, row)));
 }
 
 }  // namespace

@@ -10,6 +10,8 @@
 namespace morsel::storage {
 namespace {
 
+constexpr size_t kPrefetchDistance = 16;
+
 /// The same numbers every time, so that a table always gets the same plans.
 uint64_t randomNumber(uint64_t index) { return hashWord(hashWord(index)); }
 
@@ -26,17 +28,32 @@ std::vector<uint64_t> independentRows(uint64_t total, uint32_t wanted) {
   }
 }
 
+/// Finds ascending rows of a column.
+struct Cursor {
+  std::pair<const Chunk&, size_t> seek(uint64_t row) {
+    if (!position.segment || row >= position.begin + position.segment->rows) position = version.find(row);
+    return {position.segment->chunks[column], row - position.begin};
+  }
+
+  const Version& version;
+  size_t column;
+  Version::Position position{};
+};
+
 /// Scattered rows of a column, as registers hold them.
 struct Gathered {
   /// The rows must ascend.
   Gathered(const Version& version, size_t column, std::span<const uint64_t> rows)
       : type(version.schema()->columns.at(column).type), values(rows.size()), validity(rows.size()) {
     ChunkReader reader(Format::of(type));
-    Version::Position position{};
+    Cursor cursor{version, column};
+    Cursor ahead{version, column};
     for (size_t index = 0; index < rows.size(); ++index) {
-      if (index == 0 || rows[index] >= position.begin + position.segment->rows) position = version.find(rows[index]);
-      const Chunk& chunk = position.segment->chunks[column];
-      const uint64_t offset = rows[index] - position.begin;
+      if (index + kPrefetchDistance < rows.size()) {
+        const auto [chunk, offset] = ahead.seek(rows[index + kPrefetchDistance]);
+        if (chunk.values.data()) __builtin_prefetch(chunk.valuesAt(offset));
+      }
+      const auto [chunk, offset] = cursor.seek(rows[index]);
       reader.copy(chunk, offset, 1, at(index));
       validity[index] = chunk.nulls == 0 ? 1 : *chunk.validityAt(offset);
     }

@@ -20,7 +20,7 @@ class TextCoder {
   bool encode(const Text* texts, uint32_t count, int32_t* codes, Dictionary::Snapshot& known) {
     if (gaveUp_.load(std::memory_order_relaxed)) return false;
     const uint64_t rows = rows_.fetch_add(count, std::memory_order_relaxed) + count;
-    if (lease_.encode(texts, count, codes, entriesAllowed(rows), known)) return true;
+    if (lease_.encode(texts, count, codes, entriesAllowed(rows, known.bytes), known)) return true;
     gaveUp_.store(true, std::memory_order_relaxed);
     return false;
   }
@@ -28,10 +28,10 @@ class TextCoder {
  private:
   /// The first rows of any column are mostly distinct, so a fixed share of the rows would give up too soon. This is the
   /// number of distinct texts to expect in as many random draws from the largest dictionary.
-  uint32_t entriesAllowed(uint64_t rows) const {
+  uint32_t entriesAllowed(uint64_t rows, size_t bytes) const {
     const auto largest = static_cast<double>(schema_.largestDictionary);
-    const double expected = -largest * std::expm1(-static_cast<double>(rows) / largest);
-    return static_cast<uint32_t>(std::max(expected, static_cast<double>(schema_.smallDictionary)));
+    const auto expected = static_cast<size_t>(-largest * std::expm1(-static_cast<double>(rows) / largest));
+    return static_cast<uint32_t>(bytes > schema_.segmentBytes ? expected : std::max(expected, schema_.smallDictionary));
   }
 
   const Schema& schema_;

@@ -1,6 +1,7 @@
-# Memory and scheduling need neither Node.js nor LLVM, so they are tested from a driver, under ThreadSanitizer.
+# Memory, scheduling and dictionaries need neither Node.js nor LLVM, so a driver tests them under ThreadSanitizer.
 file(GLOB driver_sources CONFIGURE_DEPENDS
-  *.cpp ${PROJECT_SOURCE_DIR}/native/memory/*.cpp ${PROJECT_SOURCE_DIR}/native/scheduler/*.cpp)
+  *.cpp ${PROJECT_SOURCE_DIR}/native/memory/*.cpp ${PROJECT_SOURCE_DIR}/native/scheduler/*.cpp
+  ${PROJECT_SOURCE_DIR}/native/storage/dictionary.cpp)
 add_executable(native_tests EXCLUDE_FROM_ALL ${driver_sources})
 set_target_properties(native_tests PROPERTIES
   OUTPUT_NAME driver

@@ -4,7 +4,7 @@ export type StoragePolicy = {
   readonly segmentRows: number;
   /** Wide rows end a segment sooner, at this many bytes. */
   readonly segmentBytes: number;
-  /** A dictionary of up to this many entries is kept however seldom they repeat. */
+  /** A dictionary of up to this many entries, and of up to a segment's bytes, is kept however seldom they repeat. */
   readonly smallDictionary: number;
   /** A larger one is kept while its texts repeat as often as random draws from this many would. At most 2^20. */
   readonly largestDictionary: number;

@@ -8,7 +8,7 @@ import { TableReader } from './reader.ts';
 import type { ColumnSurvey, TableVersion } from './version.ts';
 
 const SAMPLE_ROWS = VECTOR_SIZE;
-const SURVEY_ROWS = 2 ** 15;
+const SURVEY_ROWS = 2 ** 14;
 /** The sample and the surveys are kept until appends have grown the table by this factor. */
 const TOLERATED_GROWTH = 1.125;
 
