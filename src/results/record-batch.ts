@@ -1,19 +1,11 @@
-import { createRequire } from 'node:module';
 import type * as Arrow from 'apache-arrow';
 import { MorselError } from '../errors.ts';
 import { childFields } from '../types/arrow.ts';
 import { intervalText } from '../types/js-value-time.ts';
 import type { Field, SqlType } from '../types/sql-type.ts';
+import type { ArrowLibrary } from './arrow-library.ts';
 import { propertyNames } from './assemble.ts';
 import type { Batch } from './batch.ts';
-
-let library: typeof Arrow | undefined;
-
-/** It takes longer to load than most queries take to run. */
-function arrow(): typeof Arrow {
-  library ??= createRequire(import.meta.url)('apache-arrow') as typeof Arrow;
-  return library;
-}
 
 const PLAIN_TYPES = {
   NULL: 'Null',
@@ -38,13 +30,13 @@ const PLAIN_TYPES = {
 } as const;
 
 /** apache-arrow merges fields that share a name, so repeats are renamed as they are in objects. */
-function toFields(fields: readonly Field[]): Arrow.Field[] {
+function toFields(arrow: ArrowLibrary, fields: readonly Field[]): Arrow.Field[] {
   const names = propertyNames(fields.map(({ name }) => name));
-  return fields.map(({ type }, index) => new (arrow().Field)(names[index], toDataType(type), true));
+  return fields.map(({ type }, index) => new arrow.Field(names[index], toDataType(arrow, type), true));
 }
 
-function toDataType(type: SqlType): Arrow.DataType {
-  const { Decimal, Field, List, Map_, Struct, TimestampMicrosecond } = arrow();
+function toDataType(arrow: ArrowLibrary, type: SqlType): Arrow.DataType {
+  const { Decimal, Field, List, Map_, Struct, TimestampMicrosecond } = arrow;
   switch (type.id) {
     case 'HUGEINT':
       return new Decimal(0, 38);
@@ -53,23 +45,27 @@ function toDataType(type: SqlType): Arrow.DataType {
     case 'TIMESTAMPTZ':
       return new TimestampMicrosecond('UTC');
     case 'LIST':
-      return new List(toFields(childFields(type))[0]);
+      return new List(toFields(arrow, childFields(type))[0]);
     case 'STRUCT':
-      return new Struct<Arrow.TypeMap>(toFields(type.fields));
+      return new Struct<Arrow.TypeMap>(toFields(arrow, type.fields));
     case 'MAP': {
-      const entry = [new Field('key', toDataType(type.key), false), new Field('value', toDataType(type.value), true)];
+      const entry = [
+        new Field('key', toDataType(arrow, type.key), false),
+        new Field('value', toDataType(arrow, type.value), true),
+      ];
       return new Map_(new Field('entries', new Struct<{ key: Arrow.DataType; value: Arrow.DataType }>(entry), false));
     }
     default:
-      return new (arrow()[PLAIN_TYPES[type.id]])();
+      return new arrow[PLAIN_TYPES[type.id]]();
   }
 }
 
-export const toSchema = (fields: readonly Field[]): Arrow.Schema => new (arrow().Schema)(toFields(fields));
+export const toSchema = (arrow: ArrowLibrary, fields: readonly Field[]): Arrow.Schema =>
+  new arrow.Schema(toFields(arrow, fields));
 
 /** Its columns are views of the batch's buffer. */
-export function toRecordBatch(schema: Arrow.Schema, batch: Batch): Arrow.RecordBatch {
-  const { Data, DataType, RecordBatch, Struct } = arrow();
+export function toRecordBatch(arrow: ArrowLibrary, schema: Arrow.Schema, batch: Batch): Arrow.RecordBatch {
+  const { Data, DataType, RecordBatch, Struct } = arrow;
   let arrayCount = 0;
 
   function nextData(type: Arrow.DataType): Arrow.Data {
@@ -84,7 +80,8 @@ export function toRecordBatch(schema: Arrow.Schema, batch: Batch): Arrow.RecordB
     let values: unknown;
     if (isText) values = new Uint8Array(batch.buffer, batch.start(array, 2), offsets?.[length]);
     else if (DataType.isBool(type)) values = bitmap(1);
-    else if (!type.children) values = new type.ArrayType(batch.buffer, batch.start(array, 1), length * stride(type));
+    else if (!type.children)
+      values = new type.ArrayType(batch.buffer, batch.start(array, 1), length * stride(arrow, type));
     if (DataType.isInterval(type)) toNanoseconds(batch, array);
     const children = type.children?.map((child) => nextData(child.type));
     const buffers = [offsets, values, nullCount > 0 ? bitmap(0) : new Uint8Array(0)];
@@ -95,8 +92,7 @@ export function toRecordBatch(schema: Arrow.Schema, batch: Batch): Arrow.RecordB
 }
 
 /** Elements of the typed array in one value. */
-function stride(type: Arrow.DataType): number {
-  const { DataType } = arrow();
+function stride({ DataType }: ArrowLibrary, type: Arrow.DataType): number {
   return DataType.isDecimal(type) || DataType.isInterval(type) ? 4 : 1;
 }
 
@@ -112,9 +108,3 @@ function toNanoseconds(batch: Batch, array: number): void {
     throw new MorselError('CONVERSION', `${problem} in nanoseconds. Cast it to VARCHAR, or express it in days.`);
   }
 }
-
-export const toTable = (schema: Arrow.Schema, batches: Arrow.RecordBatch[]): Arrow.Table =>
-  new (arrow().Table)(schema, batches);
-
-export const emptyRecordBatch = (schema: Arrow.Schema): Arrow.RecordBatch =>
-  new (arrow().RecordBatch)(schema, undefined);

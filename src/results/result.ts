@@ -5,11 +5,12 @@ import { arrowField, batchField } from '../types/arrow.ts';
 import type { ValueOptions } from '../types/js-value.ts';
 import type { Field } from '../types/sql-type.ts';
 import type { Run } from '../vm/run.ts';
+import { type ArrowLibrary, loadArrow } from './arrow-library.ts';
 import { type Assembler, arrayAssembler, objectAssembler } from './assemble.ts';
 import { takeOwnedBatch, takeTransientBatch } from './batch.ts';
 import { collect, type Reading, stream } from './cursor.ts';
 import { rowReader } from './decode.ts';
-import { emptyRecordBatch, toRecordBatch, toSchema, toTable } from './record-batch.ts';
+import { toRecordBatch, toSchema } from './record-batch.ts';
 import { resultSink, type Sink } from './sink.ts';
 
 export type Row = Record<string, unknown>;
@@ -47,8 +48,9 @@ export class Result {
   }
 
   async table(run: Run): Promise<Table> {
-    const schema = toSchema(this.fields);
-    return toTable(schema, await collect(run, this.state, batchReading(schema)));
+    const arrow = await loadArrow();
+    const schema = toSchema(arrow, this.fields);
+    return new arrow.Table(schema, await collect(run, this.state, batchReading(arrow, schema)));
   }
 
   streamObjects(run: Run, options: ValueOptions = {}): AsyncGenerator<Row[], void> {
@@ -61,13 +63,14 @@ export class Result {
 
   /** An empty result gives one batch without rows, which carries the schema. */
   async *streamBatches(run: Run): AsyncGenerator<RecordBatch, void> {
-    const schema = toSchema(this.fields);
+    const arrow = await loadArrow();
+    const schema = toSchema(arrow, this.fields);
     let isEmpty = true;
-    for await (const [batch] of stream(run, this.state, batchReading(schema))) {
+    for await (const [batch] of stream(run, this.state, batchReading(arrow, schema))) {
       isEmpty = false;
       yield batch;
     }
-    if (isEmpty) yield emptyRecordBatch(schema);
+    if (isEmpty) yield new arrow.RecordBatch(schema, undefined);
   }
 
   private objectReading(options: ValueOptions): Reading<Row> {
@@ -91,6 +94,6 @@ export class Result {
   }
 }
 
-function batchReading(schema: Schema): Reading<RecordBatch> {
-  return { take: takeOwnedBatch, read: (batch, batches) => batches.push(toRecordBatch(schema, batch)) };
+function batchReading(arrow: ArrowLibrary, schema: Schema): Reading<RecordBatch> {
+  return { take: takeOwnedBatch, read: (batch, batches) => batches.push(toRecordBatch(arrow, schema, batch)) };
 }
