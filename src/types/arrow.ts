@@ -1,5 +1,5 @@
 import type { Machine } from '../bytecode/machine.ts';
-import { type Field, machineType, type NestedType, type SimpleTypeId, type SqlType, structOf } from './sql-type.ts';
+import { type Field, machineType, type NestedType, type SimpleTypeId, structOf } from './sql-type.ts';
 
 /** An ArrowSchema of the C data interface, as plain data. */
 export type ArrowField = {

@@ -91,9 +91,8 @@ export class Shape {
   child(name: string): Shape {
     let child = this.children.get(name);
     if (!child) {
-      const path =
-        this.kind === 'array' ? `${this.path}[]` : this.depth === 0 && !this.path ? name : `${this.path}.${name}`;
-      child = new Shape(path, this.depth + 1);
+      const fieldPath = this.path ? `${this.path}.${name}` : name;
+      child = new Shape(this.kind === 'array' ? `${this.path}[]` : fieldPath, this.depth + 1);
       this.children.set(name, child);
     }
     return child;
@@ -133,7 +132,7 @@ export class Shape {
         return sql.listOf(this.child('item').type);
       case 'object':
         return sql.structOf(this.fields);
-      case 'Map':
+      default:
         return sql.mapOf(this.child('key').type, this.child('value').type);
     }
   }

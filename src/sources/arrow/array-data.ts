@@ -20,9 +20,11 @@ export const batchData = (length: number, children: readonly ArrayData[]): Array
   children,
 });
 
-export function byteLength({ buffers, children, dictionary }: ArrayData): number {
-  const own = buffers.reduce((sum, buffer) => sum + buffer.length, dictionary ? byteLength(dictionary) : 0);
-  return children.reduce((sum, child) => sum + byteLength(child), own);
+/** A dictionary counts only the first time that it is met. */
+export function byteLength({ buffers, children, dictionary }: ArrayData, met: WeakSet<ArrayData>): number {
+  let total = buffers.reduce((sum, buffer) => sum + buffer.length, 0);
+  if (dictionary && !met.has(dictionary)) total += byteLength(dictionary, met.add(dictionary));
+  return children.reduce((sum, child) => sum + byteLength(child, met), total);
 }
 
 export const hasNulls = ({ nullCount, dictionary }: ArrayData): boolean =>

@@ -12,7 +12,8 @@ import { type ColumnType, columnType, foreignType, isCount, sameFormat } from '.
  */
 export class Describer {
   private readonly type: ColumnType;
-  private readonly dictionaries = new Map<Arrow.Vector, ArrayData>();
+  /** The latest of each, which the next batch mostly shares or extends. */
+  private readonly dictionaries = new Map<ColumnType, { chunks: Arrow.Data[]; entries: ArrayData }>();
 
   constructor(type: ColumnType) {
     this.type = type;
@@ -117,12 +118,13 @@ export class Describer {
   /** A dictionary is always copied, and comes in several chunks where it grew by deltas. */
   private dictionary(vector: Arrow.Vector | undefined, type: ColumnType): ArrayData {
     if (!vector?.data?.length) this.malformed('a dictionary is missing');
-    let entries = this.dictionaries.get(vector);
-    if (!entries) {
-      const chunks = vector.data.map((chunk) => this.range(chunk, type, 0, chunk.length, false));
-      entries = concatenate(chunks, type, (problem, code) => this.fail(problem, code));
-      this.dictionaries.set(vector, entries);
-    }
+    const chunks = [...vector.data];
+    const latest = this.dictionaries.get(type);
+    const known = latest?.chunks.every((chunk, index) => chunk === chunks[index]) ? latest : undefined;
+    const added = chunks.slice(known?.chunks.length).map((chunk) => this.range(chunk, type, 0, chunk.length, false));
+    const parts = known ? [known.entries, ...added] : added;
+    const entries = concatenate(parts, type, (problem, code) => this.fail(problem, code));
+    this.dictionaries.set(type, { chunks, entries });
     return entries;
   }
 }

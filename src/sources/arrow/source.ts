@@ -60,6 +60,7 @@ export function arrowSource(data: ArrowInput, options: ImportOptions): ArrowSour
 export function* arrowChunks(data: ArrowInput, { budget, rowsBefore = 0 }: ImportOptions): Generator<ArrowSource> {
   const columns = columnsOf(data);
   const describers = columns.map((column) => new Describer(column));
+  const dictionaries = new WeakSet<ArrayData>();
   let pending: ArrayData[] = [];
   let pendingBytes = 0;
   let rowsDone = rowsBefore;
@@ -76,7 +77,7 @@ export function* arrowChunks(data: ArrowInput, { budget, rowsBefore = 0 }: Impor
     for (let first = 0; first !== batch.length; first = Math.min(first + step, batch.length)) {
       const part = describeBatch(batch, describers, first, Math.min(step, batch.length - first), false);
       pending.push(part);
-      pendingBytes += byteLength(part);
+      pendingBytes += byteLength(part, dictionaries);
       // Flushing at once leaves nothing described but not yet copied while other code runs.
       if (pendingBytes >= CHUNK_BYTES / 2) yield flush();
     }
