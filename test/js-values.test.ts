@@ -102,6 +102,7 @@ describe('inference', () => {
     [asRows([() => 1]), /a function has no SQL type/],
     [asRows([new Map([[null, 1]])]), /row 0.*NULL key/],
     [asRows([cyclic]), /column "x", the value contains itself/],
+    [[{ x: Object.fromEntries(Array.from({ length: 20_000 }, (_, key) => [key, 1])) }], /different keys. Use a Map/],
     [[{ x: 1 }, null], /Row 1 is null/],
     [{ a: [1, 2], b: [1] }, /"b" has 1 values, but "a" has 2, so row 1/],
     [{ a: 1 }, /not an array/],

@@ -43,15 +43,16 @@ const FORMATS: Readonly<Record<SimpleTypeId, string>> = {
 
 const NESTED_FORMATS = { LIST: '+l', STRUCT: '+s', MAP: '+m' } as const;
 
+export const entryFields = ({ key, value }: NestedType & { id: 'MAP' }): readonly Field[] => [
+  { name: 'key', type: key },
+  { name: 'value', type: value },
+];
+
 /** The arrays that hold the parts of a nested type. */
 export function childFields(type: NestedType): readonly Field[] {
   if (type.id === 'STRUCT') return type.fields;
   if (type.id === 'LIST') return [{ name: 'item', type: type.element }];
-  const entry = [
-    { name: 'key', type: type.key },
-    { name: 'value', type: type.value },
-  ];
-  return [{ name: 'entries', type: structOf(entry) }];
+  return [{ name: 'entries', type: structOf(entryFields(type)) }];
 }
 
 export function arrowField({ name, type }: Field): ArrowField {

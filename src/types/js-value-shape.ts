@@ -8,6 +8,7 @@ export type Kind = 'null' | 'boolean' | 'number' | 'string' | 'Date' | 'Uint8Arr
 
 /** Also what ends the walk of a value that contains itself. */
 export const DEEPEST_NESTING = 64;
+const MOST_FIELDS = 16384;
 
 /** A value that has no SQL form. Whoever catches it knows the row or the parameter. */
 export class UnfitValue extends Error {
@@ -25,7 +26,7 @@ export const isFloatArray = (value: unknown): boolean => types.isFloat64Array(va
 const tagOf = (value: unknown): string => Object.prototype.toString.call(value).slice('[object '.length, -1);
 
 function objectKind(value: object): Kind | undefined {
-  if (Object.getPrototypeOf(value) === Object.prototype) return 'object';
+  if (value.constructor === Object) return 'object';
   if (Array.isArray(value)) return 'array';
   if (value instanceof Date || types.isDate(value)) return 'Date';
   if (types.isTypedArray(value)) return types.isUint8Array(value) ? 'Uint8Array' : 'array';
@@ -71,9 +72,6 @@ export class Shape {
         }
         return this.require('number');
       case 'string':
-        if (!(value as string & { isWellFormed(): boolean }).isWellFormed()) {
-          this.refuse('the string has half of a surrogate pair, which is not text. Mend it with toWellFormed()');
-        }
         return this.require('string');
       case 'boolean':
         return this.require('boolean');
@@ -91,11 +89,20 @@ export class Shape {
   child(name: string): Shape {
     let child = this.children.get(name);
     if (!child) {
+      if (this.children.size >= MOST_FIELDS) {
+        this.refuse(`there are more than ${MOST_FIELDS} different keys. Use a Map for keys that are data`);
+      }
       const fieldPath = this.path ? `${this.path}.${name}` : name;
       child = new Shape(this.kind === 'array' ? `${this.path}[]` : fieldPath, this.depth + 1);
       this.children.set(name, child);
     }
     return child;
+  }
+
+  /** Apart from `observe`, because a caller that has found a string to be ASCII can skip it. */
+  requireWellFormed(text: string): void {
+    if ((text as string & { isWellFormed(): boolean }).isWellFormed()) return;
+    this.refuse('the string has half of a surrogate pair, which is not text. Mend it with toWellFormed()');
   }
 
   requireDouble(): void {

@@ -1,32 +1,46 @@
+import { MorselError } from '../../errors.ts';
 import { LARGEST_EXACT_INTEGER } from '../../types/js-value.ts';
 import type { Shape } from '../../types/js-value-shape.ts';
 import { NO_BYTES } from '../arrow/array-data.ts';
 
-/** One chunk of a column's values, compact but not yet committed to a type, since a later chunk may widen that. */
+/** Some rows of a column in Arrow layout, except that numbers stay doubles, since a later chunk may need that. */
 export interface Chunk {
   readonly length: number;
-  /** A byte for each row: 0 for NULL. */
-  readonly valid: Uint8Array;
-  /** For each row a number, a boolean, a Date's milliseconds, or the size of a value that has parts. 0 under NULL. */
-  readonly numbers: Float64Array;
+  /** Empty where there is no NULL. */
+  readonly validity: Uint8Array;
+  /** Numbers, or the milliseconds of Dates. */
+  readonly numbers?: Float64Array;
   /** The bigints that `numbers` has only roughly, and their rows. */
-  readonly wide: readonly (readonly [row: number, value: bigint])[];
-  /** Strings in UTF-8, or byte arrays, end to end. */
-  readonly bytes: Uint8Array;
-  readonly children: ReadonlyMap<string, Chunk>;
+  readonly wide?: readonly (readonly [row: number, value: bigint])[];
+  readonly offsets?: Int32Array;
+  /** Text, byte arrays, or the bits of booleans. */
+  readonly bytes?: Uint8Array;
+  readonly children?: Chunks;
 }
 
-/** About how many bytes the drafts of one table hold in the parts of their values. */
+/** By name. One that has seen nothing but NULLs is left out. */
+export type Chunks = ReadonlyMap<string, Chunk>;
+
+/** What the drafts of one table hold. */
 export interface Weight {
+  /** Roughly, in the parts of their values. */
   bytes: number;
+  /** Each takes room in every row, however few rows have its key. */
+  drafts: number;
 }
 
-const BYTES_PER_VALUE = 9;
+const BYTES_PER_ELEMENT = 9;
 const BYTES_PER_WIDE_VALUE = 96;
+/** Up to here, a loop over the characters beats a call of the encoder. */
+const LONGEST_COPIED_BY_LOOP = 48;
+const LONGEST_VALUE = 2 ** 30;
 
-export function chunkBytes({ valid, wide, bytes, children }: Chunk): number {
-  let total = valid.length * BYTES_PER_VALUE + wide.length * BYTES_PER_WIDE_VALUE + bytes.length;
-  for (const child of children.values()) total += chunkBytes(child);
+export function chunkBytes(chunks: Chunks | undefined): number {
+  let total = 0;
+  for (const { validity, numbers, wide = [], offsets, bytes, children } of chunks?.values() ?? []) {
+    for (const buffer of [validity, numbers, offsets, bytes]) total += buffer?.byteLength ?? 0;
+    total += wide.length * BYTES_PER_WIDE_VALUE + chunkBytes(children);
+  }
   return total;
 }
 
@@ -39,16 +53,18 @@ export class Draft {
   /** The fields of the previous object, in its order, which the next one most likely repeats. */
   private readonly expected: Draft[] = [];
   private valid = new Uint8Array(0);
+  /** For each row a number, a boolean, a Date's milliseconds, or the size of a value that has parts. 0 under NULL. */
   private numbers = new Float64Array(0);
   private wide: [number, bigint][] = [];
-  private strings: string[] = [];
-  private blobs: Uint8Array[] = [];
+  private bytes = Buffer.alloc(0);
+  private byteCount = 0;
   private elementCount = 0;
 
   constructor(name: string, shape: Shape, weight: Weight) {
     this.name = name;
     this.shape = shape;
     this.weight = weight;
+    weight.drafts++;
   }
 
   child(name: string): Draft {
@@ -86,28 +102,40 @@ export class Draft {
     }
   }
 
-  /** Ends a chunk. The next begins at row 0. */
-  seal(length: number): Chunk {
+  /** Ends a chunk of every child. The next begins at row 0. */
+  sealChildren(length: number): Chunks {
+    const drafts = [...this.children].filter(([, child]) => child.shape.kind !== 'null');
+    return new Map(drafts.map(([name, child]) => [name, child.seal(length)]));
+  }
+
+  private seal(length: number): Chunk {
     if (length > this.valid.length) this.grow(length);
-    const numbers = this.numbers.slice(0, length);
-    const bytes = this.strings.length > 0 ? encodeStrings(this.strings, numbers) : Buffer.concat(this.blobs);
-    const childLength = this.shape.kind === 'array' || this.shape.kind === 'Map' ? this.elementCount : length;
-    const children = new Map(Array.from(this.children, ([name, child]) => [name, child.seal(childLength)]));
-    const chunk = { length, valid: this.valid.slice(0, length), numbers, wide: this.wide, bytes, children };
-    this.valid.fill(0, 0, length);
-    this.numbers.fill(0, 0, length);
+    const valid = this.valid.subarray(0, length);
+    const numbers = this.numbers.subarray(0, length);
+    const chunk = { length, validity: valid.includes(0) ? toBits(valid) : NO_BYTES, ...this.sealValues(numbers) };
+    valid.fill(0);
+    numbers.fill(0);
     this.wide = [];
-    this.strings = [];
-    this.blobs = [];
+    this.byteCount = 0;
     this.elementCount = 0;
     return chunk;
   }
 
-  /** Like `seal`, for the rows of a table, which have nothing but their fields. */
-  sealFields(length: number, without: { has(name: string): boolean }): Chunk {
-    const fields = [...this.children].filter(([name]) => !without.has(name));
-    const children = new Map(fields.map(([name, child]) => [name, child.seal(length)]));
-    return { length, valid: NO_BYTES, numbers: new Float64Array(0), wide: [], bytes: NO_BYTES, children };
+  private sealValues(numbers: Float64Array): Partial<Chunk> {
+    switch (this.shape.kind) {
+      case 'boolean':
+        return { bytes: toBits(new Uint8Array(numbers)) };
+      case 'string':
+      case 'Uint8Array':
+        return { offsets: toOffsets(numbers), bytes: Buffer.from(this.bytes.subarray(0, this.byteCount)) };
+      case 'array':
+      case 'Map':
+        return { offsets: toOffsets(numbers), children: this.sealChildren(this.elementCount) };
+      case 'object':
+        return { children: this.sealChildren(numbers.length) };
+      default:
+        return { numbers: numbers.slice(), wide: this.wide };
+    }
   }
 
   private grow(capacity: number): void {
@@ -118,10 +146,37 @@ export class Draft {
     this.numbers.set(numbers);
   }
 
+  /** Gives the position of `size` more bytes. */
+  private extendBytes(size: number): number {
+    const position = this.byteCount;
+    if (position + size > this.bytes.length) {
+      if (size > LONGEST_VALUE || position + size >= 2 ** 31) throw tooLong();
+      const bytes = Buffer.allocUnsafe(Math.min(2 * (position + size), 2 ** 31 - 1));
+      this.bytes.copy(bytes, 0, 0, position);
+      this.bytes = bytes;
+    }
+    this.byteCount += size;
+    this.weight.bytes += size;
+    return position;
+  }
+
   private addString(value: string): number {
-    this.strings.push(value);
-    this.weight.bytes += value.length;
-    return value.length;
+    const { length } = value;
+    const position = this.extendBytes(length);
+    if (length <= LONGEST_COPIED_BY_LOOP) {
+      const { bytes } = this;
+      let seen = 0;
+      for (let index = 0; index < length; index++) {
+        const unit = value.charCodeAt(index);
+        bytes[position + index] = unit;
+        seen |= unit;
+      }
+      if (seen < 0x80) return length;
+    }
+    const size = Buffer.byteLength(value);
+    if (size !== length) this.shape.requireWellFormed(value);
+    this.extendBytes(size - length);
+    return this.bytes.write(value, position, size, size === length ? 'latin1' : 'utf8');
   }
 
   private addBigint(row: number, value: bigint): number {
@@ -131,17 +186,18 @@ export class Draft {
   }
 
   private addBlob(value: Uint8Array): number {
-    const copy = Buffer.from(value);
-    this.blobs.push(copy);
-    this.weight.bytes += copy.length;
-    return copy.length;
+    if (value.length === 0) return 0;
+    const position = this.extendBytes(value.length);
+    this.bytes.set(value, position);
+    return value.length;
   }
 
   private addList(list: ArrayLike<unknown>): number {
     const item = this.child('item');
     const { length } = list;
+    if (length * BYTES_PER_ELEMENT > LONGEST_VALUE) throw tooLong();
     for (let index = 0; index < length; index++) item.set(this.elementCount++, list[index]);
-    this.weight.bytes += length * BYTES_PER_VALUE;
+    this.weight.bytes += length * BYTES_PER_ELEMENT;
     return length;
   }
 
@@ -152,24 +208,24 @@ export class Draft {
       keys.set(this.elementCount, key);
       values.set(this.elementCount++, value);
     }
-    this.weight.bytes += 2 * map.size * BYTES_PER_VALUE;
+    this.weight.bytes += 2 * map.size * BYTES_PER_ELEMENT;
     return this.elementCount - first;
   }
 }
 
-/** Encodes them in one call, and turns `sizes` from UTF-16 units into bytes. */
-function encodeStrings(strings: readonly string[], sizes: Float64Array): Uint8Array {
-  const joined = strings.join('');
-  const bytes = Buffer.from(joined);
-  if (bytes.length === joined.length) return bytes;
-  for (let row = 0, position = 0; row < sizes.length; row++) {
-    const begin = position;
-    for (let units = sizes[row]; units > 0; ) {
-      const first = bytes[position];
-      position += first < 0x80 ? 1 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
-      units -= first < 0xf0 ? 1 : 2;
-    }
-    sizes[row] = position - begin;
+const tooLong = () => new MorselError('LIMIT', 'A value is longer than the limit of 1 GB.');
+
+function toBits(flags: Uint8Array): Uint8Array {
+  const bits = new Uint8Array(Math.ceil(flags.length / 8));
+  for (let row = 0; row < flags.length; row++) bits[row >> 3] |= flags[row] << (row & 7);
+  return bits;
+}
+
+function toOffsets(sizes: Float64Array): Int32Array {
+  const offsets = new Int32Array(sizes.length + 1);
+  for (let row = 0, end = 0; row < sizes.length; row++) {
+    end = (end + sizes[row]) | 0;
+    offsets[row + 1] = end;
   }
-  return bytes;
+  return offsets;
 }

@@ -7,9 +7,9 @@ import { charge } from '../../vm/time-slice.ts';
 import { ArrowSource } from '../arrow/import.ts';
 import { type ArrowInput, arrowChunks, isArrow } from '../arrow/source.ts';
 import type { TableSource } from '../table-source.ts';
-import { type Chunk, chunkBytes } from './draft.ts';
+import { chunkBytes } from './draft.ts';
 import { project } from './project.ts';
-import { columnLength, isColumn, TableDraft } from './table-draft.ts';
+import { columnLength, isColumn, type RowChunk, TableDraft } from './table-draft.ts';
 
 const addon = native<{
   /** Counts memory that JavaScript holds against a budget, until the handle is released. */
@@ -26,7 +26,7 @@ export interface SourceOptions {
  * Any data in memory, as one source or more that each hold a bounded copy, which lasts until the next is asked for.
  *
  * Without `columns`, all the sources have the same columns, whose types hold every value. So no JavaScript values are
- * given out before the last has been seen: those of a stream wait in a compact form that counts against the budget.
+ * given out before the last has been seen: they wait in a compact form that counts against the budget.
  * With `columns`, each chunk is given out as soon as it is full, under those names and with its own types.
  */
 export async function* toSources(data: unknown, options: SourceOptions): AsyncGenerator<TableSource, void> {
@@ -61,7 +61,7 @@ type Sources = AsyncGenerator<ArrowSource, void>;
 class Intake {
   private readonly options: SourceOptions;
   private readonly draft = new TableDraft();
-  private readonly waiting: { chunk: Chunk; reservation: Handle | undefined }[] = [];
+  private readonly waiting: { chunk: RowChunk; reservation: Handle }[] = [];
   private isStream = false;
   private hasChunks = false;
   private arrowColumns: readonly Field[] | undefined;
@@ -81,7 +81,7 @@ class Intake {
       if (!this.draft.isEmpty || !(this.hasChunks || this.arrowColumns)) this.seal();
       yield* this.giveWaiting();
     } finally {
-      for (const { reservation } of this.waiting) if (reservation) addon.release(reservation);
+      for (const { reservation } of this.waiting) addon.release(reservation);
     }
   }
 
@@ -144,14 +144,14 @@ class Intake {
 
   private seal(): void {
     const chunk = this.draft.seal();
-    const reservation = this.isStream ? addon.reserveMemory(this.options.budget, chunkBytes(chunk)) : undefined;
+    const reservation = addon.reserveMemory(this.options.budget, chunkBytes(chunk.columns));
     this.waiting.push({ chunk, reservation });
     this.hasChunks = true;
   }
 
   private *giveWaiting(): Generator<ArrowSource> {
     for (let next = this.waiting.shift(); next; next = this.waiting.shift()) {
-      if (next.reservation) addon.release(next.reservation);
+      addon.release(next.reservation);
       const rowsBefore = this.rowsGiven;
       const { columns, batch } = this.draft.encode(next.chunk, rowsBefore);
       this.rowsGiven += batch.length;

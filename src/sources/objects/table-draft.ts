@@ -6,10 +6,11 @@ import * as sql from '../../types/sql-type.ts';
 import { type ArrayData, batchData, bytesOf, NO_BYTES } from '../arrow/array-data.ts';
 import type { ImportedColumn } from '../arrow/import.ts';
 import { CHUNK_BYTES } from '../arrow/source.ts';
-import { type Chunk, Draft, type Weight } from './draft.ts';
-import { encodedColumn, encodeField } from './encode.ts';
+import { type Chunks, Draft, type Weight } from './draft.ts';
+import { encode, encodedColumn } from './encode.ts';
 
 const CHUNK_ROWS = 1 << 17;
+const CHUNK_CELLS = 1 << 22;
 
 const TYPED_ARRAYS: Readonly<Record<string, sql.SqlType>> = {
   Int8Array: sql.TINYINT,
@@ -24,6 +25,11 @@ const TYPED_ARRAYS: Readonly<Record<string, sql.SqlType>> = {
   Float32Array: sql.FLOAT,
   Float64Array: sql.DOUBLE,
 };
+
+export interface RowChunk {
+  readonly length: number;
+  readonly columns: Chunks;
+}
 
 export const isColumn = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || types.isTypedArray(value);
@@ -49,14 +55,15 @@ export function columnLength(columns: readonly [string, unknown][]): number {
 
 /** Gathers rows into chunks, and infers the columns' types from all of them. */
 export class TableDraft {
-  private readonly weight: Weight = { bytes: 0 };
+  private readonly weight: Weight = { bytes: 0, drafts: 0 };
   private readonly root = new Draft('', new Shape(''), this.weight);
   private readonly typed = new Map<string, { values: NodeJS.TypedArray; type: sql.SqlType }>();
   private rowsSealed = 0;
   private length = 0;
 
   get isFull(): boolean {
-    return this.length >= CHUNK_ROWS || this.weight.bytes >= CHUNK_BYTES;
+    const { length, weight } = this;
+    return length >= CHUNK_ROWS || weight.bytes >= CHUNK_BYTES || length * weight.drafts >= CHUNK_CELLS;
   }
 
   get isEmpty(): boolean {
@@ -92,7 +99,7 @@ export class TableDraft {
     const length = columnLength(columns);
     const drafted: [Draft, ArrayLike<unknown>][] = [];
     for (const [name, values] of columns) {
-      const draft = this.root.child(name);
+      const draft = this.column(name);
       const type = isWhole && types.isTypedArray(values) ? TYPED_ARRAYS[values[Symbol.toStringTag]] : undefined;
       if (type) this.typed.set(name, { values: values as NodeJS.TypedArray, type });
       else drafted.push([draft, values as ArrayLike<unknown>]);
@@ -112,8 +119,8 @@ export class TableDraft {
     };
   }
 
-  seal(): Chunk {
-    const chunk = this.root.sealFields(this.length, this.typed);
+  seal(): RowChunk {
+    const chunk = { length: this.length, columns: this.root.sealChildren(this.length) };
     this.rowsSealed += this.length;
     this.length = 0;
     this.weight.bytes = 0;
@@ -121,13 +128,13 @@ export class TableDraft {
   }
 
   /** A chunk in Arrow layout, under the types that hold every value so far. */
-  encode(chunk: Chunk, firstRow: number): { columns: ImportedColumn[]; batch: ArrayData } {
+  encode(chunk: RowChunk, firstRow: number): { columns: ImportedColumn[]; batch: ArrayData } {
     const columns: ImportedColumn[] = [];
     const arrays = this.root.shape.fields.map((field): ArrayData => {
       const typed = this.typed.get(field.name);
       if (!typed) {
         columns.push(encodedColumn(field));
-        return encodeField(chunk, field);
+        return encode(chunk.columns, field, chunk.length);
       }
       const { values, type } = typed;
       const width = values.BYTES_PER_ELEMENT;
@@ -138,9 +145,18 @@ export class TableDraft {
     return { columns, batch: batchData(chunk.length, arrays) };
   }
 
+  private column(name: string): Draft {
+    try {
+      return this.root.child(name);
+    } catch (error) {
+      throw this.locate(error);
+    }
+  }
+
   private locate(error: unknown): unknown {
     if (!(error instanceof UnfitValue)) return error;
     const detail = { row: String(this.rowsSealed + this.length), column: error.path };
-    return new MorselError('INPUT', `In row ${detail.row}, column "${detail.column}", ${error.message}.`, { detail });
+    const place = error.path ? `row ${detail.row}, column "${error.path}"` : `row ${detail.row}`;
+    return new MorselError('INPUT', `In ${place}, ${error.message}.`, { detail });
   }
 }
