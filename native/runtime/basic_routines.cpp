@@ -30,11 +30,7 @@ class KeepText : public Routine {
   explicit KeepText(Call& call) : arena_(call.budget()) {}
 
   Flow run(Call& call) override {
-    mapRows<Text, Text>(call, [this](const Text& text) {
-      if (text.isInline()) return text;
-      return Text{text.head,
-                  reinterpret_cast<uint64_t>(std::memcpy(arena_.allocate(text.size()), text.data(), text.size()))};
-    });
+    mapRows<Text, Text>(call, [this](const Text& text) { return copyInto(arena_, text); });
     return Flow::next;
   }
   void finish(Call& call) override { call.execution().adopt(std::move(arena_)); }
@@ -60,6 +56,30 @@ class Ordinal : public Routine {
   uint64_t last_ = 0;
 };
 const RoutineKind<Ordinal> ordinal("ordinal");
+
+/** Repeats each row as often as its input says, and numbers the copies from 0. */
+class Repeat : public Routine {
+ public:
+  Flow run(Call& call) override {
+    if (!call.resumed) row_ = copy_ = 0;
+    const auto* counts = call.input<int64_t>(0);
+    const uint8_t* guard = call.guard();
+    const uint32_t rows = std::exchange(call.count, 0);
+    for (; row_ < rows; ++row_, copy_ = 0) {
+      for (; copy_ < (!guard || guard[row_] ? counts[row_] : 0); ++copy_, ++call.count) {
+        if (call.count == kVectorSize) return Flow::more;
+        call.output<uint32_t>(0)[call.count] = row_;
+        call.output<int64_t>(1)[call.count] = copy_;
+      }
+    }
+    return Flow::next;
+  }
+
+ private:
+  uint32_t row_ = 0;
+  int64_t copy_ = 0;
+};
+const RoutineKind<Repeat> repeat("repeat");
 
 /** Zeroed bytes that one pipeline writes and later ones read. */
 struct Block : State {

@@ -12,6 +12,11 @@ namespace morsel {
 
 class Execution;
 
+inline Text copyInto(Arena& arena, const Text& text) {
+  if (text.isInline()) return text;
+  return {text.head, reinterpret_cast<uint64_t>(std::memcpy(arena.allocate(text.size()), text.data(), text.size()))};
+}
+
 /** What the calls of one task share. */
 struct TaskContext {
   Execution& execution;

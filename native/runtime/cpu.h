@@ -1,7 +1,13 @@
 #pragma once
 
 #if defined(__x86_64__)
+// GCC 12 warns about the undefined vectors in its own intrinsics.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <immintrin.h>
+#pragma GCC diagnostic pop
 
 /** Marks a function that may run only where `hasAvx512()`. */
 #define MORSEL_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,bmi2,popcnt")))

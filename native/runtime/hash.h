@@ -24,8 +24,12 @@ inline uint64_t hashLongBytes(const char* bytes, size_t length, uint64_t seed) {
   return hashWord(loadUnaligned<uint64_t>(bytes + length - 8), hash);
 }
 
+inline uint64_t hashShortText(const Text& text, uint64_t seed) {
+  return hashWord(text.tail, foldedProduct(text.head ^ seed, kHashMultiplier));
+}
+
 inline uint64_t hashText(const Text& text, uint64_t seed = 0) {
-  if (text.isInline()) return hashWord(text.tail, foldedProduct(text.head ^ seed, kHashMultiplier));
+  if (text.isInline()) return hashShortText(text, seed);
   return hashLongBytes(text.data(), text.size(), seed);
 }
 

@@ -16,6 +16,8 @@ export interface CallDetails {
   readonly slots?: number;
   /** Set where every `str` output points at memory that lasts until the query ends. */
   readonly stableText?: boolean;
+  /** Set where a `reshape` never yields more than one vector for its input. */
+  readonly once?: boolean;
 }
 
 export interface SourceDetails extends CallDetails {
@@ -86,13 +88,12 @@ export class Builder extends Arithmetic {
    * A call that drops or multiplies rows. It gets the guard, and must drop the rows that fail it. Before `outputs`, it
    * writes an `i32` vector that gives the input row of each row. Earlier registers stay usable.
    */
-  reshape(routine: string, details: CallDetails): readonly Register[] {
+  reshape(routine: string, details: CallDetails): CallResult {
     this.domain++;
-    this.lastReshape = this.anchor(
-      this.node('reshape', routine, { ...details, outputs: ['i32', ...(details.outputs ?? [])] }),
-    );
+    const outputs: Machine[] = ['i32', ...(details.outputs ?? [])];
+    this.lastReshape = this.anchor(this.node('reshape', routine, { ...details, outputs }));
     this.guard = this.true;
-    return this.lastReshape.outputs.slice(1);
+    return { outputs: this.lastReshape.outputs.slice(1), firstSlot: this.lastReshape.firstSlot };
   }
 
   /** Keeps only the rows where the condition holds. They stay in the vector, masked, until `compact`. */
@@ -102,7 +103,7 @@ export class Builder extends Arithmetic {
 
   /** Drops the masked rows, so that later stages do less. */
   compact(): void {
-    if (this.guard !== this.true) this.reshape('compact', {});
+    if (this.guard !== this.true) this.reshape('compact', { once: true });
   }
 
   /** The address that a routine puts in its one slot as each task starts. */
@@ -167,6 +168,11 @@ export class Builder extends Arithmetic {
     this.update('add', this.base(COUNTER_SLOT), counter * 8, this.constant('i64', 1));
   }
 
+  /** Whether the code so far has a check that can fail, and whether it calls any function. */
+  get traits(): { readonly checks: boolean; readonly calls: boolean } {
+    return { checks: this.anchors.some(({ kind }) => kind === 'effect'), calls: this.functions.size > 0 };
+  }
+
   /** Ends the pipeline and adds it to the program, to run after those that ended before it. Gives its index. */
   finish(description: string): number {
     const scheduled = schedule(this.anchors);
@@ -204,7 +210,18 @@ export class Builder extends Arithmetic {
     const { state, options, inputs = [], slots = 0 } = details;
     const guard = this.guard === this.true || role === 'binding' ? undefined : this.guard;
     const outputs: Register[] = [];
-    const call: CallNode = { role, routine, state, options, inputs, guard, outputs, firstSlot: this.slotCount };
+    const repeats = role === 'reshape' && !details.once;
+    const call: CallNode = {
+      role,
+      repeats,
+      routine,
+      state,
+      options,
+      inputs,
+      guard,
+      outputs,
+      firstSlot: this.slotCount,
+    };
     this.slotCount += slots;
     for (const [index, type] of (details.outputs ?? []).entries()) {
       outputs.push(

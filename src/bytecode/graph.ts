@@ -45,6 +45,8 @@ export interface CallNode {
    * each row. A `binding` only fills slots.
    */
   readonly role: 'source' | 'function' | 'effect' | 'reshape' | 'binding';
+  /** Whether it may yield several vectors for one input. */
+  readonly repeats: boolean;
   readonly routine: string;
   readonly state: StateRef | undefined;
   readonly options: Spec;

@@ -94,9 +94,7 @@ class Stages {
 
 /** A call that yields several vectors sends control back to itself, so what it spans must last to the end. */
 function extendOverRepeats(requests: readonly FrameRequest[], stages: readonly Stage[]): FrameRequest[] {
-  const repeats = stages.flatMap((stage, index) =>
-    'node' in stage && stage.node.role === 'reshape' && stage.node.routine !== 'compact' ? [index] : [],
-  );
+  const repeats = stages.flatMap((stage, index) => ('node' in stage && stage.node.repeats ? [index] : []));
   return requests.map((request) =>
     repeats.some((stage) => request.first < stage && stage <= request.last)
       ? { ...request, last: stages.length }

@@ -44,6 +44,8 @@ export interface StateDeclaration {
   accumulate(accumulator: Accumulator): FieldReader;
   /** The number of rows that reached the aggregate, as an `i64`. */
   count(): FieldReader;
+  /** Whether any row reached the aggregate. It costs nothing where every group is sure to have one. */
+  seen(): FieldReader;
   /** Reserves a field for `onUpdate` and `onMerge` to keep, and gives its offset. */
   field(type: Machine, initial?: Scalar): number;
   onUpdate(update: (b: Builder, state: Register, row: AggregateRow) => void): void;

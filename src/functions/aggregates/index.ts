@@ -1,3 +1,5 @@
 import type { AggregateEntry } from '../define.ts';
+import { extremes } from './extremes.ts';
+import { sums } from './sums.ts';
 
-export const aggregates: readonly AggregateEntry[] = [];
+export const aggregates: readonly AggregateEntry[] = [...sums, ...extremes];

@@ -1,0 +1,163 @@
+#include "runtime/operators/group_table.h"
+
+#include <bit>
+#include <cmath>
+
+#include "runtime/selection.h"
+
+namespace morsel {
+namespace {
+
+constexpr size_t kFirstCapacity = 256;
+/** Up to here a directory is kept sparse, since a key away from its home costs a mispredicted branch. */
+constexpr size_t kSparseCapacity = size_t{1} << 15;
+/** Past here a directory leaves the cache, so a task forgets its entries unless that stores many keys twice. */
+constexpr size_t kCachedCapacity = size_t{1} << 18;
+constexpr double kMostCopiesOfKey = 1.4;
+constexpr size_t kLargestChunkBytes = 32768;
+
+}  // namespace
+
+void GroupDirectory::reset(const BudgetPtr& budget, size_t capacity) {
+  entries_ = {};
+  entries_ = Buffer(budget, capacity * sizeof(uint64_t), Fill::zero);
+  mask_ = capacity - 1;
+  shift_ = 64 - std::countr_zero(capacity);
+}
+
+LocalGroups::LocalGroups(const KeyLayout& keys, std::string_view initial, bool exact, bool stableText,
+                         const BudgetPtr& budget)
+    : keys_(keys),
+      initial_(initial),
+      exact_(exact),
+      stableText_(stableText),
+      budget_(budget),
+      arena_(budget),
+      text_(budget) {
+  directory_.reset(budget_, kFirstCapacity);
+}
+
+void LocalGroups::lookUp(const Call& call, std::byte** rows) {
+  const uint32_t count = call.count;
+  alignas(64) uint64_t hashes[kVectorSize];
+  alignas(64) uint8_t unresolved[kVectorSize + 64];
+  alignas(64) int32_t positions[kVectorSize + 16];
+  keys_.hash(call, hashes);
+
+  // Most keys are at their home entry. These loops find them without a branch, so their cache misses overlap.
+  const auto nobody = reinterpret_cast<uint64_t>(initial_.data());
+  const uint64_t* entries = directory_.entries();
+  const int shift = 64 - std::countr_zero(directory_.capacity());
+  for (uint32_t row = 0; row < count; ++row) {
+    const uint64_t entry = entries[hashes[row] >> shift];
+    const uint64_t tagged = -uint64_t{GroupDirectory::hasTag(entry, hashes[row])};
+    rows[row] = GroupDirectory::rowOf((entry & tagged) | (nobody & ~tagged));
+    unresolved[row] = tagged + 1;
+  }
+  keys_.flagDifferences(call, rows, unresolved);
+
+  const uint32_t unresolvedCount = selectTrue(unresolved, count, positions);
+  size_t limit = loadLimit();
+  for (uint32_t index = 0; index < unresolvedCount; ++index) {
+    if (listed_ >= limit) {
+      makeRoom();
+      limit = loadLimit();
+    }
+    const size_t row = positions[index];
+    uint64_t& entry =
+        directory_.find(hashes[row], [&](const std::byte* found) { return keys_.equals(found, call, row); });
+    if (entry == 0) {
+      std::byte* added = addRow(hashes[row]);
+      keys_.write(added, call, row, stableText_ ? nullptr : &text_);
+      entry = GroupDirectory::entryFor(hashes[row], added);
+    }
+    rows[row] = GroupDirectory::rowOf(entry);
+  }
+}
+
+size_t LocalGroups::loadLimit() const {
+  const size_t capacity = directory_.capacity();
+  return capacity / (capacity <= kSparseCapacity ? 16 : capacity <= kCachedCapacity ? 4 : 2);
+}
+
+void LocalGroups::makeRoom() {
+  if (exact_ || directory_.capacity() < kCachedCapacity) return grow();
+  const bool storesKeysTwice = static_cast<double>(forgotten_ + listed_) > kMostCopiesOfKey * estimateDistinct();
+  if (storesKeysTwice) return grow();
+  forgotten_ += std::exchange(listed_, 0);
+  directory_.reset(budget_, directory_.capacity());
+}
+
+void LocalGroups::grow() {
+  const GroupDirectory old = std::move(directory_);
+  directory_ = {};
+  directory_.reset(budget_, old.capacity() * (old.capacity() < kSparseCapacity ? 4 : 2));
+  constexpr size_t kLookAhead = 32;
+  for (size_t index = 0; index < old.capacity(); ++index) {
+    if (index + kLookAhead < old.capacity())
+      __builtin_prefetch(GroupDirectory::rowOf(old.entries()[index + kLookAhead]));
+    const uint64_t entry = old.entries()[index];
+    if (entry != 0)
+      directory_.find(loadUnaligned<uint64_t>(GroupDirectory::rowOf(entry)), [](auto) { return false; }) = entry;
+  }
+}
+
+double LocalGroups::estimateDistinct() const {
+  double sum = 0;
+  for (const uint8_t rank : sketch_) sum += std::ldexp(1, -rank);
+  return 0.718 * static_cast<double>(sketch_.size() * sketch_.size()) / sum;
+}
+
+std::byte* LocalGroups::addRow(uint64_t hash) {
+  const size_t width = initial_.size();
+  Chunk*& chunk = chunks_[(hash >> 8) % kGroupPartitions];
+  if (!chunk || chunk->count == chunk->capacity) {
+    const size_t capacity =
+        std::clamp<size_t>(chunk ? chunk->capacity * 2 : 4, 1, std::max<size_t>(kLargestChunkBytes / width, 1));
+    std::byte* memory = arena_.allocate(sizeof(Chunk) + capacity * width, alignof(Chunk));
+    chunk = new (memory) Chunk{chunk, 0, static_cast<uint32_t>(capacity)};
+  }
+  std::byte* row = chunk->rows() + chunk->count++ * width;
+  for (size_t offset = 8; offset < width; offset += 8)
+    storeUnaligned(row + offset, loadUnaligned<uint64_t>(initial_.data() + offset));
+  storeUnaligned(row, hash | 1);
+  uint8_t& rank = sketch_[(hash >> 8) % sketch_.size()];
+  rank = std::max<uint8_t>(rank, std::countl_zero(hash | 1) + 1);
+  ++listed_;
+  return row;
+}
+
+GroupTable::GroupTable(const Spec& spec, const BudgetPtr& budget)
+    : keys(spec["keys"]),
+      initial(spec["initial"].text()),
+      runs(budget),
+      starts(budget),
+      budget_(budget),
+      exact_(spec["exact"].flag()),
+      stableText_(spec["stableText"].flag()) {}
+
+LocalGroups& GroupTable::acquire() {
+  const std::lock_guard lock(mutex_);
+  if (acquired_ == locals_.size())
+    locals_.push_back(std::make_unique<LocalGroups>(keys, initial, exact_, stableText_, budget_));
+  return *locals_[acquired_++];
+}
+
+bool GroupTable::needsMerge() const { return locals_.size() > 1 || (!locals_.empty() && locals_[0]->mayRepeatKeys()); }
+
+void GroupTable::seal() {
+  if (!starts.empty()) return;
+  starts.push_back(0);
+  for (size_t partition = 0; partition < kGroupPartitions; ++partition) {
+    for (const auto& local : locals_) {
+      for (LocalGroups::Chunk* chunk = local->lastChunk(partition); chunk; chunk = chunk->previous) {
+        runs.push_back({chunk->rows(), chunk->count});
+        starts.push_back(starts.back() + chunk->count);
+      }
+    }
+    firstRuns[partition + 1] = runs.size();
+  }
+  for (const auto& local : locals_) local->dropDirectory();
+}
+
+}  // namespace morsel

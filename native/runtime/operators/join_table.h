@@ -1,0 +1,81 @@
+#pragma once
+
+#include "runtime/operators/keys.h"
+#include "runtime/operators/row_buffer.h"
+
+namespace morsel {
+
+/**
+ * The built side of a hash join. A row begins with the address of the next row in its chain, and then has its key.
+ *
+ * One-word keys that lie close together get a bitmap, in which a key's rank among the set bits finds its chain with no
+ * hashing and no comparing. Other keys get a hash directory with Bloom tags, and a Bloom filter for scans to use.
+ */
+class JoinTable : public RowBuffer {
+ public:
+  /** In place of the next address: the row can match nothing, and is there only to be given out as unmatched. */
+  static constexpr uint64_t kUnmatchable = 1;
+
+  JoinTable(const Spec& spec, const BudgetPtr& budget);
+
+  const KeyLayout& keys() const { return keys_; }
+  static std::byte* next(const std::byte* row) { return loadUnaligned<std::byte*>(row); }
+
+  /** Widens the bounds of the first key word, and runs `publish` on them under the lock. */
+  template <class Publish>
+  void widenBounds(uint64_t min, uint64_t max, Publish publish) {
+    const std::lock_guard lock(mutex_);
+    min_ = std::min(min_, min);
+    max_ = std::max(max_, max);
+    if (min_ <= max_) publish(min_, max_);
+  }
+
+  // Building, in this order. `mark` and `link` run on many threads at once.
+  void chooseForm();
+  void mark(std::byte* const* rows, size_t count, bool alone);
+  void rankKeys();
+  void link(std::byte* const* rows, size_t count, bool alone);
+
+  bool isBitmap() const { return isBitmap_; }
+  bool hasUniqueKeys() const { return hasUniqueKeys_; }
+
+  /** Gives the first row with each key of the call's input, or null. */
+  void findFirst(const Call& call, std::byte** rows) const;
+  /** The next row after `row` with the key of input row `index`, or null. */
+  std::byte* findNext(const std::byte* row, const Call& call, size_t index) const {
+    return isBitmap_ ? next(row) : firstEqual(next(row), call, index);
+  }
+  /** Sets `present` to false where a key is not in the table. For a bitmap it is exact, and otherwise may miss some. */
+  void test(const Call& call, uint8_t* present) const;
+
+ private:
+  std::byte* firstEqual(std::byte* row, const Call& call, size_t index) const {
+    while (row && !keys_.equals(row, call, index)) row = next(row);
+    return row;
+  }
+  uint64_t bitOf(const std::byte* row) const { return loadUnaligned<uint64_t>(row + 8) - min_; }
+  void linkHashed(std::byte* const* rows, size_t count, bool alone);
+  void findFirstHashed(const Call& call, std::byte** rows) const;
+
+  KeyLayout keys_;
+  uint64_t bitmapSpan_;
+  uint64_t bitmapSpanPerRow_;
+  bool wantsFilter_;
+  uint64_t min_ = UINT64_MAX;
+  uint64_t max_ = 0;
+  bool isBitmap_ = false;
+  bool hasUniqueKeys_ = false;
+  /** The bitmap has this many bits, and one more that is never set. */
+  uint64_t span_ = 0;
+  /** The bitmap or the Bloom filter, in 32-bit words. */
+  Buffer bits_;
+  /** The set bits before each word of the bitmap. */
+  Buffer ranks_;
+  /** The first row of each chain. */
+  Buffer heads_;
+  int directoryShift_ = 0;
+  int filterShift_ = 0;
+  Buffer nobody_;
+};
+
+}  // namespace morsel

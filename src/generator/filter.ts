@@ -1,0 +1,38 @@
+import { columnsIn, type Expression } from '../plan/expression.ts';
+import type { Filtering } from '../plan/physical.ts';
+import { truthOf } from './expressions.ts';
+import { applyKeyFilters, type KeyFilter } from './key-filters.ts';
+import { lower } from './lower.ts';
+import type { Stream } from './stream.ts';
+import { traitsOf } from './traits.ts';
+
+/** Whether a predicate is quicker to run on every row than rows are to drop, and can do no harm on any. */
+function isFree(stream: Stream, predicate: Expression): boolean {
+  const { costly, mayFail } = traitsOf(stream, predicate);
+  const [only, ...others] = columnsIn(predicate);
+  const isLookedUp = others.length === 0 && stream.find(only)?.coded?.coding.kind === 'dictionary';
+  return !mayFail && (!costly || isLookedUp);
+}
+
+/** Free predicates make one mask. The key filters come next, and each other predicate sees only the rows left. */
+export function applyFilters(
+  stream: Stream,
+  { predicates, compact }: Filtering,
+  keyFilters: readonly KeyFilter[],
+): void {
+  const { b } = stream;
+  const apply = (predicate: Expression) => b.filter(truthOf(b, lower(stream, predicate)));
+  const free = new Set(
+    predicates.length === 1 && keyFilters.length === 0
+      ? predicates
+      : predicates.filter((predicate) => isFree(stream, predicate)),
+  );
+  for (const predicate of free) apply(predicate);
+  applyKeyFilters(stream, keyFilters);
+  for (const predicate of predicates) {
+    if (free.has(predicate)) continue;
+    if (traitsOf(stream, predicate).costly) b.compact();
+    apply(predicate);
+  }
+  if (compact) b.compact();
+}
