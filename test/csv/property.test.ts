@@ -162,3 +162,19 @@ it.each(INSTRUCTIONS)('accepts exactly the valid UTF-8, %s', async (instructions
     expect(outcome, bytes.toString('hex')).toBe(bytes.toString().includes('\ufffd') ? 'INPUT 2' : 'valid');
   }
 });
+
+it('reads every date and time of day', async () => {
+  const moments = fc.sample(
+    fc.date({ min: new Date('0001-01-01'), max: new Date('9999-12-31'), noInvalidDate: true }),
+    {
+      seed: 8601,
+      numRuns: 3000,
+    },
+  );
+  const edges = ['1900-02-28', '1900-03-01', '2000-02-29', '2000-12-31', '2100-03-01'].map((day) => new Date(day));
+  const spelled = [...moments, ...edges].map((moment) => moment.toISOString());
+  const { rows, types } = await read(spelled.map((text) => `${text.slice(0, 10)},${text}\n`).join(''));
+  expect(types).toEqual(['DATE', 'TIMESTAMP WITH TIME ZONE']);
+  const shown = rows.map(([date, moment]) => [date, new Date(String(moment)).toISOString()]);
+  expect(shown).toEqual(spelled.map((text) => [text.slice(0, 10), text]));
+});

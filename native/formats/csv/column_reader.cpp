@@ -4,6 +4,14 @@
 #include <array>
 
 namespace morsel::csv {
+namespace {
+
+/// The bound of a row's last field is the last byte of its line break.
+uint32_t withoutReturn(const char* text, uint32_t end) {
+  return end - (loadUnaligned<uint16_t>(text + end - 1) == ('\r' | '\n' << 8));
+}
+
+}  // namespace
 
 ColumnReader::ColumnReader(const File& file, const Spec& spec, size_t firstOutput)
     : dialect_(file.dialect),
@@ -14,22 +22,26 @@ ColumnReader::ColumnReader(const File& file, const Spec& spec, size_t firstOutpu
 
 uint32_t ColumnReader::read(Call& call, const Batch& batch, uint32_t* scratch) const {
   auto* const valid = call.output<uint8_t>(firstOutput_ + 1);
-  const bool bare = isBare(batch);
-  const Fields fields = bare ? batch.column(index_) : stripAll(batch, scratch, valid);
+  const bool mayEndInReturn = batch.hasCarriageReturns && index_ + 1 == dialect_.columnCount;
+  const bool isTidy =
+      !batch.hasMissingFields && !batch.hasSpacesAfterQuotes && !dialect_.skipsSpaces && dialect_.nullTexts.empty();
+  const bool isBare = isTidy && !batch.hasQuotes && !mayEndInReturn;
+  Fields fields = batch.column(index_);
+  if (!isBare) fields = isTidy ? unquoteAll(fields, scratch, valid) : stripAll(batch, scratch, valid);
   if (parser_.isText()) {
     std::array<uint8_t, kVectorSize> unused;
-    kernels_.texts(fields, call.output<Text>(firstOutput_), bare ? valid : unused.data());
+    kernels_.texts(fields, call.output<Text>(firstOutput_), isBare ? valid : unused.data());
     if (batch.hasEscapes) unescapeAll(call, batch, call.output<Text>(firstOutput_));
     return batch.rowCount;
   }
-  bool hasRest = true;
+  bool hasRest = false;
   if (parser_.takesShortIntegers()) {
-    hasRest = kernels_.integers(fields, call.output<int64_t>(firstOutput_), valid);
+    hasRest = kernels_.integers(fields, parser_.point(), call.output<int64_t>(firstOutput_), valid);
   } else if (parser_.takesShortDoubles()) {
-    hasRest = kernels_.doubles(fields, call.output<double>(firstOutput_), valid);
+    hasRest = kernels_.doubles(fields, parser_.point(), call.output<double>(firstOutput_), valid);
   } else {
-    std::fill_n(valid, fields.count, 0);
-    std::fill_n(call.output<char>(firstOutput_), fields.count * widthOf(call.outputType(firstOutput_)), 0);
+    const size_t width = widthOf(call.outputType(firstOutput_));
+    hasRest = parser_.parsePlainColumn(fields, {call.output<std::byte>(firstOutput_), fields.count * width}, valid);
   }
   return hasRest ? parseRest(call, fields) : batch.rowCount;
 }
@@ -54,21 +66,28 @@ uint32_t ColumnReader::parseRest(Call& call, const Fields& fields) const {
   return fields.count;
 }
 
-bool ColumnReader::isBare(const Batch& batch) const {
-  const bool mayEndInReturn = batch.hasCarriageReturns && index_ + 1 == dialect_.columnCount;
-  return !mayEndInReturn && !batch.hasQuotes && !batch.hasMissingFields && !dialect_.skipsSpaces &&
-         dialect_.nullTexts.empty();
+Fields ColumnReader::unquoteAll(const Fields fields, uint32_t* scratch, uint8_t* valid) const {
+  const char quote = dialect_.quote;
+  const bool quotesMakeValue = !dialect_.allowsQuotedNulls;
+  for (size_t row = 0; row < fields.count; ++row) {
+    const uint32_t begin = fields.begin(row);
+    const uint32_t end = withoutReturn(fields.text, fields.end(row));
+    const uint32_t quotes = fields.text[begin] == quote;
+    scratch[2 * row] = begin + quotes - 1;
+    scratch[2 * row + 1] = end - quotes;
+    valid[row] = end - begin > (quotesMakeValue ? 0 : 2 * quotes);
+  }
+  return {fields.text, scratch, 2, fields.count};
 }
 
 inline ColumnReader::Span ColumnReader::strip(const Batch& batch, const Fields& fields, uint32_t row) const {
   const char* const text = batch.text;
   uint32_t begin = fields.begin(row);
-  uint32_t end = fields.end(row);
-  end -= loadUnaligned<uint16_t>(text + end - 1) == ('\r' | '\n' << 8);
+  uint32_t end = withoutReturn(text, fields.end(row));
   if (end < begin) return {begin, begin, false};
   while (dialect_.skipsSpaces && text[begin] == ' ' && begin < end) ++begin;
   const bool isQuoted = text[begin] == dialect_.quote;
-  while (batch.hasEscapes && isQuoted && text[end - 1] == ' ') --end;
+  while (isQuoted && text[end - 1] == ' ') --end;
   return {begin + isQuoted, end - isQuoted, isQuoted};
 }
 
@@ -96,6 +115,7 @@ void ColumnReader::unescapeAll(Call& call, const Batch& batch, Text* values) con
   const Fields fields = batch.column(index_);
   const auto isEscaping = [&](char byte) { return byte == dialect_.quote || byte == dialect_.escape; };
   for (uint32_t row = 0; row < fields.count; ++row) {
+    if (!dialect_.skipsSpaces && batch.text[fields.begin(row)] != dialect_.quote) continue;
     const Span span = strip(batch, fields, row);
     const std::string_view escaped(batch.text + span.begin, values[row].size());
     if (!span.isQuoted) continue;

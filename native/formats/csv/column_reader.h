@@ -27,8 +27,8 @@ class ColumnReader {
     bool isQuoted;
   };
 
-  /// Whether each field is its value, and NULL only if it is empty.
-  bool isBare(const Batch& batch) const;
+  /// `stripAll`, where there is nothing to strip but a pair of quotes and a carriage return.
+  Fields unquoteAll(Fields fields, uint32_t* scratch, uint8_t* valid) const;
   Span strip(const Batch& batch, const Fields& fields, uint32_t row) const;
   bool isNull(const char* text, Span span) const;
   /// The values within the fields, with every NULL made empty.

@@ -32,20 +32,23 @@ struct Portable {
   static uint64_t nonAscii(const char* block) {
     return bitsWhere(block, [](auto bytes) { return hn::Lt(bytes, hn::Zero(Bytes())); });
   }
+  static uint64_t below(const char* block, uint8_t byte) {
+    return bitsWhere(block, [=](auto bytes) { return hn::Lt(bytes, hn::Set(Bytes(), static_cast<int8_t>(byte))); });
+  }
   static void flatten(uint64_t bits, uint32_t base, uint32_t* out) { flattenBits(bits, base, out); }
 };
 
 [[gnu::flatten]] Survey survey(const char* text, uint32_t from, uint32_t to, char quote) {
   return surveyLoop<Portable>(text, from, to, quote);
 }
-[[gnu::flatten]] bool isUtf8(const char* text, uint32_t from, uint32_t to) { return utf8Loop(text, from, to); }
-[[gnu::flatten]] Index index(const IndexRequest& request) { return indexLoop<Portable>(request); }
-[[gnu::flatten]] bool texts(const Fields& fields, Text* values, uint8_t* valid) {
-  return textLoop(fields, values, valid);
+[[gnu::flatten]] bool isUtf8(const char* text, uint32_t from, uint32_t to) {
+  return utf8Loop<Portable>(text, from, to);
 }
+[[gnu::flatten]] Index index(const IndexRequest& request) { return indexLoop<Portable>(request); }
+[[gnu::flatten]] void texts(const Fields& fields, Text* values, uint8_t* valid) { textLoop(fields, values, valid); }
 template <class T>
-[[gnu::flatten]] bool numbers(const Fields& fields, T* values, uint8_t* valid) {
-  return numberLoop(fields, values, valid);
+[[gnu::flatten]] bool numbers(const Fields& fields, char point, T* values, uint8_t* valid) {
+  return numberLoop(fields, point, values, valid);
 }
 
 }  // namespace
@@ -59,7 +62,8 @@ const Kernels& Kernels::upTo([[maybe_unused]] std::string_view widest) {
 #ifdef __x86_64__
   const bool hasAvx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
   const bool hasAvx512 = __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vbmi") &&
-                         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
+                         __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512vl") &&
+                         __builtin_cpu_supports("avx512dq");
   if (hasAvx512 && widest == "avx512") return avx512Kernels();
   if (hasAvx2 && widest != "portable") return avx2Kernels();
 #endif

@@ -39,8 +39,9 @@ struct Index {
   uint32_t rowCount = 0;
   /// Where text first follows a closing quote.
   uint32_t stray = kNowhere;
-  /// False if every quoted field is just its value between two quotes.
+  /// False if no quoted field holds a doubled quote or an escape.
   bool hasEscapes = false;
+  bool hasSpacesAfterQuotes = false;
 };
 
 /// One column of a batch. A field lies between two bounds, both excluded.
@@ -48,6 +49,7 @@ struct Fields {
   uint32_t begin(size_t row) const { return bounds[row * stride] + 1; }
   uint32_t end(size_t row) const { return bounds[row * stride + 1]; }
   std::string_view operator[](size_t row) const { return {text + begin(row), end(row) - begin(row)}; }
+  Fields from(uint32_t row) const { return {text, bounds + row * stride, stride, count - row}; }
 
   const char* text;
   const uint32_t* bounds;
@@ -55,10 +57,9 @@ struct Fields {
   uint32_t count;
 };
 
-/// Converts the fields that are spelled in the commonest way, and marks only those valid. Gives whether any other field
-/// has text. Both arrays are vectors of a frame, so whole groups of 16 rows may be written.
+/// Converts the numbers that are short and plain, and marks only those valid. Gives whether any other field has text.
 template <class T>
-using ShortConverter = bool (*)(const Fields& fields, T* values, uint8_t* valid);
+using ShortConverter = bool (*)(const Fields& fields, char point, T* values, uint8_t* valid);
 
 /// The loops that touch every byte or every value, built for one instruction set.
 struct Kernels {
@@ -66,11 +67,10 @@ struct Kernels {
   static const Kernels& upTo(std::string_view widest);
 
   Survey (*survey)(const char* text, uint32_t from, uint32_t to, char quote);
-  /// Never passes invalid text. It may refuse valid text that follows invalid bytes.
   bool (*isUtf8)(const char* text, uint32_t from, uint32_t to);
   Index (*index)(const IndexRequest& request);
-  /// Converts every field.
-  ShortConverter<Text> texts;
+  /// Makes views, and marks those valid that are not empty.
+  void (*texts)(const Fields& fields, Text* values, uint8_t* valid);
   ShortConverter<int64_t> integers;
   ShortConverter<double> doubles;
 };

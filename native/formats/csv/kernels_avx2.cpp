@@ -22,18 +22,22 @@ struct Avx2 {
     return topBits(_mm256_cmpeq_epi8(load(block), wanted), _mm256_cmpeq_epi8(load(block + 32), wanted));
   }
   MORSEL_AVX2 static uint64_t nonAscii(const char* block) { return topBits(load(block), load(block + 32)); }
+  MORSEL_AVX2 static uint64_t below(const char* block, uint8_t byte) {
+    const __m256i limit = _mm256_set1_epi8(static_cast<char>(byte));
+    return topBits(_mm256_cmpgt_epi8(limit, load(block)), _mm256_cmpgt_epi8(limit, load(block + 32)));
+  }
   static void flatten(uint64_t bits, uint32_t base, uint32_t* out) { flattenBits(bits, base, out); }
 };
 
 MORSEL_AVX2 Survey survey(const char* text, uint32_t from, uint32_t to, char quote) {
   return surveyLoop<Avx2>(text, from, to, quote);
 }
-MORSEL_AVX2 bool isUtf8(const char* text, uint32_t from, uint32_t to) { return utf8Loop(text, from, to); }
+MORSEL_AVX2 bool isUtf8(const char* text, uint32_t from, uint32_t to) { return utf8Loop<Avx2>(text, from, to); }
 MORSEL_AVX2 Index index(const IndexRequest& request) { return indexLoop<Avx2>(request); }
-MORSEL_AVX2 bool texts(const Fields& fields, Text* values, uint8_t* valid) { return textLoop(fields, values, valid); }
+MORSEL_AVX2 void texts(const Fields& fields, Text* values, uint8_t* valid) { textLoop(fields, values, valid); }
 template <class T>
-MORSEL_AVX2 bool numbers(const Fields& fields, T* values, uint8_t* valid) {
-  return numberLoop(fields, values, valid);
+MORSEL_AVX2 bool numbers(const Fields& fields, char point, T* values, uint8_t* valid) {
+  return numberLoop(fields, point, values, valid);
 }
 
 }  // namespace

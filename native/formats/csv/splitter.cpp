@@ -55,6 +55,7 @@ Batch Splitter::split(uint32_t from, uint32_t mostRows) {
       .end = from,
       .hasQuotes = survey.hasQuotes,
       .hasEscapes = index.hasEscapes,
+      .hasSpacesAfterQuotes = index.hasSpacesAfterQuotes,
       .hasCarriageReturns = survey.hasCarriageReturns,
   };
   const uint32_t firstFault = std::min(index.stray, invalidByte_);

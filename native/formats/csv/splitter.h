@@ -20,6 +20,7 @@ struct Batch {
   bool hasMissingFields = false;
   bool hasQuotes = false;
   bool hasEscapes = false;
+  bool hasSpacesAfterQuotes = false;
   bool hasCarriageReturns = false;
 };
 

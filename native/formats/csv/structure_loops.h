@@ -1,6 +1,7 @@
 // The loops that find rows and fields, 64 bytes at a time. Each instruction set supplies `Simd`, with
 //   match(bytes, byte)       a bit for each of 64 bytes that equals `byte`
 //   nonAscii(bytes)          a bit for each that is 0x80 or more
+//   below(bytes, byte)       a bit for each from 0x80 up to but not including `byte`
 //   flatten(bits, base, out) writes `base + position` for each set bit, and may write up to 64 entries
 // and inlines these loops into functions of its own, so that they are built for it too.
 #pragma once
@@ -59,27 +60,31 @@ Survey surveyLoop(const char* text, uint32_t from, uint32_t to, char quote) {
   return {lineCount, quotes != 0 && quote != Dialect::kNone, returns != 0, nonAscii == 0};
 }
 
-/// Table 3-7 of the Unicode standard, as a function of a byte and the three before it.
-inline uint8_t breaksUtf8(const uint8_t* bytes) {
-  const uint8_t byte = bytes[0];
-  const uint8_t previous = bytes[-1];
-  const auto flag = [](bool condition) -> uint8_t { return condition ? 0xFF : 0; };
-  const uint8_t mustContinue = flag(previous >= 0xC0) | flag(bytes[-2] >= 0xE0) | flag(bytes[-3] >= 0xF0);
-  return (mustContinue ^ flag((byte & 0xC0) == 0x80)) | flag((byte & 0xFE) == 0xC0) | flag(byte > 0xF4) |
-         (flag(previous == 0xE0) & flag(byte < 0xA0)) | (flag(previous == 0xED) & flag(byte > 0x9F)) |
-         (flag(previous == 0xF0) & flag(byte < 0x90)) | (flag(previous == 0xF4) & flag(byte > 0x8F));
-}
+/// Table 3-7 of the Unicode standard. The text ends in a line break, so no sequence is left open.
+template <class Simd>
+bool utf8Loop(const char* text, uint32_t from, uint32_t to) {
+  uint64_t broken = 0;
+  uint64_t owed = 0;
+  for (uint32_t at = from; at < to; at += kBlockBytes) {
+    const char* block = text + at;
+    const uint64_t nonAscii = Simd::nonAscii(block);
+    const uint64_t continuations = Simd::below(block, 0xC0);
+    const uint64_t leads = nonAscii & ~continuations;
+    const uint64_t longLeads = nonAscii & ~Simd::below(block, 0xE0);
+    const uint64_t longestLeads = nonAscii & ~Simd::below(block, 0xF0);
+    const uint64_t expected = owed | leads << 1 | longLeads << 2 | longestLeads << 3;
+    owed = leads >> 63 | longLeads >> 62 | longestLeads >> 61;
 
-/// The text ends in a line break, so no sequence is left open. The compiler vectorises the stretches of fixed length.
-inline bool utf8Loop(const char* text, uint32_t from, uint32_t to) {
-  constexpr ptrdiff_t kStretch = 1024;
-  const auto* bytes = reinterpret_cast<const uint8_t*>(text) + from;
-  const auto* end = reinterpret_cast<const uint8_t*>(text) + to;
-  uint8_t broken = 0;
-  for (; end - bytes >= kStretch; bytes += kStretch) {
-    for (ptrdiff_t offset = 0; offset < kStretch; ++offset) broken |= breaksUtf8(bytes + offset);
+    const uint64_t lowSecond = Simd::below(block + 1, 0xA0);
+    uint64_t faults = (expected ^ continuations) | (leads & Simd::below(block, 0xC2)) |
+                      (Simd::match(block, '\xE0') & lowSecond) | (Simd::match(block, '\xED') & ~lowSecond);
+    if (longestLeads != 0) {
+      const uint64_t lowestSecond = Simd::below(block + 1, 0x90);
+      faults |= (longestLeads & ~Simd::below(block, 0xF5)) | (Simd::match(block, '\xF0') & lowestSecond) |
+                (Simd::match(block, '\xF4') & ~lowestSecond);
+    }
+    broken |= faults & firstBits(to - at);
   }
-  for (; bytes < end; ++bytes) broken |= breaksUtf8(bytes);
   return broken == 0;
 }
 
@@ -131,6 +136,7 @@ class QuoteTracker {
     for (uint32_t offset = 0; offset < std::min(length, kBlockBytes); ++offset) {
       const Place next = dialect_.next(place, text[at + offset]);
       if (isStray(place, next)) index_.stray = std::min(index_.stray, at + offset);
+      index_.hasSpacesAfterQuotes |= next == Place::trailing;
       quoted |= uint64_t{isInQuotes(next)} << offset;
       place = next;
     }

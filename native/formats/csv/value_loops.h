@@ -35,8 +35,8 @@ struct ShortNumber {
   }
 
   bool isInteger() const { return isShort & (point == 0); }
-  bool isDecimal() const {
-    return isShort & ((point & (point - 1)) == 0) & ((digits & point * 0xFF) == point * ('.' ^ '0'));
+  bool isDecimal(char mark) const {
+    return isShort & ((point & (point - 1)) == 0) & ((digits & point * 0xFF) == point * (mark ^ '0'));
   }
 
   int64_t integer() const {
@@ -63,14 +63,14 @@ struct ShortNumber {
 };
 
 template <class T>
-bool numberLoop(const Fields fields, T* values, uint8_t* valid) {
+bool numberLoop(const Fields fields, char point, T* values, uint8_t* valid) {
   bool hasOthers = false;
   for (size_t row = 0; row < fields.count; ++row) {
     const uint32_t begin = fields.begin(row);
     const uint32_t end = fields.end(row);
     const ShortNumber number(fields.text, begin, end);
     constexpr bool kIsInteger = std::is_integral_v<T>;
-    const bool fits = kIsInteger ? number.isInteger() : number.isDecimal();
+    const bool fits = kIsInteger ? number.isInteger() : number.isDecimal(point);
     if constexpr (kIsInteger) {
       values[row] = number.integer();
     } else {
@@ -82,14 +82,13 @@ bool numberLoop(const Fields fields, T* values, uint8_t* valid) {
   return hasOthers;
 }
 
-inline bool textLoop(const Fields fields, Text* values, uint8_t* valid) {
+inline void textLoop(const Fields fields, Text* values, uint8_t* valid) {
   for (size_t row = 0; row < fields.count; ++row) {
     const uint32_t begin = fields.begin(row);
     const uint32_t length = fields.end(row) - begin;
     values[row] = Text::ofPadded(fields.text + begin, length);
     valid[row] = length != 0;
   }
-  return false;
 }
 
 }  // namespace morsel::csv

@@ -5,7 +5,8 @@
 #include <cmath>
 #include <optional>
 
-#include "formats/csv/spellings.h"
+#include "formats/csv/plain_numbers.h"
+#include "formats/csv/plain_times.h"
 #include "runtime/failure.h"
 #include "runtime/numbers/parse.h"
 
@@ -22,6 +23,19 @@ template <class T, class Parse>
 bool parseInto(Parse parse, std::string_view text, std::span<std::byte> value) {
   T parsed{};
   return parse(text, parsed) && store(std::optional(parsed), value);
+}
+
+template <class Parse>
+[[gnu::flatten]] bool parseColumn(const Fields fields, Parse parse, std::byte* values, uint8_t* valid) {
+  bool hasOthers = false;
+  for (size_t row = 0; row < fields.count; ++row) {
+    const auto parsed = parse(fields[row]);
+    using Value = typename decltype(parsed)::value_type;
+    storeUnaligned(values + row * sizeof(Value), parsed.value_or(Value{}));
+    valid[row] = parsed.has_value();
+    hasOthers |= !parsed && !fields[row].empty();
+  }
+  return hasOthers;
 }
 
 /// A cast would round it away.
@@ -106,15 +120,27 @@ bool ValueParser::parsePlain(std::string_view text, std::span<std::byte> value) 
     case Syntax::time:
       return store(plainTime(text), value);
     case Syntax::timestamp:
-    case Syntax::instant: {
-      const std::optional<PlainTimestamp> timestamp = plainTimestamp(text);
-      if (!timestamp || timestamp->hasOffset != (syntax_ == Syntax::instant)) return false;
-      storeUnaligned(value.data(), timestamp->microseconds);
-      return true;
-    }
+    case Syntax::instant:
+      return store(plainTimestamp(text, syntax_ == Syntax::instant), value);
     default:
       return false;
   }
+}
+
+bool ValueParser::parsePlainColumn(const Fields& fields, std::span<std::byte> values, uint8_t* valid) const {
+  const auto parseEach = [&](auto parse) { return parseColumn(fields, parse, values.data(), valid); };
+  if (format_.empty()) {
+    const bool hasOffset = syntax_ == Syntax::instant;
+    if (syntax_ == Syntax::boolean) return parseEach([](auto text) { return plainBoolean(text); });
+    if (syntax_ == Syntax::date) return parseEach([](auto text) { return plainDate(text); });
+    if (syntax_ == Syntax::time) return parseEach([](auto text) { return plainTime(text); });
+    if (syntax_ == Syntax::timestamp || hasOffset) {
+      return parseEach([=](auto text) { return plainTimestamp(text, hasOffset); });
+    }
+  }
+  std::ranges::fill(values, std::byte{0});
+  std::fill_n(valid, fields.count, 0);
+  return true;
 }
 
 bool ValueParser::parseAsCast(std::string_view text, std::span<std::byte> value) const {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "formats/csv/kernels.h"
 #include "runtime/spec.h"
 
 namespace morsel::csv {
@@ -23,10 +24,13 @@ class ValueParser {
 
   /// Writes the machine form of `text`, which is not empty, and gives whether it fits.
   bool parse(std::string_view text, std::span<std::byte> value) const;
+  /// Like a `ShortConverter`, for the types that have no kernel.
+  bool parsePlainColumn(const Fields& fields, std::span<std::byte> values, uint8_t* valid) const;
 
   bool isText() const { return syntax_ == Syntax::text; }
   bool takesShortIntegers() const { return syntax_ == Syntax::integer && min_ == INT64_MIN; }
-  bool takesShortDoubles() const { return syntax_ == Syntax::float64 && point_ == '.'; }
+  bool takesShortDoubles() const { return syntax_ == Syntax::float64; }
+  char point() const { return point_; }
   bool isGuessed() const { return isGuessed_; }
   /// For messages.
   const std::string& typeName() const { return typeName_; }

@@ -1,0 +1,115 @@
+// Dates and times in ISO 8601's fixed widths, read a word at a time. A guessed type takes no other spelling, unless it
+// has a format, and no digit that a microsecond would drop.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "formats/csv/value_loops.h"
+#include "runtime/text/ascii.h"
+
+namespace morsel::csv {
+
+constexpr int64_t kSecond = 1'000'000;
+constexpr size_t kDateLength = 10;
+
+/// Eight bytes such as `12:34:56`: three numbers of two digits, with a mark between them.
+struct Triple {
+  Triple(const char* bytes, char mark) {
+    constexpr uint64_t kMarks = 0x0000010000010000;
+    const uint64_t digits = loadUnaligned<uint64_t>(bytes) ^ (eachByte('0') + kMarks * (mark - '0'));
+    isValid = (nonDigits(digits) | (digits & kMarks * 0xFF)) == 0;
+    const uint64_t pairs = digits * 10 + (digits >> 8);
+    first = pairs & 0xFF;
+    second = pairs >> 24 & 0xFF;
+    third = pairs >> 48 & 0xFF;
+  }
+
+  bool isValid;
+  uint32_t first;
+  uint32_t second;
+  uint32_t third;
+};
+
+inline bool take(std::string_view& text, char byte) {
+  const bool found = text.starts_with(byte);
+  text.remove_prefix(found);
+  return found;
+}
+
+inline bool takeTwoDigits(std::string_view& text, uint32_t limit, uint32_t& value) {
+  if (text.size() < 2 || !isDigit(text[0]) || !isDigit(text[1])) return false;
+  value = (text[0] - '0') * 10 + (text[1] - '0');
+  text.remove_prefix(2);
+  return value < limit;
+}
+
+/// YYYY-MM-DD, in days from 1970.
+inline std::optional<int32_t> plainDate(std::string_view text) {
+  static constexpr uint16_t kDaysBefore[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+  constexpr int32_t kDaysFromYearZero = 719'528;
+  uint32_t century = 0;
+  if (text.size() != kDateLength || !takeTwoDigits(text, 100, century)) return std::nullopt;
+  const Triple date(text.data(), '-');
+  const uint32_t month = date.second - 1;
+  const uint32_t day = date.third - 1;
+  if (!date.isValid || month >= 12) return std::nullopt;
+  const uint32_t year = century * 100 + date.first;
+  const bool isLeap = ((date.first == 0 ? century : date.first) & 3) == 0;
+  if (day >= static_cast<uint32_t>(kDaysBefore[month + 1] - kDaysBefore[month] + (isLeap & (month == 1))))
+    return std::nullopt;
+  const uint32_t earlierLeapDays = (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400;
+  const uint32_t dayOfYear = kDaysBefore[month] + (isLeap & (month > 1)) + day;
+  return static_cast<int32_t>(year * 365 + earlierLeapDays + dayOfYear) - kDaysFromYearZero;
+}
+
+/// Takes HH:MM[:SS[.ffffff]] off the front, in microseconds.
+inline std::optional<int64_t> takeTime(std::string_view& text) {
+  if (text.size() < 8 || text[5] != ':') {
+    uint32_t hour = 0;
+    uint32_t minute = 0;
+    if (!takeTwoDigits(text, 24, hour) || !take(text, ':') || !takeTwoDigits(text, 60, minute)) return std::nullopt;
+    return kSecond * 60 * (hour * 60 + minute);
+  }
+  const Triple clock(text.data(), ':');
+  if (!clock.isValid || clock.first >= 24 || clock.second >= 60 || clock.third >= 60) return std::nullopt;
+  text.remove_prefix(8);
+  int64_t time = kSecond * ((clock.first * 60 + clock.second) * 60 + clock.third);
+  if (text.size() < 2 || !isDigit(text[1]) || !take(text, '.')) return time;
+  for (int64_t unit = kSecond / 10; !text.empty() && isDigit(text[0]); unit /= 10, text.remove_prefix(1)) {
+    if (unit == 0 && text[0] != '0') return std::nullopt;
+    time += (text[0] - '0') * unit;
+  }
+  return time;
+}
+
+inline std::optional<int64_t> plainTime(std::string_view text) {
+  const std::optional<int64_t> time = takeTime(text);
+  return text.empty() ? time : std::nullopt;
+}
+
+/// Z, UTC after a space, or a sign and HH[[:]MM].
+inline std::optional<int64_t> plainOffset(std::string_view text) {
+  if (text == "Z" || text == " UTC") return 0;
+  const bool isWest = take(text, '-');
+  uint32_t hours = 0;
+  uint32_t minutes = 0;
+  if (!(isWest || take(text, '+')) || !takeTwoDigits(text, 24, hours)) return std::nullopt;
+  if ((take(text, ':') || !text.empty()) && (!takeTwoDigits(text, 60, minutes) || !text.empty())) return std::nullopt;
+  return (isWest ? -60 : 60) * kSecond * (hours * 60 + minutes);
+}
+
+/// A date, a space or T, a time and perhaps an offset, in microseconds from 1970. With no offset, the date will do.
+inline std::optional<int64_t> plainTimestamp(std::string_view text, bool hasOffset) {
+  constexpr int64_t kDay = 86'400 * kSecond;
+  const std::optional<int32_t> date = plainDate(text.substr(0, kDateLength));
+  if (!date) return std::nullopt;
+  text.remove_prefix(kDateLength);
+  if (text.empty() && !hasOffset) return *date * kDay;
+  const std::optional<int64_t> time = take(text, ' ') || take(text, 'T') ? takeTime(text) : std::nullopt;
+  if (!time || text.empty() == hasOffset) return std::nullopt;
+  const std::optional<int64_t> offset = hasOffset ? plainOffset(text) : 0;
+  return offset ? std::optional(*date * kDay + *time - *offset) : std::nullopt;
+}
+
+}  // namespace morsel::csv
