@@ -24,9 +24,6 @@ function observe(shape: Shape, value: unknown): unknown {
       const item = shape.child('item');
       return Array.from(value as ArrayLike<unknown>, (element) => observe(item, element));
     }
-    case 'string':
-      shape.requireWellFormed(value as string);
-      return value;
     case 'Uint8Array':
       return new Uint8Array(value as Uint8Array);
     case 'Date':

@@ -72,6 +72,9 @@ export class Shape {
         }
         return this.require('number');
       case 'string':
+        if (!(value as string & { isWellFormed(): boolean }).isWellFormed()) {
+          this.refuse('the string has half of a surrogate pair, which is not text. Mend it with toWellFormed()');
+        }
         return this.require('string');
       case 'boolean':
         return this.require('boolean');
@@ -97,12 +100,6 @@ export class Shape {
       this.children.set(name, child);
     }
     return child;
-  }
-
-  /** Apart from `observe`, because a caller that has found a string to be ASCII can skip it. */
-  requireWellFormed(text: string): void {
-    if ((text as string & { isWellFormed(): boolean }).isWellFormed()) return;
-    this.refuse('the string has half of a surrogate pair, which is not text. Mend it with toWellFormed()');
   }
 
   requireDouble(): void {

@@ -31,8 +31,8 @@ export interface Weight {
 
 const BYTES_PER_ELEMENT = 9;
 const BYTES_PER_WIDE_VALUE = 96;
-/** Up to here, a loop over the characters beats a call of the encoder. */
-const LONGEST_COPIED_BY_LOOP = 48;
+/** Strings are joined up to this length and encoded together, while they are still in the CPU's cache. */
+const TEXT_RUN_UNITS = 4096;
 const LONGEST_VALUE = 2 ** 30;
 
 export function chunkBytes(chunks: Chunks | undefined): number {
@@ -58,6 +58,9 @@ export class Draft {
   private wide: [number, bigint][] = [];
   private bytes = Buffer.alloc(0);
   private byteCount = 0;
+  /** The strings not yet in `bytes`, which are those of the rows from `textRow` on. */
+  private text = '';
+  private textRow = 0;
   private elementCount = 0;
 
   constructor(name: string, shape: Shape, weight: Weight) {
@@ -83,7 +86,7 @@ export class Draft {
     if (row >= this.valid.length) this.grow(Math.max(2 * row, 64));
     this.valid[row] = 1;
     if (typeof value === 'number') this.numbers[row] = value;
-    else if (typeof value === 'string') this.numbers[row] = this.addString(value);
+    else if (typeof value === 'string') this.numbers[row] = this.addString(row, value);
     else if (typeof value === 'boolean') this.numbers[row] = value ? 1 : 0;
     else if (typeof value === 'bigint') this.numbers[row] = this.addBigint(row, value);
     else if (kind === 'Date') this.numbers[row] = (value as Date).getTime();
@@ -110,6 +113,7 @@ export class Draft {
 
   private seal(length: number): Chunk {
     if (length > this.valid.length) this.grow(length);
+    if (this.text) this.encodeText(length);
     const valid = this.valid.subarray(0, length);
     const numbers = this.numbers.subarray(0, length);
     const chunk = { length, validity: valid.includes(0) ? toBits(valid) : NO_BYTES, ...this.sealValues(numbers) };
@@ -117,6 +121,7 @@ export class Draft {
     numbers.fill(0);
     this.wide = [];
     this.byteCount = 0;
+    this.textRow = 0;
     this.elementCount = 0;
     return chunk;
   }
@@ -160,23 +165,31 @@ export class Draft {
     return position;
   }
 
-  private addString(value: string): number {
-    const { length } = value;
-    const position = this.extendBytes(length);
-    if (length <= LONGEST_COPIED_BY_LOOP) {
-      const { bytes } = this;
-      let seen = 0;
-      for (let index = 0; index < length; index++) {
-        const unit = value.charCodeAt(index);
-        bytes[position + index] = unit;
-        seen |= unit;
+  private addString(row: number, value: string): number {
+    if (this.text.length + value.length > TEXT_RUN_UNITS) this.encodeText(row);
+    this.text += value;
+    return value.length;
+  }
+
+  /** Encodes the strings of the rows before `end`, and turns their sizes from UTF-16 units into bytes. */
+  private encodeText(end: number): void {
+    const { text, numbers } = this;
+    const size = Buffer.byteLength(text);
+    let position = this.extendBytes(size);
+    const { bytes } = this;
+    const isAscii = size === text.length;
+    bytes.write(text, position, size, isAscii ? 'latin1' : 'utf8');
+    for (let row = this.textRow; !isAscii && row < end; row++) {
+      const begin = position;
+      for (let units = numbers[row]; units > 0; ) {
+        const first = bytes[position];
+        position += first < 0x80 ? 1 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+        units -= first < 0xf0 ? 1 : 2;
       }
-      if (seen < 0x80) return length;
+      numbers[row] = position - begin;
     }
-    const size = Buffer.byteLength(value);
-    if (size !== length) this.shape.requireWellFormed(value);
-    this.extendBytes(size - length);
-    return this.bytes.write(value, position, size, size === length ? 'latin1' : 'utf8');
+    this.text = '';
+    this.textRow = end;
   }
 
   private addBigint(row: number, value: bigint): number {
