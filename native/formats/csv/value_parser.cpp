@@ -45,15 +45,18 @@ bool hasFraction(std::string_view text) {
          number != std::trunc(number);
 }
 
+constexpr std::string_view kMinusSign = "\u2212";
+
 /// Whether the marks part the digits into threes, after a first group that does not begin with zero.
-bool isGrouped(std::string_view whole, char mark) {
-  if (whole.starts_with('-') || whole.starts_with('+')) whole.remove_prefix(1);
-  if (whole.size() % 4 == 0 || whole[0] == '0') return false;
-  for (size_t offset = 0; offset < whole.size(); ++offset) {
-    const bool isMark = (whole.size() - offset) % 4 == 0;
-    if (isMark ? whole[offset] != mark : whole[offset] < '0' || whole[offset] > '9') return false;
+bool isGrouped(std::string_view whole, std::string_view mark) {
+  if (whole.starts_with('0')) return false;
+  for (size_t fewest = 1;; fewest = 3) {
+    const size_t digits = std::min(whole.find_first_not_of("0123456789"), whole.size());
+    if (digits < fewest || digits > 3) return false;
+    whole.remove_prefix(digits);
+    if (!whole.starts_with(mark)) return whole.empty();
+    whole.remove_prefix(mark.size());
   }
-  return true;
 }
 
 }  // namespace
@@ -63,7 +66,7 @@ ValueParser::ValueParser(const Spec& spec)
       typeName_(spec["typeName"].text()),
       isGuessed_(spec["isGuessed"].flag()),
       point_(spec["point"].text()[0]),
-      grouping_(spec["grouping"].text()[0]),
+      grouping_(spec["grouping"].text()),
       format_(spec["format"].text()),
       scale_(static_cast<int>(spec["scale"].integer())),
       min_(spec["min"].wide()),
@@ -86,18 +89,25 @@ ValueParser::Syntax ValueParser::syntaxNamed(std::string_view name) {
 bool ValueParser::parse(std::string_view text, std::span<std::byte> value) const {
   if (!format_.empty()) return parseFormatted(text, value);
   const bool isNumber = syntax_ >= Syntax::integer && syntax_ <= Syntax::float64;
-  if (isNumber && (point_ != '.' || grouping_ != 0)) return parseLocalNumber(text, value);
+  if (isNumber && (point_ != '.' || !grouping_.empty() || text.starts_with(kMinusSign))) {
+    return parseLocalNumber(text, value);
+  }
   return parsePlain(text, value) || (!isGuessed_ && parseAsCast(text, value));
 }
 
 bool ValueParser::parseLocalNumber(std::string_view text, std::span<std::byte> value) const {
-  const std::string_view whole = text.substr(0, text.find(point_));
-  const bool hasGroups = grouping_ != 0 && whole.find(grouping_) != std::string_view::npos;
   std::array<char, 128> respelled;
-  if (text.size() > respelled.size() || (hasGroups && !isGrouped(whole, grouping_))) return false;
+  if (text.size() > respelled.size()) return false;
   size_t length = 0;
+  if (text.starts_with(kMinusSign) || text[0] == '-' || text[0] == '+') {
+    respelled[length++] = text[0] == '+' ? '+' : '-';
+    text.remove_prefix(text.starts_with(kMinusSign) ? kMinusSign.size() : 1);
+  }
+  const std::string_view whole = text.substr(0, text.find(point_));
+  const bool hasGroups = !grouping_.empty() && whole.find(grouping_) != std::string_view::npos;
+  if (hasGroups && !isGrouped(whole, grouping_)) return false;
   for (size_t offset = 0; offset < text.size(); ++offset) {
-    if (hasGroups && offset < whole.size() && text[offset] == grouping_) continue;
+    if (hasGroups && offset < whole.size() && !isDigit(text[offset])) continue;
     if (text[offset] == '.' && point_ != '.') return false;
     respelled[length++] = text[offset] == point_ ? '.' : text[offset];
   }

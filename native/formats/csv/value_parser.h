@@ -62,8 +62,8 @@ class ValueParser {
   std::string typeName_;
   bool isGuessed_;
   char point_;
-  /// Zero for none.
-  char grouping_;
+  /// Empty for none.
+  std::string grouping_;
   std::string format_;
   int scale_;
   int128 min_;

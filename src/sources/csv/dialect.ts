@@ -52,10 +52,11 @@ function countTitleRows(rows: readonly Row[]): number {
   if (rest.length === 0 || !titles.every((row) => filledCount(row) === 1)) return 0;
   const isPadded = titles.some((row) => row.cells.length === width);
   const isProse = /\S \S/.test(titles[0].cells[0] ?? '');
-  if (isPadded) return looksLikeHeader && (first.followsEmptyRow || (isProse && width > 2)) ? count : 0;
+  const isSetOff = first.followsEmptyRow && !rest[0].followsEmptyRow;
+  if (isPadded) return (looksLikeHeader ? isSetOff || (isProse && width > 2) : isSetOff && isProse) ? count : 0;
   // One column of "Doe, Jane" or of "1,5" is not a table under a title.
-  const isTable = first.isTight && !looksLikeFigure(first.cells[0]);
-  return isTable && (first.followsEmptyRow || isProse) ? count : 0;
+  const isTable = !first.isSpaced && !looksLikeFigure(first.cells[0]);
+  return isTable && (isSetOff || isProse) ? count : 0;
 }
 
 function attempt(excerpt: Excerpt, dialect: Dialect, settings: Settings): Trial {
@@ -82,7 +83,8 @@ function bestQuoting(excerpt: Excerpt, delimiter: string, settings: Settings): T
 
   if (settings.skipsSpaces === undefined && delimiter.trim() && excerpt.text.includes(`${delimiter} `)) {
     const spaced = vary({ skipsSpaces: true });
-    if (spaced.regularity >= best.regularity && !spaced.rows.some((row) => row.isTight)) best = spaced;
+    const isAlwaysSpaced = spaced.rows.some((row) => row.isSpaced) && !spaced.rows.some((row) => row.isTight);
+    if (isAlwaysSpaced && spaced.regularity >= best.regularity) best = spaced;
   }
   if (settings.escape === undefined && quote && excerpt.text.includes(`\\${quote}`)) {
     const faultsOf = (dialect: Dialect): number => splitRows(excerpt, dialect).filter((row) => row.fault).length;

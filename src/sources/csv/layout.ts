@@ -36,6 +36,8 @@ export interface Detection {
 const BYTE_ORDER_MARK = encodeBytes('\ufeff');
 const ENOUGH_ROWS = 32;
 const MOST_COLUMNS = 100_000;
+/** What people and spreadsheets put where a figure is missing. */
+const NO_VALUE = /^(n\/?a|null|none|-+|#n\/a|#[a-z/0]+[!?])$/i;
 const LINE_BREAK = /\r\n?|\n/;
 
 const lineAt = (text: string, offset: number): number => text.slice(0, offset).split(LINE_BREAK).length;
@@ -84,7 +86,7 @@ function isHeader(first: readonly (readonly string[])[], rest: readonly string[]
   const isOfFigures = (column: number): boolean =>
     isTyped[column] || (rest[column].length > 0 && rest[column].every(looksLikeFigure));
   const columns = [...first.keys()];
-  const isBlank = (column: number): boolean => first[column].length === 0;
+  const isBlank = (column: number): boolean => first[column].every((cell) => NO_VALUE.test(cell));
   if (columns.some((column) => !isBlank(column) && !isFigure(column) && isOfFigures(column))) return true;
   // Only the first column, as an index, often goes without a name.
   return !columns.some((column) => isFigure(column) || (column > 0 && isBlank(column) && isOfFigures(column)));

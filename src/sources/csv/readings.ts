@@ -15,6 +15,7 @@ import {
   VARCHAR,
 } from '../../types/sql-type.ts';
 import type { Settings } from './options.ts';
+import { encodeBytes } from './sample.ts';
 
 /** A type, and how a column spells its values. */
 export interface Reading {
@@ -37,7 +38,7 @@ export const TEXT: Reading = { type: VARCHAR, isGuessed: true };
 
 const addon = native<{
   /** For each column, the positions of the readings that take all its values. The scan uses the same parsers. */
-  fittingCsvReadings(readings: readonly Spec[], columns: readonly string[]): number[][];
+  fittingCsvReadings(readings: readonly Spec[], columns: readonly Uint8Array[]): number[][];
 }>();
 
 /** What native/formats/csv/value_parser.cpp needs of a reading. */
@@ -51,22 +52,26 @@ export function readingSpec({ type, isGuessed, point = '.', grouping = '', forma
 
 const guessed = (type: SqlType, spelling: Partial<Reading> = {}): Reading => ({ type, isGuessed: true, ...spelling });
 
-function numberReadings({ point, grouping }: Settings, delimiter: string): Reading[] {
-  if (point !== undefined || grouping !== undefined) {
-    return [guessed(BIGINT, { point, grouping }), guessed(DOUBLE, { point, grouping })];
-  }
-  const grouped = (convention: Convention, spelling: Partial<Reading>): Reading[] =>
-    [BIGINT, DOUBLE].map((type) => guessed(type, { ...spelling, convention }));
-  return [
-    guessed(BIGINT),
-    guessed(DOUBLE, { convention: 'point' }),
-    ...grouped('point', { grouping: ',' }),
-    ...grouped('point', { grouping: "'" }),
-    guessed(DOUBLE, { point: ',', convention: 'comma' }),
-    ...grouped('comma', { point: ',', grouping: '.' }),
-    // Whole numbers with spaces in them are as often telephone numbers.
-    guessed(DOUBLE, { point: ',', grouping: ' ', convention: 'comma' }),
-  ].filter((reading) => delimiter !== ',' || reading.grouping !== ' ');
+/** Marks that stand between groups of digits and nowhere else in a number: an apostrophe, and no-break spaces. */
+const NEUTRAL_GROUPINGS = ["'", '\u00a0', '\u202f'];
+
+const NUMBER_READINGS: readonly Reading[] = [
+  guessed(BIGINT),
+  guessed(DOUBLE, { convention: 'point' }),
+  ...[BIGINT, DOUBLE].map((type) => guessed(type, { grouping: ',', convention: 'point' })),
+  guessed(DOUBLE, { point: ',', convention: 'comma' }),
+  ...[BIGINT, DOUBLE].map((type) => guessed(type, { point: ',', grouping: '.', convention: 'comma' })),
+  guessed(DOUBLE, { point: ',', grouping: ' ', convention: 'comma' }),
+  ...NEUTRAL_GROUPINGS.flatMap((grouping) => [
+    guessed(BIGINT, { grouping }),
+    guessed(DOUBLE, { grouping, convention: 'point' }),
+    guessed(DOUBLE, { point: ',', grouping, convention: 'comma' }),
+  ]),
+];
+
+function numberReadings({ point, grouping }: Settings): readonly Reading[] {
+  if (point === undefined && grouping === undefined) return NUMBER_READINGS;
+  return [BIGINT, DOUBLE].map((type) => guessed(type, { point, grouping }));
 }
 
 const DATE_SPELLINGS: readonly Partial<Reading>[] = [
@@ -95,33 +100,36 @@ function timeReadings({ dateFormat, timestampFormat }: Settings, columns: readon
   ];
 }
 
-/** For each column, every reading that takes all its values, the plainest first. No value may be NULL. */
+/** For each column, every reading that takes all its values, the plainest first. Values are bytes, as in a sample. */
 export function fittingReadings(
   columns: readonly (readonly string[])[],
   settings: Settings,
   delimiter: string,
 ): Reading[][] {
   const times = timeReadings(settings, columns);
-  const numbers = numberReadings(settings, delimiter);
+  const numbers = numberReadings(settings);
   // A format that is given, such as %Y%m%d, comes before a number.
   const isFormatGiven = settings.dateFormat !== undefined || settings.timestampFormat !== undefined;
   const readings = [guessed(BOOLEAN), ...(isFormatGiven ? [...times, ...numbers] : [...numbers, ...times])];
   const fitting = addon.fittingCsvReadings(
     readings.map(readingSpec),
-    columns.map((values) => values.join('\n')),
+    columns.map((values) => Buffer.from(values.join('\n'), 'latin1')),
   );
-  return fitting.map((positions, column) => {
-    // Between commas, "1,2" is as often a list as a number.
-    const mayBeList = (): boolean => delimiter === ',' && !columns[column].some(isNoList);
-    const isDoubtful = (): boolean => mayBeList() || columns[column].every(looksLikeAddress);
-    return positions
+  return fitting.map((positions, column) =>
+    positions
       .map((position) => readings[position])
-      .filter(({ convention }) => convention !== 'comma' || !isDoubtful());
-  });
+      .filter((reading) => !isDoubtful(reading, columns[column], delimiter)),
+  );
 }
 
-const isNoList = (value: string): boolean => /^-|\.|,0|^0,/.test(value);
-const looksLikeAddress = (value: string): boolean => /^\d+(\.\d+){3}$/.test(value);
+/** Whether the values are as likely to be something else that has the shape of a number with a decimal comma. */
+function isDoubtful({ convention, grouping }: Reading, values: readonly string[], delimiter: string): boolean {
+  if (convention !== 'comma') return false;
+  const mayBeLists = delimiter === ',' && values.every((value) => /^[1-9]\d*(,[1-9]\d*)?$/.test(value));
+  const mayBeAddresses = values.every((value) => /^\d+(\.\d+){3}$/.test(value));
+  const mayBeTelephoneNumbers = grouping === ' ' && !values.join('').includes(',');
+  return mayBeLists || mayBeAddresses || mayBeTelephoneNumbers;
+}
 
 /** Picks each column's reading. One that fits two conventions follows what the other columns prove, or stays text. */
 export function chooseReadings(fitting: readonly (readonly Reading[])[]): Reading[] {
@@ -155,7 +163,7 @@ export function declaredReading(type: SqlType, guess: Reading, settings: Setting
 
 /** The next reading that takes both what `reading` took and `value`. Every chain ends in text within two steps. */
 export function widerReading(reading: Reading, value: string, settings: Settings, delimiter: string): Reading {
-  const [fitting] = fittingReadings([[value]], settings, delimiter);
+  const [fitting] = fittingReadings([[encodeBytes(value)]], settings, delimiter);
   const isPlain = reading.type.id === 'BIGINT' && reading.point === undefined && reading.grouping === undefined;
   const wider = (isPlain ? chooseReadings([fitting]) : fitting).find(({ type, point, grouping, format }) => {
     if (reading.type.id === 'DATE') return type.id === 'TIMESTAMP' && !format && !reading.format;

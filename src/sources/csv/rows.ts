@@ -14,7 +14,8 @@ export interface Row {
   readonly end: number;
   readonly cells: readonly string[];
   readonly quotedCount: number;
-  /** Whether some value comes straight after a delimiter, with no space between. */
+  /** Whether a space follows some delimiter, and whether some unquoted value follows one with no space. */
+  readonly isSpaced: boolean;
   readonly isTight: boolean;
   readonly followsEmptyRow: boolean;
   /** Text after a closing quote, or a quote that is never closed. The row then ends with its first line. */
@@ -66,6 +67,7 @@ export function splitRows({ text, from, isWhole }: Excerpt, dialect: Dialect, mo
   for (let start = from, end = from; start < text.length && rows.length < mostRows; start = end) {
     const cells: string[] = [];
     let quotedCount = 0;
+    let isSpaced = false;
     let isTight = false;
     let isEmpty = true;
     let fault: Row['fault'];
@@ -80,14 +82,15 @@ export function splitRows({ text, from, isWhole }: Excerpt, dialect: Dialect, mo
       }
       const cell: string = match[3] ?? match[2].replace(escaped, dialect.escape ? '$1$2' : '$1');
       if (match[3] === undefined) quotedCount++;
-      isTight ||= cells.length > 0 && cell !== '' && match[1] === '' && cell[0] !== ' ';
+      if (cells.length > 0 && text[end] === ' ') isSpaced = true;
+      else if (cells.length > 0 && match[3]) isTight = true;
       isEmpty &&= quotedCount === 0 && cell.trim() === '';
       cells.push(cell);
       end = field.lastIndex;
       goesOn = match[4] !== undefined;
     }
     if (end === text.length && !isWhole) break;
-    if (!isEmpty || fault) rows.push({ start, end, cells, quotedCount, isTight, followsEmptyRow, fault });
+    if (!isEmpty || fault) rows.push({ start, end, cells, quotedCount, isSpaced, isTight, followsEmptyRow, fault });
     followsEmptyRow = isEmpty;
   }
   return rows;
