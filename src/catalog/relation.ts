@@ -3,12 +3,7 @@ import type * as ast from '../sql/ast.ts';
 
 /** The value of an option of a file. A struct or a map is an object. */
 export type OptionValue =
-  | null
-  | boolean
-  | number
-  | string
-  | readonly OptionValue[]
-  | { readonly [key: string]: OptionValue };
+  null | boolean | number | string | readonly OptionValue[] | { readonly [key: string]: OptionValue };
 
 export interface FileRequest {
   /** Undefined where the file's name decides. */

@@ -30,7 +30,11 @@ export interface BindContext {
 }
 
 /** Where one of a run's parameters comes from. */
-export type ParameterSlot = { readonly type: SqlType } & (
+export type ParameterSlot = {
+  readonly type: SqlType;
+  /** The plan holds only for values that pass these. */
+  readonly conditions: ((value: Datum) => boolean)[];
+} & (
   | { readonly kind: 'literal'; readonly index: number; readonly negated: boolean }
   | { readonly kind: 'parameter'; readonly id: ParameterId }
 );

@@ -30,7 +30,7 @@ export function literalValue({ type, value: digits }: Literal, negated = false):
   return { type: DOUBLE, value: negated ? -Number(digits) : Number(digits) };
 }
 
-/** The parameters of one run, or undefined where a value is NULL or lacks the type that the plan was made for. */
+/** The parameters of one run, or undefined where a value is not of the kind that the plan was made for. */
 export function slotValues(
   slots: readonly ParameterSlot[],
   literals: readonly Literal[],
@@ -40,6 +40,7 @@ export function slotValues(
   for (const slot of slots) {
     const given = slot.kind === 'literal' ? literalValue(literals[slot.index], slot.negated) : parameter(slot.id);
     if (!given || given.value === null || !sameType(given.type, slot.type)) return undefined;
+    if (!slot.conditions.every((holds) => holds(given.value))) return undefined;
     values.push(given.value);
   }
   return values;

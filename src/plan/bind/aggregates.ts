@@ -1,0 +1,83 @@
+import { bindError } from '../../catalog/names.ts';
+import type { Span } from '../../errors.ts';
+import { bindAggregate } from '../../functions/registry.ts';
+import type * as ast from '../../sql/ast.ts';
+import { type Expression, expressionKey, reference } from '../expression.ts';
+import type { AggregateCall } from '../logical.ts';
+import type { Binder } from './binder.ts';
+import { bindArguments, expectArguments, refuseModifiers } from './calls.ts';
+import { binderOf, type Clause, located, spanOf } from './clause.ts';
+import { levelsFrom } from './columns.ts';
+import { bindCondition, bindExpression } from './expression.ts';
+import { bindSortKeys } from './ordering.ts';
+import { call, cast } from './typing.ts';
+
+export function aggregateCall(
+  binder: Binder,
+  name: string,
+  operands: readonly Expression[],
+  span?: Span,
+  names?: readonly (string | undefined)[],
+): AggregateCall {
+  const given = operands.map((operand, at) => binder.argument(operand, names?.[at]));
+  const binding = located(span, () => bindAggregate(name, given, { settings: binder.settings, span }));
+  const args = operands.map((operand, at) => cast(binder, operand, binding.parameters[at], span));
+  return { column: binder.column(name, binding.returns), binding, args };
+}
+
+const countsRows = ({ name, arguments: [first, other] }: ast.CallExpression): boolean =>
+  name === 'count' && first?.kind === 'star' && !other;
+
+/** An aggregate with all that modifies it, for a group or for a window. */
+export function resolveAggregate(clause: Clause, written: ast.CallExpression): AggregateCall {
+  refuseModifiers(written, ['DISTINCT', 'ORDER BY', 'FILTER']);
+  const node = countsRows(written) && !written.distinct ? { ...written, name: 'count_star', arguments: [] } : written;
+  const binder = binderOf(clause);
+  const span = spanOf(clause, node);
+  const { operands, names } = bindArguments(clause, node);
+  const order = bindSortKeys(clause, node.orderBy ?? []);
+  const isQuantile = node.spelling === 'withinGroup' && node.name !== 'mode';
+  if (isQuantile && order[0].descending && operands.length === 2) operands[1] = call(binder, '-', [operands[1]], span);
+  const aggregate = aggregateCall(binder, node.name, operands, span, names);
+  const { orderSensitive, ignoresRepeats } = aggregate.binding;
+  const orderBy = orderSensitive && order.length > 0 && !isQuantile ? order : undefined;
+  const distinct = (node.distinct && !ignoresRepeats) || undefined;
+  if (distinct && operands.length === 0) throw bindError('DISTINCT needs a value to tell rows apart by.', node.span);
+  if (distinct && orderBy) {
+    const keys = new Set(operands.map(expressionKey));
+    if (!orderBy.every(({ expression }) => keys.has(expressionKey(expression)))) {
+      throw bindError('An aggregate with DISTINCT can be ordered only by its arguments.', node.span);
+    }
+  }
+  return { ...aggregate, distinct, orderBy, filter: node.filter && bindCondition(clause, node.filter) };
+}
+
+/** An aggregate belongs to the innermost query whose columns it reads. */
+export function bindAggregateCall(clause: Clause, node: ast.CallExpression): Expression {
+  const { environment, scope, aliases } = clause;
+  const levels = levelsFrom(clause);
+  const before = levels.map((level) => ({ reads: level.scope.reads, ungrouped: level.grouping?.ungrouped }));
+  const place = 'the arguments of an aggregate';
+  const inner = { environment, scope, place, aliases: aliases && { ...aliases, hideUngrouped: false } };
+  const aggregate = resolveAggregate(inner, node);
+  const owner = levels.find((level, at) => level.scope.reads !== before[at].reads) ?? clause;
+  if (!owner.grouping) throw bindError(`An aggregate is not allowed in ${owner.place}.`, node.span);
+  if (owner === clause) return reference(owner.grouping.add(aggregate));
+  // Seen from the subquery, its arguments were taken for keys of the owner's groups.
+  owner.grouping.ungrouped = before[levels.indexOf(owner)].ungrouped;
+  return bindAggregateCall(owner, node);
+}
+
+const MOST_GROUPING_ARGUMENTS = 63;
+
+export function bindGroupingCall(clause: Clause, node: ast.CallExpression): Expression {
+  const { grouping } = clause;
+  if (!grouping) throw bindError(`GROUPING is not allowed in ${clause.place}.`, node.span);
+  expectArguments(node, 1, MOST_GROUPING_ARGUMENTS);
+  const keys = node.arguments.map((argument) => {
+    const index = grouping.indexOf(bindExpression(clause, argument));
+    if (index === undefined) throw bindError('An argument of GROUPING must be a key of GROUP BY.', argument.span);
+    return index;
+  });
+  return grouping.absentKeys(keys);
+}

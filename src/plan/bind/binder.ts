@@ -1,0 +1,169 @@
+import type { Datum } from '../../bytecode/program.ts';
+import { bindError } from '../../catalog/names.ts';
+import type { FileRequest } from '../../catalog/relation.ts';
+import type { SettingValues } from '../../catalog/settings.ts';
+import { MorselError, type Span } from '../../errors.ts';
+import type { Argument } from '../../functions/binding.ts';
+import type { TableSource } from '../../sources/table-source.ts';
+import type * as ast from '../../sql/ast.ts';
+import { isIntegral, type SqlType } from '../../types/sql-type.ts';
+import { type Column, constant, type Expression, someExpression } from '../expression.ts';
+import type { BindContext, ParameterId, ParameterSlot } from './bound.ts';
+import { literalValue } from './literals.ts';
+
+/** Later stages recurse as deeply as the plan goes, so this keeps all of them within the stack. */
+const MAX_DEPTH = 1000;
+/** Aliases and views are expanded at each use, so a short text can stand for a huge plan. */
+const MAX_WORK = 3_000_000;
+
+/** Thrown where binding meets a file that is not open yet. Binding starts again once it is. */
+export class FileNeeded {
+  readonly request: FileRequest;
+
+  constructor(request: FileRequest) {
+    this.request = request;
+  }
+}
+
+/** How opening each file ended, by `fileKey`. */
+export type OpenFiles = ReadonlyMap<string, PromiseSettledResult<TableSource>>;
+export const fileKey = (request: FileRequest): string => JSON.stringify(request);
+
+const changesBetweenRuns = (part: Expression): boolean =>
+  part.kind === 'column' || part.kind === 'subquery' || (part.kind === 'call' && part.binding.varies !== undefined);
+
+/** What is shared while one statement is bound: its parameters, the values that it depends on, and its limits. */
+export class Binder {
+  readonly context: BindContext;
+  readonly settings: SettingValues;
+  readonly slots: ParameterSlot[] = [];
+  readonly pinnedLiterals = new Set<number>();
+  readonly pinnedParameters = new Set<ParameterId>();
+  subqueryCount = 0;
+  parameterCount = 0;
+  work = 0;
+  depth = 0;
+  private readonly files: OpenFiles;
+  private readonly slotIndexes = new Map<string, number>();
+  /** The expressions that take their type from their surroundings. */
+  private readonly untyped = new Set<Expression>();
+
+  constructor(context: BindContext, files: OpenFiles = new Map()) {
+    this.context = context;
+    this.settings = context.settings.values;
+    this.files = files;
+  }
+
+  column(name: string, type: SqlType): Column {
+    return this.context.plan.newColumn(name, type);
+  }
+
+  /** Goes deeper, until the caller takes `levels` from `depth` again. */
+  descend(levels: number, span: Span): void {
+    this.depth += levels;
+    if (this.depth > MAX_DEPTH) {
+      const message = 'This statement has too long a chain of operators, joins or queries. Split it into steps.';
+      throw new MorselError('LIMIT', message, { span });
+    }
+    this.charge(1, span);
+  }
+
+  charge(work: number, span: Span): void {
+    this.work += work;
+    if (this.work > MAX_WORK) {
+      const message = 'This statement is too large once its aliases and views are written out. Split it into steps.';
+      throw new MorselError('LIMIT', message, { span });
+    }
+  }
+
+  file(request: FileRequest): TableSource {
+    const opened = this.files.get(fileKey(request));
+    if (!opened) throw new FileNeeded(request);
+    if (opened.status === 'rejected') throw opened.reason;
+    return opened.value;
+  }
+
+  /** `index` is the literal's place in the statement's own text, if it has one. */
+  literal(literal: ast.Literal, index?: number, negated = false): Expression {
+    const { type, value } = literalValue(literal, negated);
+    const isOpen = index !== undefined && this.context.openLiterals.has(index);
+    if (!isOpen) return this.adaptable(constant(type, value));
+    const slot = { kind: 'literal', index, negated, type, conditions: [] } satisfies ParameterSlot;
+    return this.adaptable(this.slot(`${negated ? '-' : '+'}${index}`, slot, value));
+  }
+
+  parameter({ id, span }: ast.ParameterExpression): Expression {
+    const given = this.context.parameter(id);
+    if (!given) throw bindError(`No value was given for the parameter $${id}.`, span);
+    this.parameterCount++;
+    const { type, value } = given;
+    if (value !== null)
+      return this.adaptable(this.slot(`$${id}`, { kind: 'parameter', id, type, conditions: [] }, value));
+    this.pinnedParameters.add(id);
+    return constant(type, null);
+  }
+
+  isUntyped(expression: Expression): boolean {
+    return this.untyped.has(expression);
+  }
+
+  argument(expression: Expression, name?: string): Argument {
+    return new BoundArgument(this, expression, name);
+  }
+
+  /** The value of an expression that is the same in every row and run. The plan then holds only for that value. */
+  constantOf(expression: Expression): Datum | undefined {
+    if (expression.kind === 'constant') return expression.value;
+    if (someExpression(expression, changesBetweenRuns)) return undefined;
+    this.pin(expression);
+    if (expression.kind === 'parameter') return expression.example;
+    const columns = [this.column('value', expression.type)];
+    return this.context.plan.run({ plan: { kind: 'values', columns, rows: [[expression]] }, sources: columns })[0][0];
+  }
+
+  private pin(expression: Expression): void {
+    for (const argument of expression.args) this.pin(argument);
+    if (expression.kind !== 'parameter') return;
+    const slot = this.slots[expression.index];
+    if (slot.kind === 'literal') this.pinnedLiterals.add(slot.index);
+    else this.pinnedParameters.add(slot.id);
+  }
+
+  private adaptable(expression: Expression): Expression {
+    if (expression.type.id === 'VARCHAR' || isIntegral(expression.type)) this.untyped.add(expression);
+    return expression;
+  }
+
+  private slot(key: string, slot: ParameterSlot, example: Datum): Expression {
+    const index = this.slotIndexes.get(key) ?? this.slots.push(slot) - 1;
+    this.slotIndexes.set(key, index);
+    return { kind: 'parameter', index, example, type: slot.type, args: [] };
+  }
+}
+
+class BoundArgument implements Argument {
+  readonly type: SqlType;
+  readonly literal: Argument['literal'];
+  readonly name: string | undefined;
+  private readonly binder: Binder;
+  private readonly expression: Expression;
+
+  constructor(binder: Binder, expression: Expression, name: string | undefined) {
+    this.binder = binder;
+    this.expression = expression;
+    this.type = expression.type;
+    this.name = name;
+    this.literal = !binder.isUntyped(expression) ? undefined : this.type.id === 'VARCHAR' ? 'string' : 'integer';
+  }
+
+  // These are properties, so that they survive a spread of the argument.
+  readonly constant = (): Datum | undefined => this.binder.constantOf(this.expression);
+
+  readonly satisfies = (test: (value: Datum) => boolean): boolean => {
+    const { binder, expression } = this;
+    if (expression.kind !== 'parameter') return test(this.constant() ?? null);
+    const answer = test(expression.example);
+    binder.slots[expression.index].conditions.push((value) => test(value) === answer);
+    return answer;
+  };
+}

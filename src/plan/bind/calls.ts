@@ -1,0 +1,113 @@
+import { bindError } from '../../catalog/names.ts';
+import { isAggregate, isScalar } from '../../functions/registry.ts';
+import type * as ast from '../../sql/ast.ts';
+import { BIGINT, BOOLEAN, VARCHAR } from '../../types/sql-type.ts';
+import { constant, type Expression } from '../expression.ts';
+import { bindAggregateCall, bindGroupingCall } from './aggregates.ts';
+import { binderOf, type Clause, counted, spanOf } from './clause.ts';
+import { SESSION_VALUES } from './columns.ts';
+import { bindCase, bindExpression, repeatable } from './expression.ts';
+import { bindText } from './options.ts';
+import { call, choose, coalesce, comparison, unify } from './typing.ts';
+import { bindUnnest, isUnnest } from './unnest.ts';
+import { bindWindowCall, needsWindow } from './windows.ts';
+
+export function expectArguments(node: ast.CallExpression | ast.FunctionTable, least: number, most = least): void {
+  const { name, named, span } = node;
+  if (named.length > 0) throw bindError(`${name} takes no argument named "${named[0].name}".`, named[0].span);
+  const count = node.arguments.length;
+  if (count >= least && count <= most) return;
+  const range = least === most ? '' : Number.isFinite(most) ? `${least} to ` : 'at least ';
+  const expected = range + counted(Number.isFinite(most) ? most : least, 'argument');
+  throw bindError(`${name} takes ${expected}, and was given ${count}.`, span);
+}
+
+/** Refuses the parts of a call that only some functions take. */
+export function refuseModifiers(node: ast.CallExpression, allowed: readonly string[] = []): void {
+  const { distinct, orderBy, filter, nulls } = node;
+  if (!distinct && !orderBy && !filter && !nulls) return;
+  const written = [
+    distinct && 'DISTINCT',
+    orderBy?.length && 'ORDER BY',
+    filter && 'FILTER',
+    nulls && `${nulls.toUpperCase()} NULLS`,
+  ];
+  const refused = written.find((modifier) => modifier && !allowed.includes(modifier));
+  if (refused) throw bindError(`${node.name} does not take ${refused}.`, node.span);
+}
+
+type Form = (clause: Clause, node: ast.CallExpression) => Expression;
+
+function bindCoalesce(clause: Clause, node: ast.CallExpression): Expression {
+  if (node.name === 'ifnull') expectArguments(node, 2);
+  else expectArguments(node, 1, Number.POSITIVE_INFINITY);
+  const operands = node.arguments.map((argument) => bindExpression(clause, argument));
+  return coalesce(unify(binderOf(clause), operands, 'combine', node.name.toUpperCase(), spanOf(clause, node)));
+}
+
+function bindNullIf(clause: Clause, node: ast.CallExpression): Expression {
+  expectArguments(node, 2);
+  const value = repeatable(clause, node.arguments[0]);
+  const other = bindExpression(clause, node.arguments[1]);
+  const result = value();
+  const isEqual = comparison(binderOf(clause), '=', value(), other, spanOf(clause, node));
+  return choose(isEqual, constant(result.type, null), result);
+}
+
+function bindIf(clause: Clause, node: ast.CallExpression): Expression {
+  expectArguments(node, 3);
+  const [when, result, otherwise] = node.arguments;
+  return bindCase(clause, { kind: 'case', operand: undefined, arms: [{ when, result }], otherwise, span: node.span });
+}
+
+function bindCurrentSetting(clause: Clause, node: ast.CallExpression): Expression {
+  expectArguments(node, 1);
+  const value = binderOf(clause).context.settings.get(bindText(clause, node.arguments[0]), node.span);
+  if (typeof value === 'boolean') return constant(BOOLEAN, value);
+  return typeof value === 'number' ? constant(BIGINT, BigInt(value)) : constant(VARCHAR, String(value));
+}
+
+/** The calls that are not functions of their arguments' values. */
+const FORMS = new Map<string, Form>([
+  ['coalesce', bindCoalesce],
+  ['ifnull', bindCoalesce],
+  ['nullif', bindNullIf],
+  ['if', bindIf],
+  ['grouping', (clause, node) => bindGroupingCall(clause, node)],
+  ['grouping_id', (clause, node) => bindGroupingCall(clause, node)],
+  ['current_setting', bindCurrentSetting],
+]);
+
+export function bindCall(clause: Clause, node: ast.CallExpression): Expression {
+  const { name } = node;
+  if (node.over) return bindWindowCall(clause, node, node.over);
+  if (node.spelling !== 'operator' && isAggregate(name)) return bindAggregateCall(clause, node);
+  if (needsWindow(name)) throw bindError(`${name} is a window function, and needs an OVER clause.`, node.span);
+  if (isUnnest(node)) {
+    const [only, other] = bindUnnest(clause, node);
+    if (other) throw bindError('UNNEST of a struct is allowed only as a whole item of a select list.', node.span);
+    return only.expression;
+  }
+  const form = FORMS.get(name);
+  if (form || isScalar(name)) refuseModifiers(node);
+  if (form) return form(clause, node);
+  const span = spanOf(clause, node);
+  const sessionValue = node.arguments.length + node.named.length === 0 && SESSION_VALUES.get(name);
+  if (sessionValue) return sessionValue(binderOf(clause), span);
+  const { operands, names } = bindArguments(clause, node);
+  return call(binderOf(clause), name, operands, span, names);
+}
+
+export function bindArguments(clause: Clause, node: ast.CallExpression) {
+  const operands: Expression[] = [];
+  for (const argument of node.arguments) operands.push(bindExpression(clause, argument));
+  if (node.named.length === 0 && node.name !== 'struct_pack') return { operands, names: undefined };
+  const names = node.arguments.map((argument) =>
+    node.name === 'struct_pack' && argument.kind === 'column' ? argument.parts.at(-1) : undefined,
+  );
+  for (const { name, value } of node.named) {
+    operands.push(bindExpression(clause, value));
+    names.push(name);
+  }
+  return { operands, names };
+}

@@ -1,0 +1,65 @@
+import { NO_RULES, type Table, type UniqueKey } from '../../catalog/relation.ts';
+import { and, compare, constant, type Expression, FALSE, isNull, not, reference } from '../expression.ts';
+import type { Branch, Plan } from '../logical.ts';
+import { aggregateCall } from './aggregates.ts';
+import type { Binder } from './binder.ts';
+import { readSource } from './from.ts';
+import { assign, concatenate, filter, join, materialized, project } from './plans.ts';
+import { bigint, checked } from './typing.ts';
+
+export function uniqueKeys({ rules = NO_RULES }: Table): UniqueKey[] {
+  return [...rules.keys, ...rules.indexes.flatMap(({ key }) => key ?? [])];
+}
+
+/** The value for a column of a table, which fails the statement if it is NULL where the column forbids that. */
+export function admitted(binder: Binder, table: Table, index: number, value: Expression): Expression {
+  if (!table.rules?.notNull.has(index)) return value;
+  const message = `Column "${table.source.columns[index].name}" of "${table.name}" is NOT NULL, and was given NULL.`;
+  return checked(binder, value, isNull(value), { code: 'CONSTRAINT', message });
+}
+
+const keyOf = ({ plan, sources }: Branch, key: UniqueKey): Branch => ({
+  plan,
+  sources: key.columns.map((index) => sources[index]),
+});
+
+export function storedKeys(binder: Binder, table: Table, key: UniqueKey): Branch {
+  const { plan, column } = readSource(binder, table.source);
+  return { plan, sources: key.columns.map((index) => column(index)) };
+}
+
+/** A plan with no rows, which fails if two of the given keys are equal. */
+export function refuseRepeats(binder: Binder, table: Table, key: UniqueKey, { plan, sources }: Branch): Plan {
+  const values = sources.map(reference);
+  const count = aggregateCall(binder, 'count_star', []);
+  const input = filter(plan, and(values.map((value) => not(isNull(value)))));
+  const keys = values.map((value) => assign(binder, value));
+  const names = key.columns.map((index) => table.source.columns[index].name).join(', ');
+  const rule = `${key.primary ? 'PRIMARY KEY' : 'UNIQUE'} (${names})`;
+  const failure = { code: 'CONSTRAINT', message: `Two rows of "${table.name}" would be equal in ${rule}.` } as const;
+  const verdict = checked(binder, FALSE, compare('>', reference(count.column), bigint(1)), failure);
+  return filter({ kind: 'aggregate', input, keys, aggregates: [count] }, verdict);
+}
+
+/**
+ * The same rows, in a plan that first fails if they break one of the keys. With `append` they must also differ from
+ * the rows that the table has.
+ */
+export function enforceKeys(binder: Binder, table: Table, keys: readonly UniqueKey[], rows: Branch, append: boolean) {
+  if (keys.length === 0) return rows;
+  return materialized(binder, rows, (read) => {
+    const checks = keys.map((key) => {
+      const branches = [keyOf(read(), key)];
+      if (append) {
+        const [stored, added] = [storedKeys(binder, table, key), keyOf(read(), key)];
+        const equalities = stored.sources.map((column, at) =>
+          compare('=', reference(column), reference(added.sources[at])),
+        );
+        branches.push({ ...stored, plan: join('semi', stored.plan, added.plan, and(equalities)) });
+      }
+      const nothing = rows.sources.map(({ type, name }) => assign(binder, constant(type, null), name));
+      return project(refuseRepeats(binder, table, key, concatenate(binder, branches)), nothing);
+    });
+    return concatenate(binder, [...checks, read()]);
+  });
+}

@@ -1,0 +1,117 @@
+import { bindError } from '../../catalog/names.ts';
+import type { FileRequest } from '../../catalog/relation.ts';
+import type { Span } from '../../errors.ts';
+import type { TableSource } from '../../sources/table-source.ts';
+import type * as ast from '../../sql/ast.ts';
+import { sameType, typeName } from '../../types/sql-type.ts';
+import { reference } from '../expression.ts';
+import type { Branch } from '../logical.ts';
+import type { Binder } from './binder.ts';
+import type { BoundWrite } from './bound.ts';
+import { bareClause, counted, type Environment, located, unsupported } from './clause.ts';
+import { withCommonTables } from './common-tables.ts';
+import { admitted, enforceKeys, uniqueKeys } from './constraints.ts';
+import { allRows, readSource } from './from.ts';
+import { bindOptions } from './options.ts';
+import { evaluate, ONE_ROW } from './plans.ts';
+import { bindQuery } from './query.ts';
+import { bindPaths } from './table-functions.ts';
+import { Target } from './target.ts';
+import { cast } from './typing.ts';
+
+function checkWidth({ table }: Target, indexes: readonly number[], width: number, span: Span | undefined): void {
+  if (width === indexes.length) return;
+  const counts = `${counted(indexes.length, 'column')} of "${table.name}" must be filled, and the rows have ${width}`;
+  throw bindError(`${counts}. List the columns to fill after the table's name.`, span);
+}
+
+/** Whole rows of the table, of which `rows` gives the columns at `indexes`. */
+function completeRows(binder: Binder, target: Target, indexes: readonly number[], rows: Branch, span?: Span): Branch {
+  checkWidth(target, indexes, rows.sources.length, span);
+  const given = new Map(indexes.map((index, at) => [index, reference(rows.sources[at])]));
+  const values = target.fields.map((_, index) =>
+    target.convert(index, given.get(index) ?? target.defaultOf(index, span), span),
+  );
+  const converted = evaluate(binder, rows, values);
+  const checked = converted.sources.map((column, index) => admitted(binder, target.table, index, reference(column)));
+  return evaluate(binder, converted, checked);
+}
+
+function append(binder: Binder, { table, storage }: Target, rows: Branch): BoundWrite {
+  const branch = enforceKeys(binder, table, uniqueKeys(table), rows, true);
+  return { kind: 'write', table: storage, mode: 'append', branch, counts: 'written' };
+}
+
+/** Each value goes straight to its column's type, except that a column of text is cast as a whole. */
+function bindRows(environment: Environment, target: Target, indexes: readonly number[], values: ast.Values): Branch {
+  const { binder } = environment;
+  checkWidth(target, indexes, values.rows[0].length, values.span);
+  const clause = bareClause(environment, 'VALUES');
+  const cells = indexes.map((index, at) => {
+    const written = values.rows.map((row) => target.bindValue(clause, index, row[at]));
+    const type = written.find((value) => value.type.id !== 'NULL')?.type;
+    if (type?.id === 'VARCHAR' && written.every((value) => value.type.id === 'NULL' || sameType(value.type, type))) {
+      return written.map((value) => cast(binder, value, type));
+    }
+    return written.map((value, row) => target.convert(index, value, values.rows[row][at].span));
+  });
+  const columns = cells.map(([first], at) => binder.column(target.fields[indexes[at]].name, first.type));
+  const rows = values.rows.map((_, row) => cells.map((column) => column[row]));
+  return { plan: { kind: 'values', columns, rows }, sources: columns };
+}
+
+const listedOrAll = (target: Target, columns: readonly ast.Identifier[]): number[] =>
+  columns.length > 0 ? target.indexesOf(columns) : [...target.fields.keys()];
+
+export function bindInsert(binder: Binder, node: ast.Insert): BoundWrite {
+  const target = new Target(binder, node.table.parts, node.table.span);
+  const { query, byName } = node;
+  const rows = withCommonTables({ binder, namesUnseen: !byName }, node.with, (environment) => {
+    if (!query) return completeRows(binder, target, [], { plan: ONE_ROW, sources: [] }, node.span);
+    const { body, span } = query;
+    if (byName) {
+      if (node.columns.length > 0) throw bindError('INSERT takes a list of columns or BY NAME, not both.', node.span);
+      const named = bindQuery(environment, query);
+      return completeRows(binder, target, target.indexesOf(named.names.map((name) => ({ name, span }))), named, span);
+    }
+    const indexes = listedOrAll(target, node.columns);
+    const isBare = !query.with && query.orderBy.length === 0 && !query.limit && !query.offset;
+    const given =
+      body.kind === 'values' && isBare ? bindRows(environment, target, indexes, body) : bindQuery(environment, query);
+    return completeRows(binder, target, indexes, given, span);
+  });
+  return append(binder, target, rows);
+}
+
+/** Appends the rows of a source to a table, matching columns by name. */
+export function bindAppendFrom(binder: Binder, parts: readonly string[], source: TableSource): BoundWrite {
+  const target = new Target(binder, parts);
+  const rows = allRows(readSource(binder, source));
+  return append(binder, target, completeRows(binder, target, target.indexesOf(source.columns), rows));
+}
+
+const FORMATS = ['csv', 'parquet', 'json', 'arrow'] as const;
+
+export function bindCopy(binder: Binder, node: ast.Copy): BoundWrite {
+  if (node.direction === 'to' || !('parts' in node.target))
+    throw unsupported('COPY ... TO is not supported.', node.span);
+  const target = new Target(binder, node.target.parts, node.target.span);
+  const indexes = listedOrAll(target, node.columns);
+  const clause = bareClause({ binder }, 'COPY');
+  const paths = bindPaths(clause, node.path);
+  const { format: written, ...options } = bindOptions(clause, node.options);
+  const format = FORMATS.find((name) =>
+    written === undefined ? paths[0].toLowerCase().endsWith(`.${name}`) : String(written).toLowerCase() === name,
+  );
+  if (!format && written !== undefined) throw bindError(`FORMAT must be one of ${FORMATS.join(', ')}.`, node.span);
+  const types = indexes.map((index) => typeName(target.fields[index].type));
+  const request: FileRequest =
+    format && format !== 'csv' ? { format, paths, options } : { format: 'csv', paths, options: { types, ...options } };
+  const rows = allRows(
+    readSource(
+      binder,
+      located(node.path.span, () => binder.file(request)),
+    ),
+  );
+  return append(binder, target, completeRows(binder, target, indexes, rows, node.span));
+}

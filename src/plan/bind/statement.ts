@@ -1,0 +1,113 @@
+import type { TableSource } from '../../sources/table-source.ts';
+import type * as ast from '../../sql/ast.ts';
+import { Binder, FileNeeded, fileKey } from './binder.ts';
+import type { BindContext, BoundBody, BoundChange, BoundQuery, BoundStatement, BoundWrite } from './bound.ts';
+import { bareClause, unsupported } from './clause.ts';
+import {
+  bindAttach,
+  bindCreateIndex,
+  bindCreateSchema,
+  bindCreateTable,
+  bindCreateView,
+  bindDrop,
+  change,
+} from './definitions.ts';
+import { bindAppendFrom, bindCopy, bindInsert } from './insert.ts';
+import { bindOptions, bindText } from './options.ts';
+import type { Rows } from './plans.ts';
+import { bindQuery } from './query.ts';
+import { bindDescribe, bindShow } from './show.ts';
+import { bindDelete, bindUpdate } from './update.ts';
+
+/** Resolves a statement's names and types. Binding itself never waits: it starts again after each file is opened. */
+export async function bindStatement(statement: ast.Statement, context: BindContext): Promise<BoundStatement> {
+  const files = new Map<string, PromiseSettledResult<TableSource>>();
+  for (;;) {
+    const binder = new Binder(context, files);
+    try {
+      const body = bindBody(binder, statement);
+      const { slots, pinnedLiterals, pinnedParameters } = binder;
+      for (const index of statement.bakedLiterals) pinnedLiterals.add(index);
+      return { ...body, slots, pinnedLiterals, pinnedParameters };
+    } catch (signal) {
+      if (!(signal instanceof FileNeeded)) throw signal;
+      const [opened] = await Promise.allSettled([context.openFile(signal.request)]);
+      files.set(fileKey(signal.request), opened);
+    }
+  }
+}
+
+/** Appends the rows of a source to a table, matching columns by name, with the table's defaults and constraints. */
+export function bindAppend(parts: readonly string[], source: TableSource, context: BindContext): BoundWrite {
+  return bindAppendFrom(new Binder(context), parts, source);
+}
+
+const asQuery = ({ plan, sources, names }: Rows): BoundQuery => ({ kind: 'query', branch: { plan, sources }, names });
+
+function bindBody(binder: Binder, node: ast.StatementBody): BoundBody {
+  const { catalog } = binder.context;
+  switch (node.kind) {
+    case 'query':
+      return asQuery(bindQuery({ binder }, node));
+    case 'show':
+      return asQuery(bindShow(binder, node));
+    case 'describe':
+      return asQuery(bindDescribe(binder, node));
+    case 'insert':
+      return bindInsert(binder, node);
+    case 'copy':
+      return bindCopy(binder, node);
+    case 'update':
+      return bindUpdate(binder, node);
+    case 'delete':
+      return bindDelete(binder, node);
+    case 'createTable':
+      return bindCreateTable(binder, node);
+    case 'createView':
+      return bindCreateView(binder, node);
+    case 'createSchema':
+      return bindCreateSchema(binder, node);
+    case 'createIndex':
+      return bindCreateIndex(binder, node);
+    case 'drop':
+      return bindDrop(binder, node);
+    case 'attach':
+      return bindAttach(binder, node);
+    case 'detach':
+      return change(() => {
+        if (!node.ifExists || catalog.hasCatalog(node.name)) catalog.detach(node.name, node.span);
+      });
+    case 'use':
+      return change(() => catalog.use(catalog.schema(node.name.parts, node.name.span)));
+    case 'set':
+      return bindSet(binder, node);
+    case 'pragma':
+      return bindPragma(binder, node);
+    case 'explain':
+      return bindExplain(binder, node);
+  }
+}
+
+function bindSet(binder: Binder, { name, value, span }: Omit<ast.SetStatement, 'kind'>): BoundChange {
+  const { settings } = binder.context;
+  if (!value) return change(() => settings.reset(name, span));
+  const text = bindText(bareClause({ binder }, 'SET'), value);
+  return change(() => settings.set(name, text, span));
+}
+
+function bindPragma(binder: Binder, { name, arguments: [value, extra], span }: ast.Pragma): BoundBody {
+  const { settings } = binder.context;
+  if (extra) throw unsupported(`PRAGMA ${name} with several arguments is not supported.`, span);
+  if (value) return bindSet(binder, { name, value, span });
+  if (name === 'disable_profiling') return change(() => settings.reset('enable_profiling'));
+  return change(() => settings.switchOn(name, span));
+}
+
+function bindExplain(binder: Binder, node: ast.Explain): BoundBody {
+  const options = bindOptions(bareClause({ binder }, 'the options of EXPLAIN'), node.options);
+  const statement = bindBody(binder, node.statement);
+  if (statement.kind === 'query' || statement.kind === 'write') {
+    return { kind: 'explain', analyze: node.analyze, options, statement };
+  }
+  throw unsupported('EXPLAIN takes a statement that reads or writes rows.', node.statement.span);
+}
