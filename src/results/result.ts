@@ -53,6 +53,11 @@ export class Result {
     return new arrow.Table(schema, await collect(run, this.state, batchReading(arrow, schema)));
   }
 
+  /** Computes every row, and keeps none. */
+  async discard(run: Run): Promise<void> {
+    await collect(run, this.state, { take: takeTransientBatch, read: () => undefined });
+  }
+
   streamObjects(run: Run, options: ValueOptions = {}): AsyncGenerator<Row[], void> {
     return stream(run, this.state, this.objectReading(options));
   }

@@ -1,0 +1,126 @@
+import type { Datum, Program } from '../bytecode/program.ts';
+import { MorselError } from '../errors.ts';
+import { Run } from '../vm/run.ts';
+import { unloadProgram } from '../vm/runtime.ts';
+import type { Engine } from './engine.ts';
+import { checkQueryOptions, type QueryOptions } from './options.ts';
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** One piece of work on a database, from `begin` to `end`, which a signal, a timeout or `close` may cancel. */
+export class Activity {
+  readonly engine: Engine;
+  /** Set while a stream waits for its reader, who may never come back. */
+  isParked = false;
+  private run: Run | undefined;
+  private cancellation: MorselError | undefined;
+  private interrupt: ((reason: MorselError) => void) | undefined;
+  private checkDeadline: (() => void) | undefined;
+  private stopWatching: (() => void) | undefined;
+
+  constructor(engine: Engine) {
+    this.engine = engine;
+  }
+
+  begin(options?: QueryOptions): void {
+    this.engine.admit(this);
+    if (options !== undefined) this.watch(options);
+  }
+
+  end(): void {
+    this.releaseRun();
+    this.stopWatching?.();
+    this.engine.dismiss(this);
+  }
+
+  cancel(reason: MorselError): void {
+    this.cancellation ??= reason;
+    this.run?.cancel(this.cancellation);
+    this.interrupt?.(this.cancellation);
+    if (this.isParked) this.end();
+  }
+
+  throwIfCancelled(): void {
+    this.checkDeadline?.();
+    if (this.cancellation) throw this.cancellation;
+  }
+
+  /** Stops heeding the signal and the timeout, once the work has had an effect that failing could not undo. */
+  passPointOfNoReturn(): void {
+    this.stopWatching?.();
+    this.checkDeadline = undefined;
+    this.cancellation = undefined;
+  }
+
+  /** Starts a run in the place of the one before. The program's facts must have been checked in this same tick. */
+  startRun(program: Program, parameters: readonly Datum[]): Run {
+    this.releaseRun();
+    this.throwIfCancelled();
+    const { budget, tier, settings } = this.engine;
+    this.run = new Run(program, { budget, parameters, threads: settings.values.threads, tier });
+    return this.run;
+  }
+
+  /** `startRun` for a program that will not run again. */
+  startOnlyRun(program: Program, parameters: readonly Datum[]): Run {
+    try {
+      return this.startRun(program, parameters);
+    } finally {
+      unloadProgram(program);
+    }
+  }
+
+  releaseRun(): void {
+    this.run?.release();
+    this.run = undefined;
+  }
+
+  /** Waits for something outside the engine, but no longer than until this is cancelled. */
+  until<T>(promise: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.interrupt = reject;
+      if (this.cancellation) reject(this.cancellation);
+      promise.then(resolve, reject);
+    });
+  }
+
+  /** Does the work while nothing else changes the database. */
+  async exclusively<T>(work: () => Promise<T> | T): Promise<T> {
+    const { writes } = this.engine;
+    const turn = writes.enter();
+    if (turn) {
+      await this.until(turn).catch((reason) => {
+        turn.then(() => writes.leave());
+        throw reason;
+      });
+    }
+    try {
+      this.throwIfCancelled();
+      return await work();
+    } finally {
+      writes.leave();
+    }
+  }
+
+  private watch(options: QueryOptions): void {
+    checkQueryOptions(options);
+    const { signal, timeout = Number.POSITIVE_INFINITY } = options;
+    const abort = () =>
+      this.cancel(new MorselError('CANCELLED', 'The query was cancelled.', { cause: signal?.reason }));
+    const expire = () => this.cancel(new MorselError('TIMEOUT', `The query ran past its timeout of ${timeout} ms.`));
+    let timer: NodeJS.Timeout | undefined;
+    if (timeout <= LONGEST_TIMER_MS) {
+      timer = setTimeout(expire, timeout).unref();
+      // Planning and short statements never give the timer a turn.
+      const deadline = performance.now() + timeout;
+      this.checkDeadline = () => performance.now() >= deadline && expire();
+    }
+    signal?.addEventListener('abort', abort);
+    this.stopWatching = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
+    };
+    if (signal?.aborted) abort();
+    this.throwIfCancelled();
+  }
+}

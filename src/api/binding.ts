@@ -1,0 +1,64 @@
+import type { BindContext, BoundStatement } from '../plan/bind/bound.ts';
+import { bindStatement } from '../plan/bind/statement.ts';
+import { MemoryTable } from '../sources/memory-table.ts';
+import type { Statement } from '../sql/ast.ts';
+import type { Activity } from './activity.ts';
+import type { OpenFile } from './files.ts';
+import type { Parameters } from './parameters.ts';
+import { Planning } from './plan-context.ts';
+
+/** One attempt to bind a statement, and what it opened and made on the way. */
+export class Binding implements BindContext {
+  readonly catalog: BindContext['catalog'];
+  readonly settings: BindContext['settings'];
+  readonly plan: Planning;
+  readonly openLiterals: ReadonlySet<number>;
+  readonly parameter: BindContext['parameter'];
+  readonly files: OpenFile[] = [];
+  private readonly activity: Activity;
+  private readonly version: number;
+  private readonly newTables: MemoryTable[] = [];
+
+  constructor(activity: Activity, parameters: Parameters, openLiterals: ReadonlySet<number>) {
+    const { catalog, settings, budget, version } = activity.engine;
+    this.activity = activity;
+    this.catalog = catalog;
+    this.settings = settings;
+    this.version = version;
+    this.plan = new Planning(settings.values, budget);
+    this.openLiterals = openLiterals;
+    this.parameter = parameters.get;
+  }
+
+  /** Binding waits for files, and meanwhile other statements may change what it has looked at. */
+  get isCurrent(): boolean {
+    const { version } = this.activity.engine;
+    return version === this.version && this.files.every(({ source, columns }) => source.columns === columns);
+  }
+
+  bind(statement: Statement): Promise<BoundStatement> {
+    return bindStatement(statement, this);
+  }
+
+  readonly openFile: BindContext['openFile'] = async (request) => {
+    const file = await this.activity.until(this.activity.engine.files.open(request));
+    this.files.push(file);
+    return file.source;
+  };
+
+  readonly newTable: BindContext['newTable'] = (name, columns) => {
+    const table = new MemoryTable(columns, this.activity.engine.budget, { name });
+    this.newTables.push(table);
+    return table;
+  };
+
+  /** Frees the new tables that did not reach the catalog. */
+  dropUnpublished(): void {
+    for (const table of this.newTables) {
+      const isPublished = this.catalog
+        .relations()
+        .some(({ relation }) => 'source' in relation && relation.source === table);
+      if (!isPublished) table.drop();
+    }
+  }
+}

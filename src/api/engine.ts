@@ -1,0 +1,91 @@
+import { availableParallelism, totalmem } from 'node:os';
+import { Catalog } from '../catalog/catalog.ts';
+import type { Relation } from '../catalog/relation.ts';
+import { Settings } from '../catalog/settings.ts';
+import { MorselError } from '../errors.ts';
+import { type Handle, native } from '../native.ts';
+import { MemoryTable } from '../sources/memory-table.ts';
+import type { ValueOptions } from '../types/js-value.ts';
+import type { TierSetting } from '../vm/tiering.ts';
+import type { Activity } from './activity.ts';
+import { FileAccess } from './file-access.ts';
+import { Files } from './files.ts';
+import { byteSize, checkOpenOptions, type OpenOptions } from './options.ts';
+import { ProgramCache } from './program-cache.ts';
+import { WriteQueue } from './write-queue.ts';
+
+const DEFAULT_CACHE_SIZE = 512;
+const DEFAULT_MEMORY_SHARE = 0.75;
+
+const allowedMemory = () => Math.min(process.constrainedMemory() || Number.POSITIVE_INFINITY, totalmem());
+
+function freeData(relation: Relation): void {
+  if (relation.kind !== 'table') return;
+  const { source } = relation;
+  if (source instanceof MemoryTable) source.drop();
+  else if ('release' in source && typeof source.release === 'function') source.release();
+}
+
+export const closedError = () => new MorselError('CANCELLED', 'The database is closed. Open another one.');
+
+/** Everything that the queries of one database share. */
+export class Engine {
+  readonly catalog = new Catalog(freeData);
+  readonly settings: Settings;
+  readonly budget: Handle;
+  readonly tier: TierSetting;
+  readonly valueOptions: ValueOptions;
+  readonly access: FileAccess;
+  readonly files: Files;
+  readonly cache: ProgramCache;
+  readonly writes = new WriteQueue();
+  private readonly activities = new Set<Activity>();
+  private closing: Promise<void> | undefined;
+  private onIdle: (() => void) | undefined;
+
+  constructor(options: OpenOptions) {
+    checkOpenOptions(options);
+    const { tier = 'adaptive', cacheSize = DEFAULT_CACHE_SIZE, fileAccess = true } = options;
+    const memoryLimit = byteSize(options.memoryLimit) ?? Math.floor(allowedMemory() * DEFAULT_MEMORY_SHARE);
+    this.settings = new Settings({ threads: options.threads ?? availableParallelism(), memoryLimit });
+    this.budget = native().createBudget(memoryLimit);
+    this.tier = tier;
+    this.valueOptions = { bigints: options.bigints, decimals: options.decimals, timestamps: options.timestamps };
+    this.access = new FileAccess(fileAccess);
+    this.files = new Files(this.access);
+    this.cache = new ProgramCache(cacheSize, this);
+  }
+
+  /** Grows with every change of a definition or a setting. */
+  get version(): number {
+    return this.catalog.version + this.settings.version;
+  }
+
+  /** Passes on the settings that native code holds a copy of. */
+  applySettings(): void {
+    native().setBudgetLimit(this.budget, this.settings.values.memoryLimit);
+  }
+
+  admit(activity: Activity): void {
+    if (this.closing) throw closedError();
+    this.activities.add(activity);
+  }
+
+  dismiss(activity: Activity): void {
+    this.activities.delete(activity);
+    if (this.activities.size === 0) this.onIdle?.();
+  }
+
+  /** Cancels whatever is going on, waits until it has stopped, and frees every table and program. */
+  close(): Promise<void> {
+    this.closing ??= new Promise<void>((resolve) => {
+      this.onIdle = resolve;
+      for (const activity of this.activities) activity.cancel(closedError());
+      if (this.activities.size === 0) resolve();
+    }).then(() => {
+      this.cache.clear();
+      for (const located of this.catalog.relations()) this.catalog.drop(located);
+    });
+    return this.closing;
+  }
+}

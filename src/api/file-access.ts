@@ -1,0 +1,40 @@
+import { lstatSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve, sep } from 'node:path';
+import { MorselError } from '../errors.ts';
+
+export const isUrl = (path: string): boolean => /^[a-z][a-z\d+.-]+:\/\//i.test(path);
+
+/** Where a path leads once links are followed. The file need not exist. Undefined where that cannot be told. */
+function realPath(path: string): string | undefined {
+  try {
+    if (lstatSync(path, { throwIfNoEntry: false })) return realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
+  const name = basename(path);
+  const parent = name === '..' || dirname(path) === path ? undefined : realPath(dirname(path));
+  return parent && join(parent, name);
+}
+
+const isWithin = (path: string, folder: string) =>
+  path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+
+/** The files that SQL may touch. */
+export class FileAccess {
+  /** Undefined where all may be touched. */
+  private readonly folders: readonly string[] | undefined;
+
+  constructor(allowed: boolean | readonly string[]) {
+    if (allowed === true) return;
+    this.folders = (allowed || []).filter((entry) => !isUrl(entry)).map((folder) => resolve(folder));
+  }
+
+  /** The path to open in the place of this one. Fails with PERMISSION, whether or not the file exists. */
+  permit(path: string): string {
+    if (!this.folders) return path;
+    const real = isUrl(path) ? undefined : realPath(path);
+    if (real && this.folders.some((folder) => isWithin(real, realPath(folder) ?? folder))) return real;
+    const message = `SQL may not touch '${path}'. Add its folder to the option fileAccess.`;
+    throw new MorselError('PERMISSION', message, { detail: { file: path } });
+  }
+}

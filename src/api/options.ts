@@ -1,0 +1,102 @@
+import { inspect } from 'node:util';
+import { parseByteSize } from '../catalog/settings.ts';
+import { MorselError } from '../errors.ts';
+import { suggestion } from '../suggestion.ts';
+import type { ValueOptions } from '../types/js-value.ts';
+import type { TierSetting } from '../vm/tiering.ts';
+
+export interface OpenOptions extends ValueOptions {
+  /** Workers that a query may use. By default, the CPUs that the process is allowed. */
+  readonly threads?: number | undefined;
+  /** Bytes, or a size such as `'4GB'`. By default, 75% of the memory that the process is allowed. */
+  readonly memoryLimit?: number | string | undefined;
+  /** Where to spill past the memory limit. By default, the system's temporary folder. */
+  readonly tempDirectory?: string | undefined;
+  /** `'adaptive'`, the default, or one tier forced. */
+  readonly tier?: TierSetting | undefined;
+  /** Programs kept, 512 by default. 0 turns the cache off. */
+  readonly cacheSize?: number | undefined;
+  /** `true`, the default, `false`, or the folders and URL prefixes that SQL may touch. */
+  readonly fileAccess?: boolean | readonly string[] | undefined;
+}
+
+export interface QueryOptions {
+  /** Aborting it fails the query with `CANCELLED`. */
+  readonly signal?: AbortSignal | undefined;
+  /** Milliseconds from the start of a run, after which it fails with `TIMEOUT`. */
+  readonly timeout?: number | undefined;
+}
+
+export interface OptionRule {
+  /** Ends the sentence "It takes ...". */
+  readonly takes: string;
+  accepts(value: unknown): boolean;
+}
+
+type Rules<Options> = Readonly<Record<keyof Options, OptionRule>>;
+
+const isText = (value: unknown) => typeof value === 'string' && value !== '';
+
+const oneOf = (...choices: string[]): OptionRule => ({
+  takes: `one of ${choices.map((choice) => `'${choice}'`).join(', ')}`,
+  accepts: (value) => choices.includes(value as string),
+});
+
+const wholeNumber = (least: number, most: number): OptionRule => ({
+  takes: `a whole number from ${least} to ${most}`,
+  accepts: (value) => Number.isInteger(value) && (value as number) >= least && (value as number) <= most,
+});
+
+export const FLAG: OptionRule = { takes: 'true or false', accepts: (value) => typeof value === 'boolean' };
+
+export function byteSize(size: unknown): number | undefined {
+  const bytes = typeof size === 'string' ? parseByteSize(size) : size;
+  return typeof bytes === 'number' && bytes >= 1 && bytes <= Number.MAX_SAFE_INTEGER ? Math.floor(bytes) : undefined;
+}
+
+const OPEN_RULES: Rules<OpenOptions> = {
+  threads: wholeNumber(1, 4096),
+  memoryLimit: { takes: "a number of bytes, or a size such as '4GB' or '512MiB'", accepts: (v) => !!byteSize(v) },
+  tempDirectory: { takes: 'the path of a folder', accepts: isText },
+  tier: oneOf('adaptive', 'interpreted', 'baseline', 'optimized'),
+  cacheSize: wholeNumber(0, 1_000_000),
+  fileAccess: {
+    takes: 'true, false, or an array of folders and URL prefixes',
+    accepts: (value) => FLAG.accepts(value) || (Array.isArray(value) && value.every(isText)),
+  },
+  bigints: oneOf('auto', 'always', 'string'),
+  decimals: oneOf('string', 'number'),
+  timestamps: oneOf('date', 'string'),
+};
+
+const QUERY_RULES: Rules<QueryOptions> = {
+  signal: { takes: 'an AbortSignal', accepts: (value) => value instanceof AbortSignal },
+  timeout: { takes: 'a number of milliseconds', accepts: (value) => typeof value === 'number' && value >= 0 },
+};
+
+export const show = (value: unknown): string => inspect(value, { depth: 0, maxArrayLength: 5, maxStringLength: 60 });
+
+export function checkOptions(owner: string, options: unknown, rules: Readonly<Record<string, OptionRule>>): void {
+  if (typeof options !== 'object' || options === null || Array.isArray(options)) {
+    throw new MorselError('INPUT', `The options of ${owner} must be an object, not ${show(options)}.`);
+  }
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined) continue;
+    if (!Object.hasOwn(rules, name)) {
+      throw new MorselError('INPUT', `${owner} has no option "${name}".${suggestion(name, Object.keys(rules))}`);
+    }
+    if (!rules[name].accepts(value)) {
+      throw new MorselError('INPUT', `The option ${name} cannot be ${show(value)}. It takes ${rules[name].takes}.`);
+    }
+  }
+}
+
+export function checkOpenOptions(options: OpenOptions): void {
+  for (const name of ['models', 'cluster']) {
+    if (Object(options)[name] !== undefined)
+      throw new MorselError('UNSUPPORTED', `The option ${name} is not supported.`);
+  }
+  checkOptions('open()', options, OPEN_RULES);
+}
+
+export const checkQueryOptions = (options: QueryOptions): void => checkOptions('query()', options, QUERY_RULES);

@@ -1,0 +1,85 @@
+import type { Builder } from '../bytecode/builder.ts';
+import type { Program } from '../bytecode/program.ts';
+import { ProgramBuilder } from '../bytecode/program-builder.ts';
+import { generateProgram } from '../generator/generate.ts';
+import type { BoundQuery, BoundWrite } from '../plan/bind/bound.ts';
+import type { Branch } from '../plan/logical.ts';
+import { optimize } from '../plan/optimize.ts';
+import { Result } from '../results/result.ts';
+import type { TableLoad } from '../sources/memory-table.ts';
+import { lowerCast } from '../types/cast.ts';
+import { type Field, VARCHAR } from '../types/sql-type.ts';
+import type { Value } from '../types/value.ts';
+import { fold } from '../vm/interpreter.ts';
+import type { Planning } from './plan-context.ts';
+import type { Phases } from './profile.ts';
+
+export type PhysicalPlan = ReturnType<typeof generateProgram>;
+
+interface Generated {
+  readonly program: Program;
+  readonly logical: Branch;
+  readonly physical: PhysicalPlan;
+  readonly phases: Pick<Phases, 'optimize' | 'generate'>;
+}
+
+export interface PreparedQuery extends Generated {
+  readonly kind: 'query';
+  /** With the query's own types, also where the result holds them as text. */
+  readonly fields: readonly Field[];
+  readonly result: Result;
+}
+
+export interface PreparedWrite extends Generated {
+  readonly kind: 'write';
+  readonly write: BoundWrite;
+  readonly load: TableLoad;
+}
+
+/** A statement as bytecode. It holds nothing of any one run. */
+export type Prepared = PreparedQuery | PreparedWrite;
+
+type Sink = (b: Builder, values: readonly Value[]) => void;
+
+/** Where a run's statistics hold the number of rows that a write marked. No plan node has this id. */
+export const MARKED_ROWS = -1;
+
+function generate(builder: ProgramBuilder, branch: Branch, sink: Sink, planning: Planning): Generated {
+  const { disabledOptimizers, joinAlgorithm } = planning.settings;
+  const started = performance.now();
+  const logical = optimize(branch, planning, new Set(disabledOptimizers));
+  const optimized = performance.now();
+  const physical = generateProgram(builder, logical, sink, { joinAlgorithm });
+  const program = builder.finish();
+  const phases = { optimize: optimized - started, generate: performance.now() - optimized };
+  return { program, logical, physical, phases };
+}
+
+export const fieldsOf = ({ names, branch }: BoundQuery): Field[] =>
+  names.map((name, index) => ({ name, type: branch.sources[index].type }));
+
+export function prepareQuery(query: BoundQuery, planning: Planning, asText: boolean): PreparedQuery {
+  const builder = new ProgramBuilder(fold);
+  const fields = fieldsOf(query);
+  const result = new Result(builder, asText ? fields.map(({ name }) => ({ name, type: VARCHAR })) : fields);
+  const sink: Sink = (b, values) => {
+    const toText = (value: Value) => lowerCast(b, value, VARCHAR, { orNull: false, settings: planning.settings });
+    result.sink(b, asText ? values.map(toText) : values);
+  };
+  return { kind: 'query', fields, result, ...generate(builder, query.branch, sink, planning) };
+}
+
+export function prepareWrite(write: BoundWrite, planning: Planning): PreparedWrite {
+  const builder = new ProgramBuilder(fold);
+  const load = write.table.beginLoad(builder, write.mode);
+  const width = write.table.columns.length;
+  const sink: Sink = (b, values) => {
+    if (write.counts === 'marked') b.under(values[width].data, () => b.tally(MARKED_ROWS));
+    load.sink(b, values.slice(0, width));
+  };
+  return { kind: 'write', write, load, ...generate(builder, write.branch, sink, planning) };
+}
+
+export function prepare(bound: BoundQuery | BoundWrite, planning: Planning, asText: boolean): Prepared {
+  return bound.kind === 'query' ? prepareQuery(bound, planning, asText) : prepareWrite(bound, planning);
+}

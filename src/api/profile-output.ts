@@ -1,0 +1,33 @@
+import { writeFileSync } from 'node:fs';
+import { MorselError } from '../errors.ts';
+import type { Engine } from './engine.ts';
+import type { Profile } from './profile.ts';
+import { printProfile } from './profile-text.ts';
+
+export const profileAsJson = (profile: Profile): string => `${JSON.stringify(profile, undefined, 2)}\n`;
+
+export function cannotWrite(path: string, cause: unknown): MorselError {
+  return new MorselError('IO', `Cannot write '${path}': ${(cause as Error).message}`, {
+    cause,
+    detail: { file: path },
+  });
+}
+
+/** Where `enable_profiling` and `profiling_output` send profiles. It fails before a statement runs, not after. */
+export function profileOutput({ settings, access }: Engine): ((profile: Profile) => void) | undefined {
+  const { enableProfiling, profilingOutput } = settings.values;
+  if (enableProfiling === 'off') return undefined;
+  const print = (profile: Profile) =>
+    enableProfiling === 'json' ? profileAsJson(profile) : `${printProfile(profile)}\n`;
+  if (profilingOutput === '') return (profile) => process.stderr.write(print(profile));
+  const path = access.permit(profilingOutput);
+  const write = (text: string, flag: 'a' | 'w') => {
+    try {
+      writeFileSync(path, text, { flag });
+    } catch (error) {
+      throw cannotWrite(profilingOutput, error);
+    }
+  };
+  write('', 'a');
+  return (profile) => write(print(profile), 'w');
+}

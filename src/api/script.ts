@@ -1,0 +1,235 @@
+import type { Datum } from '../bytecode/program.ts';
+import { internal, MorselError } from '../errors.ts';
+import type { BoundChange, BoundExplain, BoundStatement } from '../plan/bind/bound.ts';
+import { slotValues } from '../plan/bind/literals.ts';
+import type { Result } from '../results/result.ts';
+import type { Statement, StatementBody } from '../sql/ast.ts';
+import { fingerprint } from '../sql/fingerprint.ts';
+import { parse } from '../sql/parse.ts';
+import type { ValueOptions } from '../types/js-value.ts';
+import type { Field } from '../types/sql-type.ts';
+import type { Run } from '../vm/run.ts';
+import type { Activity } from './activity.ts';
+import { Binding } from './binding.ts';
+import type { Engine } from './engine.ts';
+import { explain } from './explain.ts';
+import { type OpenFile, widenFor } from './files.ts';
+import { type QueryOptions, show } from './options.ts';
+import { Parameters, type ParameterValues } from './parameters.ts';
+import { fieldsOf, type Prepared, type PreparedQuery, prepare, prepareQuery } from './prepare.ts';
+import { profileOutput } from './profile-output.ts';
+import { printProfile } from './profile-text.ts';
+import { type History, Profiler } from './profiler.ts';
+import type { Hit, Use } from './program-cache.ts';
+import { changeReply, countReply, explainReply, REPLY_FIELDS, type Reply } from './replies.ts';
+import { executeWrite } from './write.ts';
+
+export interface Request {
+  readonly text: string;
+  readonly parameters?: ParameterValues | undefined;
+  readonly options?: QueryOptions | undefined;
+  /** Casts every column of the result to VARCHAR. */
+  readonly asText?: boolean | undefined;
+  readonly profile?: boolean | undefined;
+}
+
+/** A statement's result, as a run that has its snapshot and has not started. */
+export interface Answer {
+  readonly kind: BoundStatement['kind'];
+  readonly fields: readonly Field[];
+  readonly result: Result;
+  readonly run: Run;
+  readonly options: ValueOptions;
+}
+
+export const discardRows = ({ result, run }: Pick<Answer, 'result' | 'run'>): Promise<void> => result.discard(run);
+
+const NO_FILES: readonly OpenFile[] = [];
+const NO_LITERALS: ReadonlySet<number> = new Set();
+const CACHED_KINDS: ReadonlySet<Statement['kind']> = new Set(['query', 'insert', 'update', 'delete']);
+
+function changesDatabase(statement: StatementBody): boolean {
+  if (statement.kind === 'explain') return statement.analyze && changesDatabase(statement.statement);
+  return statement.kind !== 'query' && statement.kind !== 'show' && statement.kind !== 'describe';
+}
+
+/** Takes the statements of a text in turn, from the cache or planned afresh, up to the result of the last. */
+export class Script {
+  /** The text that the program at hand was made for. */
+  plannedText: string;
+  profiler: Profiler | undefined;
+  private readonly activity: Activity;
+  private readonly engine: Engine;
+  private readonly use: Use;
+  private readonly wantsProfile: boolean;
+  /** Undefined while the cache makes parsing needless. */
+  private statements: readonly Statement[] | undefined;
+  private position = 0;
+  private files = NO_FILES;
+  private startedAt = performance.now();
+  private parseMs = 0;
+
+  constructor(activity: Activity, { text, parameters = [], asText = false, profile = false }: Request) {
+    if (typeof text !== 'string') throw new MorselError('INPUT', `The SQL must be a string, not ${show(text)}.`);
+    const { key, literals } = fingerprint(text);
+    this.use = { key, literals, text, parameters: new Parameters(parameters), asText };
+    this.activity = activity;
+    this.engine = activity.engine;
+    this.plannedText = text;
+    this.wantsProfile = profile;
+  }
+
+  /** A cached query costs no promise. After a failure, it goes on from the statement that failed. */
+  answer(): Answer | Promise<Answer> {
+    const hit = this.lookUp();
+    if (!hit) return this.runStatements();
+    return hit.variant.prepared.kind === 'query' ? this.launchHit(hit) : this.change();
+  }
+
+  /** Whether the statement that failed may do better in another attempt. */
+  widenFor(error: unknown): boolean {
+    return widenFor(error, this.files);
+  }
+
+  /** The columns of the last statement's result, on the database as it is now. */
+  describe(): Promise<readonly Field[]> {
+    this.position = this.parsed().length - 1;
+    return this.withBound(false, (bound) => (bound.kind === 'query' ? fieldsOf(bound) : REPLY_FIELDS[bound.kind]));
+  }
+
+  private parsed(): readonly Statement[] {
+    if (this.statements) return this.statements;
+    const started = performance.now();
+    const statements = parse(this.use.text);
+    if (statements.length === 0) throw new MorselError('SYNTAX', 'Expected a statement, but the SQL has none.');
+    this.use.parameters.checkAgainst(this.use.text);
+    this.parseMs = performance.now() - started;
+    this.statements = statements;
+    return statements;
+  }
+
+  private get isLast(): boolean {
+    return !this.statements || this.position === this.statements.length - 1;
+  }
+
+  private async runStatements(): Promise<Answer> {
+    for (const statements = this.parsed(); ; this.position++) {
+      const answer = await (changesDatabase(statements[this.position]) ? this.change() : this.plan());
+      if (this.isLast) return answer;
+      if (answer.kind === 'query') await discardRows(answer);
+      this.profiler?.finish();
+      this.profiler = undefined;
+      this.startedAt = performance.now();
+    }
+  }
+
+  private lookUp(): Hit | undefined {
+    this.plannedText = this.use.text;
+    this.files = NO_FILES;
+    return this.engine.cache.find(this.use);
+  }
+
+  private change(): Promise<Answer> {
+    return this.activity.exclusively(() => {
+      const hit = this.lookUp();
+      return hit ? this.launchHit(hit) : this.plan();
+    });
+  }
+
+  /** Calls `act` in the tick in which the binding was last known to be current. */
+  private async withBound<T>(mayCache: boolean, act: (bound: BoundStatement, binding: Binding) => T | Promise<T>) {
+    const statement = this.parsed()[this.position];
+    for (;;) {
+      const open = mayCache ? this.engine.cache.openLiterals(this.use, statement.bakedLiterals) : NO_LITERALS;
+      const binding = new Binding(this.activity, this.use.parameters, open);
+      this.files = binding.files;
+      try {
+        const bound = await binding.bind(statement);
+        this.activity.throwIfCancelled();
+        if (binding.isCurrent) return await act(bound, binding);
+      } finally {
+        binding.dropUnpublished();
+      }
+    }
+  }
+
+  private plan(): Promise<Answer> {
+    const { use, engine } = this;
+    const statements = this.parsed();
+    const mayCache = statements.length === 1 && CACHED_KINDS.has(statements[0].kind) && engine.cache.accepts(use);
+    const bindingAt = performance.now();
+    return this.withBound(mayCache, (bound, binding) => {
+      const phases = { parse: this.position === 0 ? this.parseMs : 0, bind: performance.now() - bindingAt };
+      const parameters = slotValues(bound.slots, use.literals, use.parameters.get) ?? internal('A plan has no values');
+      if (bound.kind === 'change') return this.applyChange(bound, binding, parameters);
+      if (bound.kind === 'explain') return this.explain(bound, binding, parameters, phases);
+      const prepared = prepare(bound, binding.plan, use.asText);
+      if (mayCache) engine.cache.add(use, bound, binding.openLiterals, prepared, binding.files);
+      const run = this.activity[mayCache ? 'startRun' : 'startOnlyRun'](prepared.program, parameters);
+      return this.launch(run, prepared, phases);
+    });
+  }
+
+  private launchHit({ variant: { prepared, text, files }, parameters }: Hit): Answer | Promise<Answer> {
+    this.plannedText = text;
+    this.files = files;
+    return this.launch(this.activity.startRun(prepared.program, parameters), prepared, undefined);
+  }
+
+  private launch(run: Run, prepared: Prepared, phases: History['phases']): Answer | Promise<Answer> {
+    const output = profileOutput(this.engine);
+    if (output || this.wantsProfile) {
+      this.profiler = new Profiler(run, prepared, { startedAt: this.startedAt, phases }, output);
+    }
+    if (prepared.kind === 'query') return this.answerWith('query', prepared, run);
+    return executeWrite(this.activity, run, prepared).then((count) => {
+      this.profiler?.finish();
+      return this.reply('write', countReply(this.engine, count, this.use.asText));
+    });
+  }
+
+  private async applyChange({ check, apply }: BoundChange, binding: Binding, parameters: readonly Datum[]) {
+    if (check) {
+      const names = check.sources.map(({ name }) => name);
+      const { program, result } = prepareQuery({ kind: 'query', branch: check, names }, binding.plan, false);
+      await discardRows({ result, run: this.activity.startOnlyRun(program, parameters) });
+    }
+    apply();
+    this.engine.applySettings();
+    return this.reply('change', changeReply(this.engine, this.use.asText));
+  }
+
+  private async explain(
+    bound: BoundExplain,
+    binding: Binding,
+    parameters: readonly Datum[],
+    phases: History['phases'],
+  ) {
+    const prepared = prepare(bound.statement, binding.plan, false);
+    const sections = explain(bound, prepared, this.engine.tier);
+    if (bound.analyze) {
+      const run = this.activity.startOnlyRun(prepared.program, parameters);
+      this.profiler = new Profiler(run, prepared, { startedAt: this.startedAt, phases }, profileOutput(this.engine));
+      if (prepared.kind === 'query') await discardRows({ result: prepared.result, run });
+      else await executeWrite(this.activity, run, prepared);
+      sections.push(['analyzed_plan', printProfile(this.profiler.finish())]);
+    }
+    return this.reply('explain', explainReply(this.engine, sections));
+  }
+
+  private reply(kind: Answer['kind'], { prepared, parameters }: Reply): Answer {
+    if (this.isLast) this.activity.passPointOfNoReturn();
+    const run = this.activity[kind === 'explain' ? 'startOnlyRun' : 'startRun'](prepared.program, parameters);
+    if (this.wantsProfile && this.isLast) {
+      this.profiler ??= new Profiler(run, prepared, {
+        startedAt: this.startedAt,
+        phases: { parse: this.parseMs, bind: 0 },
+      });
+    }
+    return this.answerWith(kind, prepared, run);
+  }
+
+  private answerWith(kind: Answer['kind'], { fields, result }: PreparedQuery, run: Run): Answer {
+    return { kind, fields, result, run, options: this.engine.valueOptions };
+  }
+}

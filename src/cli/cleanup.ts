@@ -1,0 +1,20 @@
+import { rmSync } from 'node:fs';
+import { constants } from 'node:os';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+const exitOn = (signal: (typeof SIGNALS)[number]) => process.exit(128 + constants.signals[signal]);
+
+/** Removes a scratch file or folder once the work ends, however it or the process does. */
+export async function removingAfter<T>(path: string, work: () => Promise<T>): Promise<T> {
+  const remove = () => rmSync(path, { recursive: true, force: true });
+  process.on('exit', remove);
+  for (const signal of SIGNALS) process.on(signal, exitOn);
+  try {
+    return await work();
+  } finally {
+    remove();
+    process.off('exit', remove);
+    for (const signal of SIGNALS) process.off(signal, exitOn);
+  }
+}

@@ -1,0 +1,8 @@
+export { Database, open, type RegisterOptions, type Source } from './api/database.ts';
+export type { OpenOptions, QueryOptions } from './api/options.ts';
+export type { ParameterValue, ParameterValues } from './api/parameters.ts';
+export type { Phases, PlanProfile, Profile } from './api/profile.ts';
+export { type ColumnDescription, Query, type Row } from './api/query.ts';
+export { type ErrorCode, MorselError, type Span } from './errors.ts';
+export type { PipelineStatistics as PipelineProfile } from './vm/statistics.ts';
+export type { Tier, TierSetting } from './vm/tiering.ts';

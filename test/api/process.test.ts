@@ -1,0 +1,77 @@
+import { execFile } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { describe, expect, it } from 'vitest';
+import { ENDLESS } from '../support/database.ts';
+
+const root = fileURLToPath(new URL('../..', import.meta.url));
+
+/** Runs a program on the bundle in dist/, which `npm test` builds, and gives what it printed. It must exit by itself. */
+async function run(type: 'module' | 'commonjs', program: string): Promise<string> {
+  const args = [`--input-type=${type}`, '--eval', program];
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, args, { cwd: root, timeout: 60_000 });
+  expect(stderr).toBe('');
+  return stdout.trim();
+}
+
+describe('the package', () => {
+  it('is one module for import and require', async () => {
+    const program = `
+      import { createRequire } from 'node:module';
+      import { open, MorselError } from 'morselvm';
+      const required = createRequire(process.cwd() + '/')('morselvm');
+      const error = await required.open().query('SELEC').catch((error) => error);
+      console.log(JSON.stringify(await open().sql\`SELECT \${41} + 1 AS n\`), error instanceof MorselError);`;
+    expect(await run('module', program)).toBe('[{"n":42}] true');
+  });
+
+  it('loads apache-arrow only when Arrow is asked for', async () => {
+    const program = `
+      const hasArrow = () => Object.keys(require.cache).some((path) => path.includes('apache-arrow'));
+      const db = require('morselvm').open();
+      db.register('t', [{ n: 1 }]).then(async () => {
+        await db.query('FROM t');
+        console.log(hasArrow(), (await db.query('FROM t').arrow()).numRows, hasArrow());
+      });`;
+    expect(await run('commonjs', program)).toBe('false 1 true');
+  });
+
+  it('keeps the process alive for a query, but not for an idle database, a timeout or a forgotten stream', async () => {
+    const program = `
+      const db = require('morselvm').open({ tier: 'optimized' });
+      const options = { timeout: 3_600_000 };
+      db.query('SELECT range + 1 FROM range(1000000000000)', [], options)[Symbol.asyncIterator]().next();
+      db.query('SELECT count(*) AS n FROM range(50000000) WHERE range % 10 = 1', [], options).then(([{ n }]) => console.log(n));`;
+    expect(await run('commonjs', program)).toBe('5000000');
+  });
+
+  it('lets the process exit in the middle of a query', async () => {
+    const program = `
+      require('morselvm').open().query('${ENDLESS}').then(console.log);
+      setTimeout(() => { console.log('leaving'); process.exit(); }, 100);`;
+    expect(await run('commonjs', program)).toBe('leaving');
+  });
+
+  it('works in worker threads, and survives their being terminated mid-query', async () => {
+    const worker = `
+      const { parentPort, workerData } = require('node:worker_threads');
+      const db = require('morselvm').open({ tier: workerData });
+      db.query('CREATE TABLE t AS FROM range(100000); SELECT max(range) AS n FROM t').then(([{ n }]) => {
+        db.query('${ENDLESS}').then(() => {});
+        setTimeout(() => parentPort.postMessage(n), workerData.length * 3);
+      });`;
+    const program = `
+      const { Worker } = require('node:worker_threads');
+      const { once } = require('node:events');
+      Promise.all(['interpreted', 'baseline', 'optimized', 'adaptive'].map(async (workerData) => {
+        const worker = new Worker(${JSON.stringify(worker)}, { eval: true, workerData, execArgv: [] });
+        const [n] = await once(worker, 'message');
+        await worker.terminate();
+        return n;
+      })).then(async (answers) => {
+        const query = require('morselvm').open({ tier: 'optimized' }).query('SELECT max(range + 1) FROM range(3000000)');
+        console.log([...answers, await query.values()].join());
+      });`;
+    expect(await run('commonjs', program)).toBe('99999,99999,99999,99999,3000000');
+  });
+});

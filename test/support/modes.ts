@@ -1,0 +1,9 @@
+import type { PlayOptions } from './sqllogictest.ts';
+
+export const TIERS = ['interpreted', 'baseline', 'optimized', 'adaptive'] as const;
+
+/** Every way in which a SQL test is played. `skipif` and `onlyif` take these names. */
+export const MODES: Readonly<Record<string, PlayOptions>> = {
+  ...Object.fromEntries(TIERS.map((tier) => [tier, { tier, threads: 3 }])),
+  unoptimized: { traits: ['unoptimized'], setup: ["SET disabled_optimizers = 'all'"] },
+};
