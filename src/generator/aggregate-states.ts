@@ -1,6 +1,6 @@
 import type { Builder } from '../bytecode/builder.ts';
 import type { Register } from '../bytecode/graph.ts';
-import { type Machine, type Scalar, WIDTH } from '../bytecode/machine.ts';
+import { isInteger, type Machine, type Scalar, WIDTH } from '../bytecode/machine.ts';
 import type {
   Accumulator,
   AggregateBinding,
@@ -35,7 +35,8 @@ export interface StateOptions {
   readonly neverEmpty: boolean;
 }
 
-type Update = (b: Builder, state: Register, inputs: readonly AggregateInput[]) => void;
+/** An accumulator also writes its new value to `snapshot`, where there is one. */
+type Update = (b: Builder, state: Register, inputs: readonly AggregateInput[], snapshot?: Register) => void;
 type Merge = (b: Builder, target: Register, source: Register) => void;
 
 function writeScalar(view: DataView, offset: number, type: Machine, value: Scalar): void {
@@ -52,6 +53,7 @@ export class AggregateStates {
   private readonly options: StateOptions;
   private readonly initials: { offset: number; type: Machine; value: Scalar }[] = [];
   private readonly readers = new Map<string, FieldReader>();
+  private readonly accumulators: (Accumulator & { offset: number })[] = [];
   private readonly updates: Update[] = [];
   private readonly merges: Merge[] = [];
   private readonly finalizers: readonly ((b: Builder, state: Register) => Value)[];
@@ -85,8 +87,21 @@ export class AggregateStates {
     return (b, state) => b.load(state, offset, 'bool');
   }
 
-  update(b: Builder, state: Register, inputs: readonly AggregateInput[]): void {
-    for (const update of this.updates) update(b, state, inputs);
+  /** With `snapshot`, which needs `readsState` to be false, each row also leaves there the state that it led to. */
+  update(b: Builder, state: Register, inputs: readonly AggregateInput[], snapshot?: Register): void {
+    for (const update of this.updates) update(b, state, inputs, snapshot);
+  }
+
+  /** Whether rows can be taken out again exactly: every field is a sum of integers. */
+  get canRetract(): boolean {
+    return !this.readsState && this.accumulators.every(({ combine, type }) => combine === 'add' && isInteger(type));
+  }
+
+  /** Sets `target` to the state of the rows that `whole` has seen and `part` has not. */
+  retract(b: Builder, target: Register, whole: Register, part: Register): void {
+    for (const { offset, type } of this.accumulators) {
+      b.store(target, offset, b.subtract(b.load(whole, offset, type), b.load(part, offset, type)));
+    }
   }
 
   merge(b: Builder, target: Register, source: Register): void {
@@ -163,11 +178,14 @@ export class AggregateStates {
     const offset = this.reserve(type, initial);
     const read: FieldReader = (b, state) => b.load(state, offset, type);
     this.readers.set(key, read);
-    this.updates.push((b, state, inputs) => {
+    this.accumulators.push({ ...accumulator, offset });
+    this.updates.push((b, state, inputs, snapshot) => {
       // A row that does not count brings the initial value, which changes nothing and needs no branch.
       const counted = counts(b, inputs[index]);
       const value = b.under(counted, () => accumulator.input(b, inputs[index]));
-      b.update(combine, state, offset, b.select(counted, value, b.constant(type, initial)));
+      const brought = b.select(counted, value, b.constant(type, initial));
+      const before = b.update(combine, state, offset, brought);
+      if (snapshot) b.store(snapshot, offset, b.binary(combine, before, brought));
     });
     this.merges.push((b, target, source) => b.update(combine, target, offset, read(b, source)));
     return read;

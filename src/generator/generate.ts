@@ -91,7 +91,7 @@ class Generator implements Generation {
       case 'slice':
         return filtered([produceSlice(this, plan, this.produce(plan.input))]);
       case 'window':
-        return filtered([produceWindow(this, plan, this.produce(plan.input))]);
+        return filtered([produceWindow(plan, this.produce(plan.input))]);
       case 'unnest': {
         const streams = this.produce(plan.input);
         for (const stream of streams) unnest(stream, plan);

@@ -1,10 +1,11 @@
 import type { Builder } from '../bytecode/builder.ts';
+import { floatOf, orderedBits } from '../bytecode/float-order.ts';
 import type { Register } from '../bytecode/graph.ts';
 import { FULL_RANGE, hull, isFloat, type Machine, type Range, WIDTH } from '../bytecode/machine.ts';
 import { comparable } from '../types/compare.ts';
 import { machineType, type SqlType } from '../types/sql-type.ts';
 import { type Coding, codedValue, scaledInteger, type Value } from '../types/value.ts';
-import { fitsOnePiece, floatOf, orderedBits, Piece } from './key-words.ts';
+import { fitsOnePiece, Piece } from './key-pieces.ts';
 import { shapeOf } from './rows.ts';
 
 export interface KeyColumn {

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "runtime/operators/filled_array.h"
 #include "runtime/routine.h"
 
 namespace morsel {
@@ -23,7 +24,7 @@ class GroupArrays : public State {
       const std::lock_guard lock(mutex_);
       if (acquired_ < arrays_.size()) return arrays_[acquired_++].data();
     }
-    Buffer array = initialArray();
+    Buffer array = filledArray(budget_, initial_, size_);
     const std::lock_guard lock(mutex_);
     ++acquired_;
     return arrays_.emplace_back(std::move(array)).data();
@@ -32,19 +33,6 @@ class GroupArrays : public State {
   void pipelineEnded() override { acquired_ = 0; }
 
  private:
-  Buffer initialArray() const {
-    const size_t bytes = size_ * width();
-    if (initial_.find_first_not_of('\0') == std::string::npos) return {budget_, bytes, Fill::zero};
-    Buffer array(budget_, bytes);
-    std::memcpy(array.data(), initial_.data(), width());
-    // Doubles what is filled, up to a piece that stays in the cache.
-    for (size_t filled = width(), piece = filled; filled < bytes; filled += piece) {
-      if (filled <= 16384) piece = filled;
-      std::memcpy(array.data() + filled, array.data(), std::min(piece, bytes - filled));
-    }
-    return array;
-  }
-
   BudgetPtr budget_;
   std::string initial_;
   uint64_t size_;

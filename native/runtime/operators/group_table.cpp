@@ -1,7 +1,6 @@
 #include "runtime/operators/group_table.h"
 
 #include <bit>
-#include <cmath>
 
 #include "runtime/selection.h"
 
@@ -82,7 +81,7 @@ size_t LocalGroups::loadLimit() const {
 
 void LocalGroups::makeRoom() {
   if (exact_ || directory_.capacity() < kCachedCapacity) return grow();
-  const bool storesKeysTwice = static_cast<double>(forgotten_ + listed_) > kMostCopiesOfKey * estimateDistinct();
+  const bool storesKeysTwice = static_cast<double>(forgotten_ + listed_) > kMostCopiesOfKey * sketch_.estimate();
   if (storesKeysTwice) return grow();
   forgotten_ += std::exchange(listed_, 0);
   directory_.reset(budget_, directory_.capacity());
@@ -102,12 +101,6 @@ void LocalGroups::grow() {
   }
 }
 
-double LocalGroups::estimateDistinct() const {
-  double sum = 0;
-  for (const uint8_t rank : sketch_) sum += std::ldexp(1, -rank);
-  return 0.718 * static_cast<double>(sketch_.size() * sketch_.size()) / sum;
-}
-
 std::byte* LocalGroups::addRow(uint64_t hash) {
   const size_t width = initial_.size();
   Chunk*& chunk = chunks_[(hash >> 8) % kGroupPartitions];
@@ -121,8 +114,7 @@ std::byte* LocalGroups::addRow(uint64_t hash) {
   for (size_t offset = 8; offset < width; offset += 8)
     storeUnaligned(row + offset, loadUnaligned<uint64_t>(initial_.data() + offset));
   storeUnaligned(row, hash | 1);
-  uint8_t& rank = sketch_[(hash >> 8) % sketch_.size()];
-  rank = std::max<uint8_t>(rank, std::countl_zero(hash | 1) + 1);
+  sketch_.add(hash);
   ++listed_;
   return row;
 }

@@ -7,6 +7,7 @@
 #include "memory/allocator.h"
 #include "runtime/operators/keys.h"
 #include "runtime/routine.h"
+#include "runtime/sketch.h"
 
 namespace morsel {
 
@@ -68,7 +69,6 @@ class LocalGroups {
   size_t loadLimit() const;
   void makeRoom();
   void grow();
-  double estimateDistinct() const;
   std::byte* addRow(uint64_t hash);
 
   const KeyLayout& keys_;
@@ -83,8 +83,7 @@ class LocalGroups {
   /** Rows in the directory, and rows that have been dropped from it. */
   size_t listed_ = 0;
   size_t forgotten_ = 0;
-  /** HyperLogLog registers over the hashes of all rows. */
-  std::array<uint8_t, 256> sketch_{};
+  Sketch sketch_;
 };
 
 /** A grouping by hash. A row is its hash (zero once it is merged into another), its key and its state. */

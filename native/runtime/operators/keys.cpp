@@ -88,8 +88,8 @@ bool KeyLayout::equals(const std::byte* left, const std::byte* right) const {
   return true;
 }
 
-int KeyLayout::compare(const std::byte* left, const std::byte* right, size_t partCount) const {
-  for (size_t index = 0; index < std::min(partCount, parts_.size()); ++index) {
+int KeyLayout::compare(const std::byte* left, const std::byte* right, size_t firstPart, size_t endPart) const {
+  for (size_t index = firstPart; index < std::min(endPart, parts_.size()); ++index) {
     const Part& part = parts_[index];
     if (part.isText) {
       const int order = orderOf(loadUnaligned<Text>(left + part.offset), loadUnaligned<Text>(right + part.offset));

@@ -41,8 +41,16 @@ class KeyLayout {
   }
   bool equals(const std::byte* left, const std::byte* right) const;
 
-  /** Orders two rows by their first `partCount` parts. */
-  int compare(const std::byte* left, const std::byte* right, size_t partCount = SIZE_MAX) const;
+  /** Orders two rows by their parts from `firstPart` up to `endPart`. */
+  int compare(const std::byte* left, const std::byte* right, size_t firstPart = 0, size_t endPart = SIZE_MAX) const;
+
+  /** Writes one part from one of the call's inputs. */
+  void writePart(std::byte* row, size_t part, const Call& call, size_t input, size_t index) const {
+    if (parts_[part].isText)
+      storeUnaligned(row + parts_[part].offset, call.input<Text>(input)[index]);
+    else
+      storeUnaligned(row + parts_[part].offset, call.input<uint64_t>(input)[index]);
+  }
 
   /** Writes the key of one input row. Long text is copied into `arena`, where there is one. */
   void write(std::byte* row, const Call& call, size_t index, Arena* arena) const {

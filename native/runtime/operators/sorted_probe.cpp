@@ -76,32 +76,14 @@ class ProbeSorted : public Probe {
       end_ = begin_ + 1;
   }
 
-  /** Gallops from where the last search ended, so that ordered input costs a few steps for each row. */
   uint64_t find(const Call& call, uint32_t row, Edge& edge) const {
     const KeyLayout& keys = table_.keys();
-    for (size_t part = 0; part < edge.partCount; ++part) {
-      const size_t input = part < equalParts_ ? part : edge.firstInput + part - equalParts_;
-      const size_t width = widthOf(call.inputType(input));
-      std::memcpy(key_.data() + keys.parts()[part].offset, call.input<std::byte>(input) + row * width, width);
-    }
+    for (size_t part = 0; part < edge.partCount; ++part)
+      keys.writePart(key_.data(), part, call, part < equalParts_ ? part : edge.firstInput + part - equalParts_, row);
     const auto isBefore = [&](const std::byte* sorted) {
-      return keys.compare(sorted, key_.data(), edge.partCount) < int{edge.pastEquals};
+      return keys.compare(sorted, key_.data(), 0, edge.partCount) < int{edge.pastEquals};
     };
-    std::byte* const* rows = table_.order();
-    uint64_t low = edge.lastFound;
-    uint64_t high = table_.count();
-    if (low > 0 && !isBefore(rows[low - 1])) {
-      high = std::exchange(low, 0);
-    } else {
-      constexpr uint64_t kLongestStride = 16;
-      for (uint64_t stride = 1; stride <= kLongestStride && low + stride <= high; stride *= 2) {
-        if (isBefore(rows[low + stride - 1]))
-          low += stride;
-        else
-          high = low + stride - 1;
-      }
-    }
-    edge.lastFound = std::partition_point(rows + low, rows + high, isBefore) - rows;
+    edge.lastFound = searchOnward(table_.order(), 0, table_.count(), edge.lastFound, isBefore);
     return edge.lastFound;
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "runtime/operators/radix_sort.h"
@@ -50,5 +51,27 @@ class SortedRows : public RowBuffer {
   Buffer order_;
   bool sorted_ = false;
 };
+
+/**
+ * The first position from `low` up to `high` whose row is not `isBefore`. It gallops from `hint`, where the last search
+ * ended, so that keys that come in order cost a few steps each.
+ */
+template <class IsBefore>
+uint64_t searchOnward(std::byte* const* rows, uint64_t low, uint64_t high, uint64_t hint, IsBefore isBefore) {
+  constexpr uint64_t kLongestStride = 16;
+  if (hint > low && hint <= high) {
+    if (isBefore(rows[hint - 1]))
+      low = hint;
+    else
+      high = hint - 1;
+  }
+  for (uint64_t stride = 1; hint <= low && stride <= kLongestStride && low + stride <= high; stride *= 2) {
+    if (isBefore(rows[low + stride - 1]))
+      low += stride;
+    else
+      high = low + stride - 1;
+  }
+  return std::partition_point(rows + low, rows + high, isBefore) - rows;
+}
 
 }  // namespace morsel

@@ -2,7 +2,7 @@ import type { Builder } from '../../bytecode/builder.ts';
 import type { Register } from '../../bytecode/graph.ts';
 import { FULL_RANGE, hasRange, isFloat, type Machine, narrowestMachine, type Scalar } from '../../bytecode/machine.ts';
 import { comparable } from '../../types/compare.ts';
-import { isNested, machineType, type SqlType } from '../../types/sql-type.ts';
+import { isNested, machineType } from '../../types/sql-type.ts';
 import { codedValue, type Value } from '../../types/value.ts';
 import type { AggregateRow, StateDeclaration } from '../aggregate-binding.ts';
 import { type AggregateBody, type AggregateEntry, aggregate, type GenericOverload } from '../define.ts';
@@ -92,9 +92,6 @@ export function declareWinner(state: StateDeclaration, { direction, rankType, ra
   return load;
 }
 
-/** The machine type of `comparable`. */
-export const rankTypeOf = (type: SqlType): Machine => machineType(type);
-
 function extreme(direction: Direction): GenericOverload<AggregateBody> {
   return {
     signature: '(value T) → T',
@@ -105,7 +102,7 @@ function extreme(direction: Direction): GenericOverload<AggregateBody> {
       const contest: Contest = {
         direction,
         valueIsRank,
-        rankType: rankTypeOf(type),
+        rankType: machineType(type),
         rank: (b, row) => comparable(b, row.args[0]),
       };
       const isNumber = valueIsRank && machineType(type) !== 'str';
@@ -126,7 +123,7 @@ function byArgument(direction: Direction, skipsNullIn: readonly number[]): Gener
       if (args.length !== 2) return undefined;
       const contest: Contest = {
         direction,
-        rankType: rankTypeOf(args[1].type),
+        rankType: machineType(args[1].type),
         rank: (b, row) => comparable(b, row.args[1]),
       };
       return {

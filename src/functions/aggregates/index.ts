@@ -1,5 +1,7 @@
 import type { AggregateEntry } from '../define.ts';
 import { extremes } from './extremes.ts';
+import { folds } from './folds.ts';
+import { statistics } from './statistics.ts';
 import { sums } from './sums.ts';
 
-export const aggregates: readonly AggregateEntry[] = [...sums, ...extremes];
+export const aggregates: readonly AggregateEntry[] = [...sums, ...extremes, ...folds, ...statistics];

@@ -1,11 +1,20 @@
-import { MorselError } from '../../errors.ts';
+import { reference } from '../../plan/expression.ts';
 import type { PhysicalOf } from '../../plan/physical.ts';
-import type { Generation, Stream } from '../stream.ts';
+import type { Stream } from '../stream.ts';
+import { lowerWindowAggregate } from './aggregates.ts';
+import { lowerPositional } from './ranking.ts';
+import { SortedInput } from './sorted-input.ts';
 
-export function produceWindow(
-  _generation: Generation,
-  _plan: PhysicalOf<'window'>,
-  _streams: readonly Stream[],
-): Stream {
-  throw new MorselError('UNSUPPORTED', 'Window functions are not supported');
+/** Sorts the rows, and gives them in that order with the value of each call. */
+export function produceWindow(plan: PhysicalOf<'window'>, streams: readonly Stream[]): Stream {
+  const input = new SortedInput(plan, streams);
+  const [stream, position] = input.scan();
+  const cursor = { input, stream, position };
+  for (const column of plan.needed) {
+    const call = plan.calls.find((each) => each.column.id === column.id);
+    if (!call) stream.set(column, input.valueAt(stream, reference(column), position));
+    else if (typeof call.function === 'string') stream.set(column, lowerPositional(cursor, call, call.function));
+    else stream.set(column, lowerWindowAggregate(cursor, call, call.function));
+  }
+  return stream;
 }
