@@ -1,6 +1,7 @@
 import { Statistics } from './cost/statistics.ts';
 import type { Expression } from './expression.ts';
 import type { Branch, Plan, PlanContext } from './logical.ts';
+import { aggregateEarly } from './rules/aggregate-early.ts';
 import { deriveFilters } from './rules/derive-filters.ts';
 import { dropSorts } from './rules/drop-sorts.ts';
 import { foldConstants } from './rules/fold-constants.ts';
@@ -9,11 +10,12 @@ import { lowerAggregates } from './rules/lower-aggregates.ts';
 import { lowerGroupingSets } from './rules/lower-grouping-sets.ts';
 import { mergeProjections } from './rules/merge-projections.ts';
 import { chooseBuildSides, orderJoins } from './rules/order-joins.ts';
-import { narrowStoredRows, pruneColumns } from './rules/prune-columns.ts';
+import { pruneColumns } from './rules/prune-columns.ts';
 import { pushFilters } from './rules/push-filters.ts';
 import { pushLimits } from './rules/push-limits.ts';
 import { removeEmptyPlans } from './rules/remove-empty-plans.ts';
 import { type Feature, planRule, type Rule, type RuleContext } from './rules/rule.ts';
+import { shareCommonSubplans } from './rules/share-common-subplans.ts';
 import { filterShares, hoistShares, inlineShares } from './rules/shares.ts';
 import { simplifyExpressions } from './rules/simplify-expressions.ts';
 import { mirrorRightJoins, simplifyOuterJoins } from './rules/simplify-outer-joins.ts';
@@ -55,10 +57,11 @@ const PASSES: readonly Rule[] = [
   inferFilters,
   again(pushFilters),
   pushLimits,
+  shareCommonSubplans,
 
   orderJoins,
+  aggregateEarly,
   chooseBuildSides,
-  narrowStoredRows,
   estimateRows,
 ];
 

@@ -1,13 +1,13 @@
 import type { JoinType } from '../logical.ts';
 
 // Costs are nanoseconds for each row.
-const BUILD = 10;
+export const BUILD_COST = 10;
 const KEY_FILTER = 0.5;
 const PAIR = 1;
 const MATCH = 2;
 /** A table of more rows than this does not stay in the cache. */
 const CACHED_ROWS = 100_000;
-const probeCost = (tableRows: number): number => (tableRows > CACHED_ROWS ? 8 : 2);
+export const probeCost = (tableRows: number): number => (tableRows > CACHED_ROWS ? 8 : 2);
 export const groupingCost = (groups: number): number => (groups > CACHED_ROWS ? 25 : 5);
 
 export interface Work {
@@ -26,7 +26,7 @@ export const filtersProbe = (type: JoinType): boolean =>
 
 /** `pairs` is the number of pairs of rows that match. Without keys every pair is tried. */
 export function joinWork(probe: Work, build: Work, pairs: number, hasKeys: boolean, filters: boolean) {
-  const fixed = probe.fixed + totalOf(build) + BUILD * build.rows + KEY_FILTER * probe.rows;
+  const fixed = probe.fixed + totalOf(build) + BUILD_COST * build.rows + KEY_FILTER * probe.rows;
   if (!hasKeys) return { fixed, streamed: probe.streamed + PAIR * probe.rows * build.rows + MATCH * pairs };
   const reaching = filters ? Math.min(1, pairs / probe.rows) : 1;
   return { fixed, streamed: reaching * (probe.streamed + probeCost(build.rows) * probe.rows) + MATCH * pairs };

@@ -1,7 +1,7 @@
 import type { Column } from '../expression.ts';
-import { type Branch, outputColumns, type Plan, type PlanOf } from '../logical.ts';
+import type { Branch, Plan, PlanOf } from '../logical.ts';
 import { expressionsOf, mapChildren, update, visitColumns } from '../transform.ts';
-import { passThrough, project, singleRow } from '../transform-build.ts';
+import { singleRow } from '../transform-build.ts';
 import type { Rule } from './rule.ts';
 
 const pick = <T>(items: readonly T[], positions: readonly number[]): readonly T[] =>
@@ -12,11 +12,6 @@ class Pruner {
   private readonly needed = new Set<number>();
   /** For each share, the columns that its readers want, in their new order. */
   private readonly wanted = new Map<number, number[]>();
-  private readonly narrows: boolean;
-
-  constructor(narrows: boolean) {
-    this.narrows = narrows;
-  }
 
   branch({ plan, sources }: Branch): Branch {
     for (const { id } of sources) this.needed.add(id);
@@ -32,19 +27,9 @@ class Pruner {
     return [...columns.keys()].filter((position) => this.needed.has(columns[position].id));
   }
 
-  /** For an input whose rows are stored: leaves out the columns that were needed only further down. */
-  private stored(input: Plan): Plan {
-    if (!this.narrows) return this.prune(input);
-    const columns = outputColumns(input).filter(({ id }) => this.needed.has(id));
-    const pruned = this.prune(input);
-    return outputColumns(pruned).length === columns.length ? pruned : project(pruned, columns.map(passThrough));
-  }
-
   private inputs(plan: Plan): Plan {
     for (const expression of expressionsOf(plan)) visitColumns(expression, ({ id }) => this.needed.add(id));
-    if (plan.kind === 'join') return update(plan, { left: this.prune(plan.left), right: this.stored(plan.right) });
-    const stores = plan.kind === 'sort' || plan.kind === 'window';
-    return mapChildren(plan, (input) => (stores ? this.stored(input) : this.prune(input)));
+    return mapChildren(plan, (input) => this.prune(input));
   }
 
   private sharedScan(plan: PlanOf<'sharedScan'>): Plan {
@@ -105,11 +90,4 @@ class Pruner {
 }
 
 /** Safe because a column that nothing reads changes no row. Group keys and unnested lists do, and stay. */
-export const pruneColumns: Rule = { name: 'pruneColumns', apply: (branch) => new Pruner(false).branch(branch) };
-
-/** Prunes, and projects away what a join's table, a sort or a window would otherwise store for nothing. */
-export const narrowStoredRows: Rule = {
-  name: 'narrowStoredRows',
-  needs: ['join', 'sort', 'window'],
-  apply: (branch) => new Pruner(true).branch(branch),
-};
+export const pruneColumns: Rule = { name: 'pruneColumns', apply: (branch) => new Pruner().branch(branch) };
