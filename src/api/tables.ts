@@ -86,29 +86,47 @@ async function copyInto(activity: Activity, table: MemoryTable, source: TableSou
   activity.releaseRun();
 }
 
-/** Copies data of any form into a new table. Other writers go on meanwhile, however slowly the data comes. */
-async function gather(
-  activity: Activity,
-  name: string,
-  data: Source,
-  columns?: readonly Field[],
-): Promise<MemoryTable> {
+/** What the caller's own iterators and getters throw is a fault of the input, and not of the engine. */
+function blameInput(error: unknown): never {
+  if (error instanceof MorselError) throw error;
+  const message = error instanceof Error ? error.message : show(error);
+  throw new MorselError('INPUT', `The data could not be read: ${message}`, { cause: error });
+}
+
+/**
+ * Copies data of any form into a new table. Other writers go on meanwhile, however slowly the data comes. `given` are
+ * the indexes of the columns that the data mentioned.
+ */
+async function gather(activity: Activity, name: string, data: Source, columns?: readonly Field[]) {
   const { budget } = activity.engine;
   const { toSources } = await import('../sources/objects/sources.ts');
   const chunks = toSources(data, { budget, columns });
+  const nextChunk = async () => (await activity.until(chunks.next().catch(blameInput))).value;
+  const given = new Set<number>();
   let table: MemoryTable | undefined;
   try {
-    for (let chunk = await activity.until(chunks.next()); !chunk.done; chunk = await activity.until(chunks.next())) {
-      table ??= new MemoryTable(columns ?? chunk.value.columns, budget, { name });
-      await copyInto(activity, table, chunk.value);
+    for (let chunk = await nextChunk(); chunk; chunk = await nextChunk()) {
+      table ??= new MemoryTable(columns ?? chunk.columns, budget, { name });
+      for (const index of chunk.columns.keys()) if (!chunk.lacking?.includes(index)) given.add(index);
+      await copyInto(activity, table, chunk);
     }
-    return table as MemoryTable;
+    return { table: table as MemoryTable, given: [...given] };
   } catch (error) {
     table?.drop();
     // The caller's iterator may never answer again, so nothing waits for it to close.
     chunks.return(undefined).catch(() => undefined);
     throw error;
   }
+}
+
+function pickColumns(source: TableSource, indexes: readonly number[]): TableSource {
+  return {
+    description: source.description,
+    columns: indexes.map((index) => source.columns[index]),
+    estimateRows: () => source.estimateRows(),
+    estimateColumn: (column) => source.estimateColumn(indexes[column]),
+    scan: (b, { columns }) => source.scan(b, { columns: columns.map((column) => indexes[column]), bounds: [] }),
+  };
 }
 
 async function borrow(engine: Engine, data: Source): Promise<TableSource & { release(): void }> {
@@ -126,7 +144,7 @@ export function register(engine: Engine, qualified: string, data: Source, option
     schema();
     if (isFile(data)) return define({ kind: 'file', name, file: fileRequest(engine, data, options) });
     checkOptions('register()', options, { borrow: FLAG });
-    const source = options.borrow ? await borrow(engine, data) : await gather(activity, name, data);
+    const source = options.borrow ? await borrow(engine, data) : (await gather(activity, name, data)).table;
     await define({ kind: 'table', name, source }).catch((error) => {
       if (source instanceof MemoryTable) source.drop();
       else source.release();
@@ -169,7 +187,7 @@ export function append(engine: Engine, qualified: string, data: Source, options:
     }
     if (isFile(data)) return appendFile(activity, parts, fileRequest(engine, data, options));
     checkOptions('append()', options, {});
-    const rows = await gather(activity, 'new rows', data, relation.source.columns);
-    await insert(activity, parts, rows).finally(() => rows.drop());
+    const { table, given } = await gather(activity, 'new rows', data, relation.source.columns);
+    await insert(activity, parts, pickColumns(table, given)).finally(() => table.drop());
   });
 }

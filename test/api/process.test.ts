@@ -27,11 +27,15 @@ describe('the package', () => {
 
   it('loads apache-arrow only when Arrow is asked for', async () => {
     const program = `
-      const hasArrow = () => Object.keys(require.cache).some((path) => path.includes('apache-arrow'));
+      const session = new (require('node:inspector').Session)();
+      let hasArrow = false;
+      session.connect();
+      session.on('Debugger.scriptParsed', ({ params }) => (hasArrow ||= params.url.includes('/apache-arrow/')));
+      session.post('Debugger.enable');
       const db = require('morselvm').open();
       db.register('t', [{ n: 1 }]).then(async () => {
         await db.query('FROM t');
-        console.log(hasArrow(), (await db.query('FROM t').arrow()).numRows, hasArrow());
+        console.log(hasArrow, (await db.query('FROM t').arrow()).numRows, hasArrow);
       });`;
     expect(await run('commonjs', program)).toBe('false 1 true');
   });

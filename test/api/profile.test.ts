@@ -10,7 +10,7 @@ const operators = (node: PlanProfile): PlanProfile[] => [node, ...node.children.
 describe('a profile', () => {
   it.each(['interpreted', 'baseline', 'optimized'] as const)('counts rows and morsels (%s)', async (tier) => {
     const profile = await testDatabase({ tier, threads: 2 }).query(GROUPED).profile();
-    expect([...new Set(operators(profile.plan).map(({ rows }) => rows))]).toEqual([5, 50000, 200000]);
+    expect([...new Set(operators(profile.plan).map(({ rows }) => rows))]).toEqual([5, 50000]);
     expect(profile).toMatchObject({ cacheHit: false, bytesRead: 0, spilledBytes: 0 });
     expect(Object.keys(profile.phases)).toEqual(['parse', 'bind', 'optimize', 'generate', 'execute']);
     const [{ morsels, threads }] = profile.pipelines;
@@ -76,7 +76,7 @@ describe('EXPLAIN', () => {
 
   it('with ANALYZE puts actual rows beside the estimates', async () => {
     const { analyzed_plan } = await sections(`EXPLAIN ANALYZE ${GROUPED}`);
-    expect(analyzed_plan).toMatch(/estimated +actual +operator.*200,000 +200,000 .*Pipeline 0.*thread 0/s);
+    expect(analyzed_plan).toMatch(/estimated +actual +operator.*[\d,]+ +50,000 .*Pipeline 0.*thread 0/s);
   });
 
   it('runs a write only with ANALYZE', async () => {

@@ -93,7 +93,7 @@ describe('register and append', () => {
         await failureOf(
           db.append(
             't',
-            endingIn(() => ({ id: 'x' })),
+            endingIn(() => ({ id: 2 ** 40 })),
           ),
         )
       ).code,
@@ -153,8 +153,8 @@ describe('writes', () => {
     const db = testDatabase();
     await db.query('CREATE TABLE t (n BIGINT)');
     const controller = new AbortController();
-    const first = failureOf(db.query(`INSERT INTO t ${ENDLESS}`, [], { signal: controller.signal }));
-    const second = failureOf(db.query('INSERT INTO t VALUES (2)', [], { timeout: 10 }));
+    const first = failureOf(db.query(`INSERT INTO t ${ENDLESS}`, [], { signal: controller.signal }).values());
+    const second = failureOf(db.query('INSERT INTO t VALUES (2)', [], { timeout: 10 }).values());
     const third = db.query('INSERT INTO t VALUES (3)').values();
     expect((await second).code).toBe('TIMEOUT');
     expect(await db.query('FROM t')).toEqual([]);

@@ -5,12 +5,17 @@ import { type Field, isFloating, isIntegral, typeName } from '../../types/sql-ty
 import { constantValue } from '../../types/value.ts';
 import type { TableSource } from '../table-source.ts';
 
+export interface Chunk extends TableSource {
+  /** The columns that the data did not mention. */
+  readonly lacking?: readonly number[];
+}
+
 /**
  * The source with the given columns' names, in their order. One that it lacks is NULL. The others keep their types, for
  * the caller to cast, and a fraction that the cast would round away is an error. With `areInstants`, a TIMESTAMP
  * came from a Date, so it must not be shifted by the time zone on its way to a TIMESTAMPTZ.
  */
-export function project(source: TableSource, columns: readonly Field[], areInstants: boolean): TableSource {
+export function project(source: TableSource, columns: readonly Field[], areInstants: boolean): Chunk {
   const names = columns.map(({ name }) => name);
   const targets = new Map(names.map((name, index) => [foldName(name), index]));
   const origins = new Map<number, number>();
@@ -30,6 +35,7 @@ export function project(source: TableSource, columns: readonly Field[], areInsta
   return {
     description: source.description,
     columns: projectedColumns,
+    lacking: [...columns.keys()].filter((target) => !origins.has(target)),
     estimateRows: () => source.estimateRows(),
     estimateColumn: (target) => (origins.has(target) ? source.estimateColumn(originOf(target)) : { nullFraction: 1 }),
     scan(b, request) {

@@ -6,9 +6,8 @@ import { type Field, sameType, typeName } from '../../types/sql-type.ts';
 import { charge } from '../../vm/time-slice.ts';
 import { ArrowSource } from '../arrow/import.ts';
 import { type ArrowInput, arrowChunks, isArrow } from '../arrow/source.ts';
-import type { TableSource } from '../table-source.ts';
 import { chunkBytes } from './draft.ts';
-import { project } from './project.ts';
+import { type Chunk, project } from './project.ts';
 import { columnLength, isColumn, type RowChunk, TableDraft } from './table-draft.ts';
 
 const addon = native<{
@@ -29,7 +28,7 @@ export interface SourceOptions {
  * given out before the last has been seen: they wait in a compact form that counts against the budget.
  * With `columns`, each chunk is given out as soon as it is full, under those names and with its own types.
  */
-export async function* toSources(data: unknown, options: SourceOptions): AsyncGenerator<TableSource, void> {
+export async function* toSources(data: unknown, options: SourceOptions): AsyncGenerator<Chunk, void> {
   const intake = new Intake(options);
   for await (const source of intake.read(data)) {
     try {
