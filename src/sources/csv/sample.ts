@@ -46,7 +46,7 @@ export function decodeSample(path: string, raw: RawSample, settings: Settings, h
     return { format, head: raw.head.toString('latin1'), isWhole: raw.isWhole, probes, expansion: 1 };
   }
   // With no probes to go by, the head is longer.
-  const limit = Math.max(headBytes, raw.head.length) * USUAL_COMPRESSION_RATIO;
+  const limit = Math.max(headBytes * USUAL_COMPRESSION_RATIO, raw.head.length + 1);
   const text = addon.decodeHead(raw.head, format, limit, raw.isWhole);
   const isWhole = raw.isWhole && text.length < limit;
   const expansion = format.compression === 'none' ? 1 : USUAL_COMPRESSION_RATIO;
