@@ -3,10 +3,12 @@ import { createWriteStream, existsSync, readdirSync, truncateSync, utimesSync, w
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
+import { MorselError } from '../../src/errors.ts';
 import { native } from '../../src/native.ts';
 import { openCsv } from '../../src/sources/csv/source.ts';
 import { Run } from '../../src/vm/run.ts';
-import { failureOf, fileOf, folder, prepare, read, readFile, scan, TIERS } from './read.ts';
+import { failureOf } from '../support/database.ts';
+import { fileOf, folder, prepare, read, readFile, scan, TIERS } from './read.ts';
 
 const numbered = (count: number) => Array.from({ length: count }, (_, row) => `name ${row},${row}`);
 const table = (lines: string[]) => `name,n\n${lines.join('\n')}\n`;
@@ -84,7 +86,10 @@ describe('files', () => {
     const { program, result } = prepare(await openCsv(file));
     const run = new Run(program, { budget });
     truncateSync(file, 1000);
-    expect(await failureOf(result.arrays(run, {}))).toMatchObject({ code: 'IO', message: /changed while/ });
+    expect(await failureOf(result.arrays(run, {}))).toMatchObject({
+      code: 'IO',
+      message: expect.stringContaining('changed while'),
+    });
     run.release();
   });
 
@@ -147,7 +152,7 @@ describe('streams', () => {
     const run = new Run(program, { budget, tier, threads: 2 });
     const reading = result.arrays(run, {});
     await new Promise((resolve) => writer.write('x', resolve));
-    run.cancel(new Error('enough'));
+    run.cancel(new MorselError('CANCELLED', 'enough'));
     expect((await failureOf(reading)).message).toBe('enough');
     run.release();
     writer.destroy();

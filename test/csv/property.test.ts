@@ -1,7 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { failureOf, type How, INSTRUCTIONS, read } from './read.ts';
+import { failureOf } from '../support/database.ts';
+import { type How, INSTRUCTIONS, read } from './read.ts';
 
 interface Rules {
   escape: string;

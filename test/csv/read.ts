@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { afterAll } from 'vitest';
 import { Builder } from '../../src/bytecode/builder.ts';
 import { ProgramBuilder } from '../../src/bytecode/program-builder.ts';
-import type { MorselError } from '../../src/errors.ts';
 import { native } from '../../src/native.ts';
 import { Result } from '../../src/results/result.ts';
 import { type CsvOptions, type CsvSource, type CsvTuning, openCsv } from '../../src/sources/csv/source.ts';
@@ -70,10 +69,3 @@ export async function readFile(path: string, options: CsvOptions = {}, how: How 
 
 export const read = (content: string | Uint8Array, options?: CsvOptions, how?: How) =>
   readFile(fileOf(content), options, how);
-
-export function failureOf(attempt: Promise<unknown>): Promise<MorselError> {
-  return attempt.then(
-    () => Promise.reject(new Error('It did not fail')),
-    (error) => error,
-  );
-}

@@ -112,8 +112,10 @@ const SETTING_BY_NAME = new Map<string, Setting>(
 );
 
 /** DuckDB's options that have no counterpart here. */
-const UNSUPPORTED =
-  /^(auto_type_candidates|buffer_size|comment|filename|force_not_null|hive_\w+|new_line|normalize_names|parallel|rejects_\w+|store_rejects|strict_mode|union_by_name)$/;
+const UNSUPPORTED = [
+  ...['auto_type_candidates', 'buffer_size', 'comment', 'filename', 'force_not_null', 'hive_partitioning'],
+  ...['new_line', 'normalize_names', 'parallel', 'store_rejects', 'strict_mode', 'union_by_name'],
+];
 
 export function settingsOf(options: CsvOptions): Settings {
   const values: Partial<Record<Setting, unknown>> = {};
@@ -121,7 +123,7 @@ export function settingsOf(options: CsvOptions): Settings {
     if (value === undefined) continue;
     const name = spelling.toLowerCase();
     const setting = SETTING_BY_NAME.get(name);
-    if (UNSUPPORTED.test(name)) throw new MorselError('UNSUPPORTED', `The CSV option ${name} is not supported`);
+    if (UNSUPPORTED.includes(name)) throw new MorselError('UNSUPPORTED', `The CSV option ${name} is not supported`);
     if (!setting) {
       const hint = suggestion(name, [...SETTING_BY_NAME.keys()]);
       throw new MorselError('BIND', `There is no CSV option named "${spelling}".${hint}`);
