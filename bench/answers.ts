@@ -1,0 +1,32 @@
+export type TextRow = readonly (string | null)[];
+
+const TOLERANCE = 1e-9;
+const isNumeral = (text: string | null): text is string => text !== null && /^-?\d+(\.\d*)?(e[-+]?\d+)?$/i.test(text);
+
+/** Sums of floats depend on their order, so numbers with many digits after the point may differ in the last ones. */
+function sameCell(left: string | null, right: string | null): boolean {
+  if (left === right) return true;
+  if (!isNumeral(left) || !isNumeral(right)) return false;
+  const [a, b] = [Number(left), Number(right)];
+  if (![left, right].some((text) => /\.\d{5}|e/i.test(text))) return a === b && Math.abs(a) < 2 ** 53;
+  return Math.abs(a - b) <= TOLERANCE * Math.max(Math.abs(a), Math.abs(b), 1e-3);
+}
+
+const sameRow = (left: TextRow, right: TextRow) => left.length === right.length && left.every((cell, index) => sameCell(cell, right[index]));
+
+function inAnyOrder(rows: readonly TextRow[]): TextRow[] {
+  const keyOf = (row: TextRow) => JSON.stringify(row.map((cell) => (isNumeral(cell) && /[.e]/i.test(cell) ? Number(Number(cell).toPrecision(7)) : isNumeral(cell) ? Number(cell) : cell)));
+  const keyed = rows.map((row) => ({ row, key: keyOf(row) }));
+  return keyed.sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key))).map(({ row }) => row);
+}
+
+/** Says how two answers differ, if they do. */
+export function difference(actual: readonly TextRow[], expected: readonly TextRow[], order: 'in order' | 'any order'): string | undefined {
+  if (actual.length !== expected.length) return `${actual.length} rows against ${expected.length}`;
+  const [left, right] = order === 'in order' ? [actual, expected] : [inAnyOrder(actual), inAnyOrder(expected)];
+  const index = left.findIndex((row, at) => !sameRow(row, right[at]));
+  return index < 0 ? undefined : `row ${index + 1} is ${JSON.stringify(left[index])} against ${JSON.stringify(right[index])}`;
+}
+
+/** Rows that tie under ORDER BY may rightly fall on either side of a LIMIT, so such answers are compared whole. */
+export const withoutLimit = (sql: string): string => sql.replace(/\bLIMIT\s+\d+\s*;?\s*$/i, '');
