@@ -7,8 +7,8 @@ import { RECIPES, type Recipe, wordsOf } from './recipes.ts';
 const VIEW_SHIFTS = { bytes: 0, i32: 2, f32: 2, f64: 3 };
 
 /** How a kernel reaches the words of the vector whose frame offset is in the parameter `nameOffset`. */
-function vector(name: string, type: Machine, { asWords }: Recipe) {
-  const view = type === 'bool' ? 'bytes' : isFloat(type) && !asWords ? (type as 'f32' | 'f64') : 'i32';
+function vector(name: string, type: Machine, { asWords, packed }: Recipe) {
+  const view = type === 'bool' && !packed ? 'bytes' : isFloat(type) && !asWords ? (type as 'f32' | 'f64') : 'i32';
   const words = wordsOf(type, asWords);
   return {
     start: `const ${name}Start = ${name}Offset >> ${VIEW_SHIFTS[view]};`,
@@ -35,7 +35,7 @@ function kernel(signature: Signature, recipe: Recipe): string {
   return [
     `  ${signatureName(signature)}({ ${views.join(', ')} }, count, ${parameters.join(', ')}) {`,
     ...[output, ...inputs].map(({ start }) => `    ${start}`),
-    '    for (let row = 0; row < count; row++) {',
+    `    for (let row = 0; ${recipe.packed ? 'row * 4' : 'row'} < count; row++) {`,
     ...body.map((line) => `      ${line}`),
     '    }',
     '  },',

@@ -9,6 +9,8 @@ import type { Opcode } from '../../src/bytecode/opcodes.ts';
 export interface Recipe {
   /** Set to see floats as words too, which keeps every bit of a NaN. */
   readonly asWords?: boolean;
+  /** Set to see booleans four at a time, as the bytes of a word. Vectors have slack for the rows past the end. */
+  readonly packed?: boolean;
   readonly setup?: readonly string[];
   /** One expression for each word of the result. */
   readonly result: readonly string[];
@@ -37,7 +39,10 @@ const eachWord = (type: Machine, expression: (word: string) => string): Recipe =
 });
 
 function bitwise(operator: string): Cook {
-  return (type) => (type === 'i128' ? undefined : eachWord(type, (word) => `left${word} ${operator} right${word}`));
+  return (type) => {
+    if (type === 'i128') return undefined;
+    return { ...eachWord(type, (word) => `left${word} ${operator} right${word}`), packed: type === 'bool' };
+  };
 }
 
 function changeSign(change: string): Cook {
@@ -166,7 +171,11 @@ export const RECIPES: Record<Exclude<Opcode, 'read' | 'fail'>, Cook> = {
   and: bitwise('&'),
   or: bitwise('|'),
   xor: bitwise('^'),
-  not: byType({ bool: value('value ^ 1'), i32: value('~value'), i64: value('~value0', '~value1') }),
+  not: byType({
+    bool: { packed: true, result: ['value ^ 0x01010101'] },
+    i32: value('~value'),
+    i64: value('~value0', '~value1'),
+  }),
   shift_left: byType({
     i32: value('value << distance'),
     i64: wideShift(['value0 << distance', SHIFTED_UP], ['0', 'value0 << distance']),

@@ -35,6 +35,10 @@ const NO_LIMITS: LoopLimits = {
   checkCount: MOST,
 };
 
+const DECLARED_OPERANDS = Object.fromEntries(
+  Object.entries<OpcodeDefinition>(OPCODES).map(([opcode, { operands }]) => [opcode, Object.entries(operands)]),
+);
+
 const isIndex = (value: number, count: number) => Number.isInteger(value) && value >= 0 && value < count;
 const vectorEnd = (offset: number, type: Machine) => offset + WIDTH[type] * VECTOR_SIZE;
 const isVector = (offset: number, type: Machine, frameBytes: number) =>
@@ -73,14 +77,16 @@ function immediateFault({ opcode, type, immediates, constant }: Instruction, lim
 
 function operandFault(instruction: Instruction, position: number, loop: readonly Instruction[]): Fault {
   const { opcode, type, operands } = instruction;
-  const declared = Object.entries((OPCODES[opcode] as OpcodeDefinition).operands);
+  const declared = DECLARED_OPERANDS[opcode];
   if (operands.length !== declared.length) return `has ${operands.length} operands instead of ${declared.length}`;
   if (!operands.every((operand) => isIndex(operand, position))) return 'has an operand that does not come before it';
   const signature = signatureOf(instruction, loop);
   if (!freeTypes(opcode, type).includes(signature.free)) return `cannot take ${signature.free}`;
-  for (const [index, [name, declaredType]] of declared.entries()) {
+  for (let index = 0; index < declared.length; index++) {
+    const name = declared[index][0];
     const operand = loop[operands[index]];
-    const [actual, expected] = [resultType(operand), typeIn(signature, declaredType)];
+    const actual = resultType(operand);
+    const expected = typeIn(signature, declared[index][1]);
     if (operand.offset < 0) return `takes its ${name} from an instruction that gives no result`;
     if (actual !== expected) return `has a ${name} of type ${actual} instead of ${expected}`;
     const overlaps =
@@ -106,7 +112,8 @@ export function verifyLoop({ instructions }: Loop, limits: LoopLimits = NO_LIMIT
   for (const { opcode, offset, immediates } of instructions) {
     if (opcode === 'read' || opcode === 'pick') inputs.add(opcode === 'read' ? offset : immediates[0]);
   }
-  for (const [position, instruction] of instructions.entries()) {
+  for (let position = 0; position < instructions.length; position++) {
+    const instruction = instructions[position];
     const { opcode, type, offset } = instruction;
     const known = Object.hasOwn(OPCODES, opcode) && OPCODES[opcode].types.includes(type);
     const fault = known
@@ -144,10 +151,11 @@ function isValidAction(action: Action, program: Program): boolean {
 }
 
 export function verifyProgram(program: Program): void {
-  const counts = { argumentCount: program.arguments.length, checkCount: program.checks.length };
+  const argumentCount = program.arguments.length;
+  const checkCount = program.checks.length;
   for (const [index, pipeline] of program.pipelines.entries()) {
-    const { calls, loops, stages } = pipeline;
-    const limits = { ...pipeline, ...counts };
+    const { calls, loops, stages, frameBytes, interpreterFrameBytes, slotCount } = pipeline;
+    const limits = { frameBytes, interpreterFrameBytes, slotCount, argumentCount, checkCount };
     const isStage = (stage: number) => isIndex(stage, calls.length) || isIndex(~stage, loops.length);
     if (stages[0] !== 0 || !stages.every(isStage)) internal(`Invalid bytecode: pipeline ${index} has stages ${stages}`);
     for (const [number, loop] of loops.entries()) verifyLoop(loop, limits, `loop ${number} in pipeline ${index}`);

@@ -1,8 +1,8 @@
 import type { Loop } from '../bytecode/program.ts';
 import { type Handle, native } from '../native.ts';
-import { codeKey, compile } from './compiler.ts';
+import { type CompiledTier, codeKey, compile } from './compiler.ts';
 
-export type CompiledTier = 'baseline' | 'optimized';
+export type { CompiledTier };
 
 const CAPACITY = 4096;
 

@@ -1,4 +1,5 @@
 import type { Datum, Program, Spec } from '../bytecode/program.ts';
+import { verifyProgram } from '../bytecode/verify.ts';
 import { type Handle, native } from '../native.ts';
 
 /** What `advance` gives, where it does not give a loop to interpret. */
@@ -41,6 +42,7 @@ const loaded = new WeakMap<Program, Handle>();
 export function loadProgram(program: Program): Handle {
   let handle = loaded.get(program);
   if (!handle) {
+    verifyProgram(program);
     handle = runtime.createProgram({
       states: program.states.map((state) => (state.kind === undefined ? {} : state)),
       argumentTypes: program.arguments.map(({ type }) => type),
