@@ -83,7 +83,7 @@ export class NestedQueries {
     const name = this.pick('count', 'sum', 'min', 'max');
     const argument = outer.length > 0 && this.chance(0.1) ? `${this.column(own)} + ${this.column(outer)}` : this.column(own);
     const call = this.chance(0.2) ? 'count(*)' : `${name}(${this.chance(0.25) ? 'DISTINCT ' : ''}${argument})`;
-    return this.chance(0.15) ? `${call} FILTER (${this.column(own)} > 0)` : call;
+    return this.chance(0.15) ? `${call} FILTER (WHERE ${this.column(own)} > 0)` : call;
   }
 
   private table(depth: number, outer: string[]): string {
