@@ -47,6 +47,9 @@ interface Edge {
   readonly divisor: number;
 }
 
+/** The filters derived from an OR have already removed most of the rows that it would. */
+const LEAST_OR_SELECTIVITY = 0.2;
+
 const movesFreely = (predicate: Expression): boolean =>
   conjuncts(predicate).every((part) => isHarmless(part) || isJoinKey(part));
 
@@ -174,7 +177,8 @@ export class JoinGraph {
       return;
     }
     const rows = Math.max(...relations.map((relation) => this.relations[relation].estimate.rows));
-    const selectivity = Math.max(1 / rows, new Selectivity(this.columnOf, rows).of(expression));
+    const least = expression.kind === 'or' ? LEAST_OR_SELECTIVITY : 1 / rows;
+    const selectivity = Math.max(least, new Selectivity(this.columnOf, rows).of(expression));
     this.predicates.push({ expression, relations, selectivity });
     if (relations.length === 2) this.link(relations[0], relations[1], isJoinKey(expression));
   }

@@ -193,7 +193,9 @@ export class Statistics {
       keys.map(({ expression }) => expression),
       input,
     );
-    return estimateOf(groups, input.streamed + input.rows * groupingCost(groups), assigned(keys, input));
+    const [origin, keyOf] = [{ rows: groups }, assigned(keys, input)];
+    const streamed = input.streamed + input.rows * groupingCost(groups);
+    return estimateOf(groups, streamed, (id) => ({ ...(keyOf(id) ?? unknownColumn(groups)), origin }));
   }
 
   private ofUnion({ columns, branches }: PlanOf<'union'>): Estimate {

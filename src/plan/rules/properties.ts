@@ -6,7 +6,7 @@ import { expressionsOf, somePlan, usesAny, usesOnly } from '../transform.ts';
 /** Functions that take any value. Overflow does not count: nobody guards a sum with a filter. */
 const TOTAL_FUNCTIONS: ReadonlySet<string> = new Set(
   `+ - * / abs sign round floor ceil trunc least greatest nullif isnan isinf isfinite
-   like ilike ~~ ~~* contains starts_with ends_with prefix suffix regexp_matches regexp_full_match
+   ~~ ~~* !~~ !~~* contains starts_with ends_with regexp_matches regexp_full_match
    || concat length strlen lower upper substring left right trim ltrim rtrim replace strpos split_part
    year quarter month week day dayofweek dayofyear hour minute second epoch date_part date_trunc date_diff strftime
    now current_date list_contains list_extract struct_extract`.split(/\s+/),
