@@ -1,3 +1,4 @@
+import { MorselError, type Span } from '../errors.ts';
 import { Statistics } from './cost/statistics.ts';
 import type { Expression } from './expression.ts';
 import type { Branch, Plan, PlanContext } from './logical.ts';
@@ -69,6 +70,15 @@ const PASSES: readonly Rule[] = [
 export const RULE_NAMES: readonly string[] = [
   ...new Set(PASSES.filter(({ lowering }) => !lowering).map(({ name }) => name)),
 ];
+
+/** For the text of the setting that switches rules off. */
+export function checkRuleNames(list: string, span: Span | undefined): void {
+  const known = ['all', ...RULE_NAMES];
+  const unknown = list.split(',').find((name) => name.trim() !== '' && !known.includes(name.trim()));
+  if (unknown === undefined) return;
+  const message = `There is no rule named "${unknown.trim()}" to switch off. Choose from ${known.join(', ')}.`;
+  throw new MorselError('BIND', message, { span });
+}
 
 function featuresOf(root: Plan, features = new Set<Feature>()): Set<Feature> {
   const visit = (expression: Expression): void => {

@@ -1,4 +1,5 @@
 import type { TableSource } from '../../sources/table-source.ts';
+import { checkRuleNames } from '../optimize.ts';
 import type * as ast from '../../sql/ast.ts';
 import { Binder, FileNeeded, fileKey } from './binder.ts';
 import type { BindContext, BoundBody, BoundChange, BoundQuery, BoundStatement, BoundWrite } from './bound.ts';
@@ -92,6 +93,7 @@ function bindSet(binder: Binder, { name, value, span }: Omit<ast.SetStatement, '
   const { settings } = binder.context;
   if (!value) return change(() => settings.reset(name, span));
   const text = bindText(bareClause({ binder }, 'SET'), value);
+  if (name.toLowerCase() === 'disabled_optimizers') checkRuleNames(text, span);
   return change(() => settings.set(name, text, span));
 }
 
