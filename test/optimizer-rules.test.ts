@@ -18,7 +18,7 @@ afterAll(() => db.close());
 
 async function explain(sql: string, disabled = '') {
   await db.query(`SET disabled_optimizers = '${disabled}'`);
-  return (await db.query(`EXPLAIN ${sql}`).values()).map((row) => row.at(-1)).join('\n');
+  return (await db.query(`EXPLAIN (LOGICAL) ${sql}`).values()).map((row) => row.at(-1)).join('\n');
 }
 
 const TOTALS = 'SELECT item, sum(price) AS total FROM sale GROUP BY item';
@@ -40,7 +40,10 @@ const EFFECTS: Record<string, [string, RegExp]> = {
   pushLimits: ['FROM sale UNION ALL FROM sale LIMIT 3', /Union[\s\S]*Limit 3/],
   shareCommonSubplans: [`FROM (${TOTALS}) a JOIN (${TOTALS}) b ON a.total = b.total`, /SharedScan/],
   orderJoins: ['FROM item, shop, sale WHERE item = item_id AND shop = shop_id', /^(?![\s\S]*cross)/],
-  aggregateEarly: ['SELECT name, sum(price) FROM sale JOIN item ON item = item_id GROUP BY name', /Join.*\n *Aggregate/],
+  aggregateEarly: [
+    'SELECT name, sum(price) FROM sale JOIN item ON item = item_id GROUP BY name',
+    /Join.*\n *Aggregate/,
+  ],
   chooseBuildSides: ['FROM item WHERE kind = 1 AND item_id IN (SELECT item FROM sale)', /Join right semi/],
 };
 
@@ -70,7 +73,11 @@ describe('unnesting', () => {
     ['EXISTS', 'FROM sale WHERE EXISTS (FROM item WHERE item_id = item AND kind < price)', /Join semi/],
     ['NOT EXISTS', 'FROM sale WHERE NOT EXISTS (FROM item WHERE item_id = item)', /Join anti/],
     ['an aggregate', 'FROM item WHERE kind < (SELECT max(price) FROM sale WHERE item = item_id)', /Join inner/],
-    ['LIMIT', 'SELECT (SELECT id FROM sale WHERE item = item_id ORDER BY price LIMIT 1) FROM item', /partition by item/],
+    [
+      'LIMIT',
+      'SELECT (SELECT id FROM sale WHERE item = item_id ORDER BY price LIMIT 1) FROM item',
+      /partition by item/,
+    ],
   ])('needs no domain for %s on equalities', async (_, sql, shape) => {
     const plan = await explain(sql);
     expect(plan).toMatch(shape);
@@ -91,7 +98,9 @@ describe('estimates', () => {
   });
 
   it('count equalities that follow from others once', async () => {
-    const rows = await estimate('FROM sale, item a, item b WHERE item = a.item_id AND item = b.item_id AND a.item_id = b.item_id');
+    const rows = await estimate(
+      'FROM sale, item a, item b WHERE item = a.item_id AND item = b.item_id AND a.item_id = b.item_id',
+    );
     expect(rows).toBe(20000);
   });
 
@@ -106,6 +115,6 @@ it('joins a shuffled chain of 64 tables with no cross product', async () => {
   const tables = Array.from({ length: 64 }, (_, index) => `link t${(index * 37) % 64}`);
   const links = Array.from({ length: 63 }, (_, index) => `t${index}.next = t${index + 1}.here`);
   const sql = `SELECT t63.here FROM ${tables} WHERE ${links.join(' AND ')} AND t0.here = 2`;
-  expect(String(await chain.query(`EXPLAIN ${sql}`).values())).not.toContain('cross');
+  expect(String(await chain.query(`EXPLAIN (LOGICAL) ${sql}`).values())).not.toContain('cross');
   expect(await chain.query(sql).values()).toEqual([[5]]);
 });
