@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { toSources } from '../src/sources/objects/sources.ts';
 import { parameterOf } from '../src/types/js-value-parameter.ts';
-import { BIGINT, TIMESTAMPTZ, typeName, VARCHAR } from '../src/types/sql-type.ts';
+import { BIGINT, NULL, TIMESTAMPTZ, typeName, VARCHAR } from '../src/types/sql-type.ts';
 import { constantValue } from '../src/types/value.ts';
 import { bytesUsed, newBudget, range, read, resultProgram, scanProgram } from './support/pipelines.ts';
 
@@ -164,6 +164,7 @@ describe('for a table that exists', () => {
 
   test('nothing is dropped or rounded', async () => {
     await expect(load([{ nte: 'a' }], columns)).rejects.toThrow(/no column "nte". Did you mean "note"/);
+    await expect(load([{ id: 1 }], [{ name: 'id', type: NULL }])).rejects.toThrow(/had only NULLs/);
     await expect(load([{ id: 1.5 }], columns)).rejects.toMatchObject({ code: 'CONVERSION' });
   });
 });

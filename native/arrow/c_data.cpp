@@ -118,7 +118,7 @@ Owned<ArrowArray> exportArray(ArrayParts parts) {
 
 Owned<ArrowArrayStream> exportStream(std::shared_ptr<const ArrowField> field, std::function<Owned<ArrowArray>()> next) {
   Owned<ArrowArrayStream> stream;
-  stream->private_data = new StreamHolder{std::move(field), std::move(next)};
+  stream->private_data = new StreamHolder{std::move(field), std::move(next), nullptr};
   stream->release = releaseHolder<StreamHolder>;
   stream->get_schema = [](ArrowArrayStream* self, ArrowSchema* out) {
     return answer(self, out, [](StreamHolder& holder) { return exportSchema(*holder.field); });

@@ -90,6 +90,7 @@ const Export kImportArrow("importArrow", [](const Arguments& arguments) {
   const bool borrows = !arguments[4].IsUndefined();
   Producer producer(budget, descriptions, arguments[4]);
   std::vector<Owned<ArrowArray>> batches;
+  batches.reserve(descriptions.Length());
   for (uint32_t index = 0; index < descriptions.Length(); ++index) {
     batches.push_back(producer.produce(descriptions.Get(index), borrows));
   }

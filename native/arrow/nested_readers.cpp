@@ -169,7 +169,7 @@ class DictionaryReader : public ArrayReader {
     for (size_t row = 0; row < count; ++row) {
       if (!valid[row]) continue;
       const Index index = loadOnce<Index>(indexes_ + (position + row) * sizeof(Index));
-      const auto entry = static_cast<size_t>(index);
+      const auto entry = static_cast<size_t>(index);  // NOLINT(bugprone-signed-char-misuse): negative is too large.
       if (entry >= entryCount) {
         failMalformed("index " + std::to_string(index) + " is outside a dictionary of " + std::to_string(entryCount));
       }

@@ -19,10 +19,15 @@ export function project(source: TableSource, columns: readonly Field[], areInsta
   const names = columns.map(({ name }) => name);
   const targets = new Map(names.map((name, index) => [foldName(name), index]));
   const origins = new Map<number, number>();
-  for (const [origin, { name }] of source.columns.entries()) {
+  for (const [origin, { name, type }] of source.columns.entries()) {
     const target = targets.get(foldName(name));
     if (target === undefined) {
       const message = `The table has no column "${name}".${suggestion(name, names)}`;
+      throw new MorselError('INPUT', message, { detail: { column: name } });
+    }
+    if (columns[target].type.id === 'NULL' && type.id !== 'NULL') {
+      const problem = `Column "${name}" had only NULLs when its table was made, so it has no type to hold a value`;
+      const message = `${problem}. Declare the table with CREATE TABLE, and append to that.`;
       throw new MorselError('INPUT', message, { detail: { column: name } });
     }
     origins.set(target, origin);
