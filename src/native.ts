@@ -8,7 +8,7 @@ export interface Handle {
   readonly [handleBrand]: true;
 }
 
-interface CoreExports {
+export interface CoreExports {
   setErrorFactory(create: (code: ErrorCode, message: string, detail: Record<string, string>) => Error): void;
   release(handle: Handle): void;
   createBudget(limitBytes: number): Handle;
