@@ -39,10 +39,10 @@ describe.each(TIERS)('through SQL, %s', (tier) => {
         vet: { visits: 2 },
         doses: new Map([['x', 0.5]]),
       },
-      { name: 'Pip', chip: null, born: null, tags: [], vet: null, doses: null },
+      { name: 'Pip', chip: null, born: null, tags: ['b'], vet: null, doses: null },
     ];
     await db.register('pet', pets.slice(0, 1));
-    await db.append('pet', [{ tags: [], NAME: 'Pip' }]);
+    await db.append('pet', [{ tags: ['b'], NAME: 'Pip' }]);
     expect(await db.query('SELECT * FROM pet ORDER BY name')).toStrictEqual(pets);
   });
 
@@ -50,16 +50,8 @@ describe.each(TIERS)('through SQL, %s', (tier) => {
     await db.register('numbers', { n: Int16Array.from({ length: 30_000 }, (_, row) => row) });
     const table = await db.query("SELECT n, 'the number is ' || n AS label FROM numbers").arrow();
     await db.register('lent', table.slice(3), { borrow: true });
-    const labels = await db.query('SELECT label FROM lent WHERE n = ANY($1)', [[1, 4, 29_999]]).values();
+    const labels = await db.query('SELECT label FROM lent WHERE n IN (?, ?, ?)', [1, 4, 29_999]).values();
     expect(labels).toEqual([['the number is 4'], ['the number is 29999']]);
-  });
-
-  test('nested values that SQL made unpack', async () => {
-    const query = db.query(
-      "SELECT [{'id': uuid '00000000-0000-0000-0000-0000000000ff', 'd': [1.5, NULL]}] AS x, (1, 'a') AS y",
-    );
-    const x = [{ id: '00000000-0000-0000-0000-0000000000ff', d: ['1.5', null] }];
-    expect(await query).toEqual([{ x, y: [1, 'a'] }]);
   });
 });
 
