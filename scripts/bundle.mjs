@@ -20,6 +20,10 @@ export async function bundle() {
     target: 'node20',
     define: { 'import.meta.url': 'importMetaUrl' },
     banner: { js: `'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(__filename).href;` },
+    // Scanning the text is most of the time that loading takes. Names stay, for stack traces and profiles.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 160,
     logLevel: 'warning',
   });
   const names = Object.keys(createRequire(import.meta.url)(join(dist, 'index.cjs')));

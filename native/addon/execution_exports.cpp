@@ -1,7 +1,10 @@
 // What the driver in src/vm needs to run a program. src/vm/runtime.ts documents each function.
 
+#include <algorithm>
+
 #include "addon/addon.h"
 #include "addon/environment.h"
+#include "addon/typed_array.h"
 #include "runtime/execution.h"
 #include "runtime/pipeline_run.h"
 
@@ -79,7 +82,10 @@ const Export pipelineStatistics("pipelineStatistics", [](const Arguments& argume
   const PipelineRun& run = executionOf(arguments)->run();
   constexpr size_t kLaneFields = 7;
   const size_t tallyCount = run.pipeline().calls.size() + run.pipeline().counterCount;
-  auto figures = Napi::Float64Array::New(arguments.Env(), tallyCount + run.lanes().size() * kLaneFields);
+  const size_t count = tallyCount + run.lanes().size() * kLaneFields;
+  const std::span<double> figures = elementsOf<double>(arguments[1]);
+  if (count > figures.size()) return number(arguments, static_cast<double>(count));
+  std::fill_n(figures.begin(), tallyCount, 0.0);
   size_t next = tallyCount;
   for (const PipelineRun::Lane& lane : run.lanes()) {
     for (const uint64_t figure : {lane.morsels[0], lane.morsels[1], lane.morsels[2], lane.units, lane.nanoseconds,
@@ -88,7 +94,7 @@ const Export pipelineStatistics("pipelineStatistics", [](const Arguments& argume
     for (size_t index = 0; lane.task && index < tallyCount; ++index)
       figures[index] += static_cast<double>(lane.task->tallies()[index]);
   }
-  return figures;
+  return number(arguments, static_cast<double>(count));
 });
 
 const Export executionUsage("executionUsage", [](const Arguments& arguments) -> Napi::Value {

@@ -3,7 +3,7 @@ import type { Handle } from '../native.ts';
 import { type CodeEntry, type CompiledTier, codeFor } from './code-cache.ts';
 import { acquireFrame, type Frame, releaseFrame } from './frame.ts';
 import { interpret } from './interpreter.ts';
-import { Progress, runtime } from './runtime.ts';
+import { Progress, pipelineFigures, runtime } from './runtime.ts';
 import { lanesOf, type PipelineRecord } from './statistics.ts';
 import { type Costs, costsOf, type Tier, type TierSetting, WORTH_WORKERS_MS } from './tiering.ts';
 import { charge } from './time-slice.ts';
@@ -60,7 +60,7 @@ export class PipelineDriver {
         if (!isLarge) frame = acquireFrame(this.pipeline.interpreterFrameBytes);
         if (!frame || !(yield* this.runInline(frame, units))) yield* this.runOnWorkers();
       }
-      const figures = runtime.pipelineStatistics(execution);
+      const figures = pipelineFigures(execution);
       runtime.closePipeline(execution);
       const record = {
         pipeline: index,

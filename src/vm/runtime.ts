@@ -20,8 +20,8 @@ interface ExecutionExports {
   advance(execution: Handle, frame: Uint8Array): number;
   /** Hands the rest of the pipeline, and the task that ran inline, to the workers. */
   launch(execution: Handle, lanes: number): void;
-  /** The tallies, and then seven figures for each lane. */
-  pipelineStatistics(execution: Handle): Float64Array;
+  /** Writes the tallies and then seven figures for each lane, if they fit. Gives how many there are. */
+  pipelineStatistics(execution: Handle, figures: Float64Array): number;
   /** Throws whatever stopped the workers. */
   closePipeline(execution: Handle): void;
   executionUsage(execution: Handle): { peakMemoryBytes: number; bytesRead: number };
@@ -35,6 +35,20 @@ interface ExecutionExports {
 }
 
 export const runtime = native<ExecutionExports>();
+
+let scratch = new Float64Array(256);
+
+/** The open pipeline's statistics. A new typed array for each would cost a small query a quarter of its time. */
+export function pipelineFigures(execution: Handle): number[] {
+  const count = runtime.pipelineStatistics(execution, scratch);
+  if (count > scratch.length) {
+    scratch = new Float64Array(count);
+    runtime.pipelineStatistics(execution, scratch);
+  }
+  const figures = new Array<number>(count);
+  for (let index = 0; index < count; index++) figures[index] = scratch[index];
+  return figures;
+}
 
 const loaded = new WeakMap<Program, Handle>();
 

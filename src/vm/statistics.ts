@@ -30,7 +30,7 @@ export interface PipelineRecord {
   readonly pipeline: number;
   readonly timeMs: number;
   readonly compileMs: number;
-  readonly figures: Float64Array;
+  readonly figures: readonly number[];
   /** Set for a pipeline without loops, which is the same in every tier. */
   readonly countAs: Tier | undefined;
 }
@@ -38,10 +38,10 @@ export interface PipelineRecord {
 const TIERS = ['interpreted', 'baseline', 'optimized'] as const;
 const LANE_FIGURES = 7;
 
-export function* lanesOf(pipeline: Pipeline, figures: Float64Array) {
+export function* lanesOf(pipeline: Pipeline, figures: readonly number[]) {
   for (let at = pipeline.calls.length + pipeline.counterCount; at < figures.length; at += LANE_FIGURES) {
-    const [units, nanoseconds, smallest, largest] = figures.subarray(at + TIERS.length);
-    yield { morsels: figures.subarray(at, at + TIERS.length), units, timeMs: nanoseconds / 1e6, smallest, largest };
+    const [units, nanoseconds, smallest, largest] = figures.slice(at + TIERS.length, at + LANE_FIGURES);
+    yield { morsels: figures.slice(at, at + TIERS.length), units, timeMs: nanoseconds / 1e6, smallest, largest };
   }
 }
 
