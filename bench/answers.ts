@@ -12,20 +12,36 @@ function sameCell(left: string | null, right: string | null): boolean {
   return Math.abs(a - b) <= TOLERANCE * Math.max(Math.abs(a), Math.abs(b), 1e-3);
 }
 
-const sameRow = (left: TextRow, right: TextRow) => left.length === right.length && left.every((cell, index) => sameCell(cell, right[index]));
+const sameRow = (left: TextRow, right: TextRow) =>
+  left.length === right.length && left.every((cell, index) => sameCell(cell, right[index]));
 
 function inAnyOrder(rows: readonly TextRow[]): TextRow[] {
-  const keyOf = (row: TextRow) => JSON.stringify(row.map((cell) => (isNumeral(cell) && /[.e]/i.test(cell) ? Number(Number(cell).toPrecision(7)) : isNumeral(cell) ? Number(cell) : cell)));
+  const keyOf = (row: TextRow) =>
+    JSON.stringify(
+      row.map((cell) =>
+        isNumeral(cell) && /[.e]/i.test(cell)
+          ? Number(Number(cell).toPrecision(7))
+          : isNumeral(cell)
+            ? Number(cell)
+            : cell,
+      ),
+    );
   const keyed = rows.map((row) => ({ row, key: keyOf(row) }));
   return keyed.sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key))).map(({ row }) => row);
 }
 
 /** Says how two answers differ, if they do. */
-export function difference(actual: readonly TextRow[], expected: readonly TextRow[], order: 'in order' | 'any order'): string | undefined {
+export function difference(
+  actual: readonly TextRow[],
+  expected: readonly TextRow[],
+  order: 'in order' | 'any order',
+): string | undefined {
   if (actual.length !== expected.length) return `${actual.length} rows against ${expected.length}`;
   const [left, right] = order === 'in order' ? [actual, expected] : [inAnyOrder(actual), inAnyOrder(expected)];
   const index = left.findIndex((row, at) => !sameRow(row, right[at]));
-  return index < 0 ? undefined : `row ${index + 1} is ${JSON.stringify(left[index])} against ${JSON.stringify(right[index])}`;
+  return index < 0
+    ? undefined
+    : `row ${index + 1} is ${JSON.stringify(left[index])} against ${JSON.stringify(right[index])}`;
 }
 
 /** Rows that tie under ORDER BY may rightly fall on either side of a LIMIT, so such answers are compared whole. */

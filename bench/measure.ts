@@ -36,7 +36,8 @@ async function checkAnswers([ours, ...others]: readonly Process[], sql: Sql): Pr
   const actual = await ours.answer(sql);
   for (const other of others) {
     const strictly = difference(actual, await other.answer(sql), 'in order');
-    const fault = strictly && difference(await ours.answer(sql, withoutLimit), await other.answer(sql, withoutLimit), 'any order');
+    const fault =
+      strictly && difference(await ours.answer(sql, withoutLimit), await other.answer(sql, withoutLimit), 'any order');
     if (fault) return `differs from ${other.contender.label}: ${fault}`;
   }
   return undefined;
@@ -72,10 +73,16 @@ export async function measure(workload: Workload, options: BenchOptions): Promis
       const steps: Timing[] = [];
       for (const sql of workload.setup) steps.push(await each.time(sql));
       const ms = steps.reduce((sum, step) => sum + step.ms, 0);
-      if (steps.length > 0) setup.push({ contender: each.contender.label, ms, peakBytes: Math.max(...steps.map((step) => step.peakBytes)) });
+      if (steps.length > 0)
+        setup.push({
+          contender: each.contender.label,
+          ms,
+          peakBytes: Math.max(...steps.map((step) => step.peakBytes)),
+        });
     }
     const queries: QueryResult[] = [];
-    for (const { name, sql } of workload.queries) queries.push(await measureQuery(processes, name, sql, workload.runs ?? options.runs));
+    for (const { name, sql } of workload.queries)
+      queries.push(await measureQuery(processes, name, sql, workload.runs ?? options.runs));
     return { name: workload.name, contenders: workload.contenders.map(({ label }) => label), setup, queries };
   } finally {
     await Promise.all(processes.map((each) => each.close()));

@@ -20,7 +20,10 @@ export class Process {
 
   constructor(contender: Contender) {
     this.contender = contender;
-    const [program, ...args] = 'command' in contender ? contender.command : [process.execPath, benchPath('engines', 'host.mjs'), JSON.stringify(contender)];
+    const [program, ...args] =
+      'command' in contender
+        ? contender.command
+        : [process.execPath, benchPath('engines', 'host.mjs'), JSON.stringify(contender)];
     this.child = spawn(program, args, { stdio: ['pipe', 'pipe', 'inherit'] });
     this.exited = once(this.child, 'exit');
     this.replies = createInterface({ input: this.child.stdout })[Symbol.asyncIterator]();

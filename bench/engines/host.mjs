@@ -12,7 +12,10 @@ const engines = {
     const { DuckDBInstance } = await import('@duckdb/node-api');
     const connection = await (await DuckDBInstance.create(':memory:', { threads: String(threads) })).connect();
     const run = async (sql) => (await connection.runAndReadAll(sql)).getRows();
-    return { run, texts: async (sql) => (await run(sql)).map((row) => row.map((value) => (value === null ? null : String(value)))) };
+    return {
+      run,
+      texts: async (sql) => (await run(sql)).map((row) => row.map((value) => (value === null ? null : String(value)))),
+    };
   },
 };
 

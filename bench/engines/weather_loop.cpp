@@ -67,7 +67,8 @@ std::map<std::string, Group> aggregate(size_t threadCount) {
   std::vector<std::thread> threads;
   for (size_t thread = 0; thread < threadCount; ++thread) {
     threads.emplace_back([&, thread] {
-      for (size_t block = thread; block < blocks.size(); block += threadCount) accumulate(blocks[block], partials[thread].data());
+      for (size_t block = thread; block < blocks.size(); block += threadCount)
+        accumulate(blocks[block], partials[thread].data());
     });
   }
   for (std::thread& thread : threads) thread.join();
@@ -76,7 +77,8 @@ std::map<std::string, Group> aggregate(size_t threadCount) {
     Group& total = totals[name];
     for (const auto& partial : partials) {
       const Group& part = partial[code];
-      total = {std::min(total.min, part.min), std::max(total.max, part.max), total.sum + part.sum, total.count + part.count};
+      total = {std::min(total.min, part.min), std::max(total.max, part.max), total.sum + part.sum,
+               total.count + part.count};
     }
   }
   return totals;
@@ -85,7 +87,8 @@ std::map<std::string, Group> aggregate(size_t threadCount) {
 void printRows(const std::map<std::string, Group>& totals) {
   const char* separator = "{\"rows\":[";
   for (const auto& [name, group] : totals) {
-    std::printf("%s[\"%s\",\"%.1f\",\"%.15f\",\"%.1f\"]", separator, name.c_str(), group.min / 10.0, group.sum / 10.0 / group.count, group.max / 10.0);
+    std::printf("%s[\"%s\",\"%.1f\",\"%.15f\",\"%.1f\"]", separator, name.c_str(), group.min / 10.0,
+                group.sum / 10.0 / group.count, group.max / 10.0);
     separator = ",";
   }
   std::printf("]}\n");
@@ -101,8 +104,10 @@ int main(int, char** arguments) {
       continue;
     }
     const auto started = std::chrono::steady_clock::now();
-    if (blocks.empty()) load(arguments[1]);
-    else aggregate(threads);
+    if (blocks.empty())
+      load(arguments[1]);
+    else
+      aggregate(threads);
     const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - started;
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);

@@ -5,8 +5,13 @@ import { benchPath, cachedData } from '../data.ts';
 import { duckdb, ours, quoted, type Suite } from '../suite.ts';
 
 function generate([program, ...args]: readonly string[], scale: number, folder: string): void {
-  const { error, status } = spawnSync(program, [...args, 'csv', '--scale-factor', String(scale), '--output-dir', folder], { stdio: 'inherit' });
-  if (error || status !== 0) throw new Error(`${program} makes this suite's data. Install it with: pip install ${program}`, { cause: error });
+  const { error, status } = spawnSync(
+    program,
+    [...args, 'csv', '--scale-factor', String(scale), '--output-dir', folder],
+    { stdio: 'inherit' },
+  );
+  if (error || status !== 0)
+    throw new Error(`${program} makes this suite's data. Install it with: pip install ${program}`, { cause: error });
 }
 
 function tpcSuite(name: string, title: string, generator: readonly string[]): Suite {
@@ -18,8 +23,15 @@ function tpcSuite(name: string, title: string, generator: readonly string[]): Su
     yield {
       name: `${title} at scale factor ${scale}, in memory`,
       contenders: [ours(threads), duckdb(threads)],
-      setup: [schema, ...tables.map((table) => `COPY ${table} FROM ${quoted(join(data, `${table}.csv`))} (HEADER true, DELIMITER ',')`)],
-      queries: files.sort().map((file) => ({ name: basename(file, '.sql'), sql: readFileSync(join(folder, file), 'utf8') })),
+      setup: [
+        schema,
+        ...tables.map(
+          (table) => `COPY ${table} FROM ${quoted(join(data, `${table}.csv`))} (HEADER true, DELIMITER ',')`,
+        ),
+      ],
+      queries: files
+        .sort()
+        .map((file) => ({ name: basename(file, '.sql'), sql: readFileSync(join(folder, file), 'utf8') })),
     };
   };
 }

@@ -1,6 +1,15 @@
 import { execFileSync } from 'node:child_process';
 import { benchPath, cachedData } from '../data.ts';
-import { type BenchOptions, type Contender, duckdb, ours, quoted, type Sql, type Suite, type Workload } from '../suite.ts';
+import {
+  type BenchOptions,
+  type Contender,
+  duckdb,
+  ours,
+  quoted,
+  type Sql,
+  type Suite,
+  type Workload,
+} from '../suite.ts';
 import { type WeatherShape, weatherFile } from './weather-data.ts';
 
 const PLAIN: WeatherShape = { name: 'plain', stations: 413, decimals: 1, delimiter: ';' };
@@ -26,11 +35,18 @@ function overFile(shape: WeatherShape, rows: number, statement: (table: string) 
   const pair = `${key}: 'VARCHAR', ${value}: 'DOUBLE'`;
   const columns = shape.wide ? `sensor: 'BIGINT', day: 'DATE', ${pair}, note: 'VARCHAR'` : pair;
   const dialect = `delim = '${shape.delimiter}', quote = '"', escape = '"', header = ${shape.header === true}`;
-  return { morselvm: statement(path), duckdb: statement(`read_csv(${path}, auto_detect = false, ${dialect}, columns = {${columns}})`) };
+  return {
+    morselvm: statement(path),
+    duckdb: statement(`read_csv(${path}, auto_detect = false, ${dialect}, columns = {${columns}})`),
+  };
 }
 
 function fromCsv(shape: WeatherShape, rows: number, contenders: readonly Contender[]): Omit<Workload, 'name'> {
-  return { contenders, setup: [], queries: [{ name: 'csv', sql: overFile(shape, rows, (table) => queryOver(shape, table)) }] };
+  return {
+    contenders,
+    setup: [],
+    queries: [{ name: 'csv', sql: overFile(shape, rows, (table) => queryOver(shape, table)) }],
+  };
 }
 
 function fromMemory(shape: WeatherShape, rows: number, contenders: readonly Contender[]): Omit<Workload, 'name'> {
@@ -40,11 +56,17 @@ function fromMemory(shape: WeatherShape, rows: number, contenders: readonly Cont
 
 function handWritten(rows: number, threads: number): Contender {
   const source = benchPath('engines', 'weather_loop.cpp');
-  const program = cachedData('weather-loop', (path) => execFileSync('c++', ['-std=c++20', '-O3', '-march=native', '-pthread', source, '-o', path]));
+  const program = cachedData('weather-loop', (path) =>
+    execFileSync('c++', ['-std=c++20', '-O3', '-march=native', '-pthread', source, '-o', path]),
+  );
   return { label: 'hand-written C++', command: [program, weatherFile(PLAIN, rows), String(threads)] };
 }
 
-function* selected({ only }: BenchOptions, rows: number, makers: Record<string, () => Omit<Workload, 'name'>>): Generator<Workload> {
+function* selected(
+  { only }: BenchOptions,
+  rows: number,
+  makers: Record<string, () => Omit<Workload, 'name'>>,
+): Generator<Workload> {
   for (const [name, make] of Object.entries(makers)) {
     if (only.test(name)) yield { name: `1BRC, ${rows.toLocaleString('en')} rows, ${name}`, ...make() };
   }

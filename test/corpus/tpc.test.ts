@@ -1,0 +1,40 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { difference } from '../../bench/answers.ts';
+import { type Database, open } from '../../src/index.ts';
+import { corpusPath, describeCorpus } from '../support/corpus.ts';
+import { TIERS } from '../support/modes.ts';
+
+const SUITES = [
+  { name: 'tpch', scale: 'sf0.01', count: 22 },
+  { name: 'tpcds', scale: 'sf0.02', count: 99 },
+];
+
+function readAnswer(path: string) {
+  const [, ...lines] = readFileSync(path, 'utf8').replace(/\n$/, '').split('\n');
+  return lines.map((line) => line.split('|').map((cell) => (cell === 'NULL' ? null : cell)));
+}
+
+for (const { name, scale, count } of SUITES) {
+  describeCorpus(name, () => {
+    const path = (...parts: string[]) => corpusPath('queries', name, ...parts);
+    const queries = Array.from({ length: count }, (_, index) => `q${String(index + 1).padStart(2, '0')}`);
+
+    describe.each(TIERS)('%s', (tier) => {
+      let db: Database;
+      beforeAll(async () => {
+        db = open({ tier, threads: 3 });
+        await db.query(readFileSync(path('schema.sql'), 'utf8'));
+        for (const file of readdirSync(path('data', scale))) {
+          await db.query(`COPY ${file.split('.')[0]} FROM '${path('data', scale, file)}' (HEADER true, DELIMITER '|')`);
+        }
+      });
+      afterAll(() => db.close());
+
+      it.each(queries)('%s', async (query) => {
+        const rows = await db.query(readFileSync(path(`${query}.sql`), 'utf8')).texts();
+        expect(difference(rows, readAnswer(path('answers', scale, `${query}.csv`)), 'in order')).toBeUndefined();
+      });
+    });
+  });
+}
