@@ -1,5 +1,5 @@
 import type { Span } from '../errors.ts';
-import { bindError, foldName, suggestion } from './names.ts';
+import { bindError, foldName, sameName, suggestion } from './names.ts';
 
 interface Declaration<Value> {
   /** In SQL. */
@@ -33,7 +33,9 @@ export function parseByteSize(text: string): number | undefined {
 
 function parseTimeZone(text: string): string | undefined {
   try {
-    return new Intl.DateTimeFormat('en', { timeZone: text }).resolvedOptions().timeZone;
+    const { timeZone } = new Intl.DateTimeFormat('en', { timeZone: text }).resolvedOptions();
+    // Intl also turns some current names into old ones, such as Asia/Kolkata into Asia/Calcutta.
+    return sameName(timeZone, text) ? timeZone : text;
   } catch {
     return undefined;
   }
