@@ -79,7 +79,9 @@ describe('large statements', { timeout: 60_000 }, () => {
     const db = testDatabase();
     expect(await scalar(db, `SELECT ${series(900, () => 'range', ' + ')} FROM range(1, 2)`)).toBe(900);
     expect(await scalar(db, chainedTables(150))).toBe(150);
-    expect(await scalar(db, `SELECT count(*) FROM (${series(1000, (at) => `SELECT ${at}`, ' UNION ALL ')})`)).toBe(1000);
+    expect(await scalar(db, `SELECT count(*) FROM (${series(1000, (at) => `SELECT ${at}`, ' UNION ALL ')})`)).toBe(
+      1000,
+    );
   });
 
   it.each([
@@ -89,7 +91,7 @@ describe('large statements', { timeout: 60_000 }, () => {
     ['set operations', series(20_000, () => 'SELECT 1', ' EXCEPT ')],
     ['common tables', chainedTables(5000)],
     ['aliases that double', `SELECT true AS a0, ${series(60, (at) => `a${at} AND a${at} AS a${at + 1}`)}`],
-    ['operands that double', `SELECT ${'nullif('.repeat(60)}range${', 1)'.repeat(60)} FROM range(1)`],
+    ['operands that double', `SELECT ${'('.repeat(60)}true${' BETWEEN false AND true)'.repeat(60)}`],
   ])('fail with LIMIT on too many %s', async (_, sql) => {
     expect((await failureOf(testDatabase().query(sql))).code).toBe('LIMIT');
   });
@@ -101,7 +103,11 @@ describe('a query that comes again with other values', () => {
     ['a series', (n: number) => `SELECT count(*) FROM range(${n})`, [1, 2, 3, 4]],
     ['a sign', (n: number) => `SELECT -${n} AS x`, [-1, -2, -3, -4]],
     ['a position', (n: number) => `SELECT max(x) FROM (SELECT 'p' AS x, 'q', 'r', 's' ORDER BY ${n})`, [...'pppp']],
-    ['a narrow type', (n: number) => `SELECT typeof(0::TINYINT + ${n * 40}) AS x`, ['TINYINT', 'TINYINT', 'TINYINT', 'INTEGER']],
+    [
+      'a narrow type',
+      (n: number) => `SELECT typeof(0::TINYINT + ${n * 40}) AS x`,
+      ['TINYINT', 'TINYINT', 'TINYINT', 'INTEGER'],
+    ],
   ])('follows them in %s', async (_, sql, expected) => {
     const db = testDatabase();
     for (const [at, value] of expected.entries()) expect(await scalar(db, sql(at + 1))).toBe(value);

@@ -2,6 +2,7 @@ import type { Builder } from '../../bytecode/builder.ts';
 import { lowerCast } from '../../types/cast.ts';
 import { commonType } from '../../types/coercion.ts';
 import { comparable } from '../../types/compare.ts';
+import { BOOLEAN } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { type Example, scalar } from '../define.ts';
 
@@ -33,6 +34,22 @@ const extreme = (name: string, kind: 'min' | 'max', example: Example) =>
 export const choices = [
   extreme('greatest', 'max', ['greatest(1, NULL, 2.5)', '2.5']),
   extreme('least', 'min', ["least('pear', 'apple')", 'apple']),
+  scalar('$between', {
+    doc: 'BETWEEN for a value that must be computed only once, such as `random()`.',
+    examples: [],
+    signature: '(value T, low T, high T) → BOOLEAN',
+    resolve: (args) => ({
+      parameters: args.map(({ type }) => type),
+      returns: BOOLEAN,
+      lowerNullable(b, [value, low, high]) {
+        const exceeds = (left: Value, right: Value) =>
+          b.all([left.valid, right.valid, b.less(comparable(b, right), comparable(b, left))]);
+        const isOutside = b.or(exceeds(low, value), exceeds(value, high));
+        const isKnown = b.or(isOutside, b.all([value.valid, low.valid, high.valid]));
+        return { type: BOOLEAN, data: b.not(isOutside), valid: isKnown };
+      },
+    }),
+  }),
   scalar('nullif', {
     doc: 'NULL where the two are equal, and otherwise `value`.',
     examples: [

@@ -2,7 +2,8 @@ import { bindError } from '../../catalog/names.ts';
 import type { Span } from '../../errors.ts';
 import { bindAggregate } from '../../functions/registry.ts';
 import type * as ast from '../../sql/ast.ts';
-import { type Expression, expressionKey, reference } from '../expression.ts';
+import { INTEGER } from '../../types/sql-type.ts';
+import { constant, type Expression, expressionKey, reference } from '../expression.ts';
 import type { AggregateCall } from '../logical.ts';
 import type { Binder } from './binder.ts';
 import { bindArguments, expectArguments, refuseModifiers } from './calls.ts';
@@ -10,7 +11,7 @@ import { binderOf, type Clause, located, spanOf } from './clause.ts';
 import { levelsFrom } from './columns.ts';
 import { bindCondition, bindExpression } from './expression.ts';
 import { bindSortKeys } from './ordering.ts';
-import { call, cast } from './typing.ts';
+import { call, cast, choose, comparison, unify } from './typing.ts';
 
 export function aggregateCall(
   binder: Binder,
@@ -28,6 +29,21 @@ export function aggregateCall(
 const countsRows = ({ name, arguments: [first, other] }: ast.CallExpression): boolean =>
   name === 'count' && first?.kind === 'star' && !other;
 
+/** A negative fraction counts from the greatest value. There is no negative zero, so 0 becomes 1. */
+function fromTop(binder: Binder, fraction: Expression, span: Span): Expression {
+  if (fraction.kind === 'call' && fraction.binding.name === 'list_value') {
+    return call(
+      binder,
+      'list_value',
+      fraction.args.map((element) => fromTop(binder, element, span)),
+      span,
+    );
+  }
+  const [zero, one] = [0n, 1n].map((value) => constant(INTEGER, value));
+  const [greatest, negated] = unify(binder, [one, call(binder, '-', [fraction], span)], 'combine', 'A quantile', span);
+  return choose(comparison(binder, '=', fraction, zero, span), greatest, negated);
+}
+
 /** An aggregate with all that modifies it, for a group or for a window. */
 export function resolveAggregate(clause: Clause, written: ast.CallExpression): AggregateCall {
   refuseModifiers(written, ['DISTINCT', 'ORDER BY', 'FILTER']);
@@ -37,7 +53,7 @@ export function resolveAggregate(clause: Clause, written: ast.CallExpression): A
   const { operands, names } = bindArguments(clause, node);
   const order = bindSortKeys(clause, node.orderBy ?? []);
   const isQuantile = node.spelling === 'withinGroup' && node.name !== 'mode';
-  if (isQuantile && order[0].descending && operands.length === 2) operands[1] = call(binder, '-', [operands[1]], span);
+  if (isQuantile && order[0].descending && operands.length === 2) operands[1] = fromTop(binder, operands[1], span);
   const aggregate = aggregateCall(binder, node.name, operands, span, names);
   const { orderSensitive, ignoresRepeats } = aggregate.binding;
   const orderBy = orderSensitive && order.length > 0 && !isQuantile ? order : undefined;

@@ -14,7 +14,7 @@ import { literalValue } from './literals.ts';
 /** Later stages recurse as deeply as the plan goes, so this keeps all of them within the stack. */
 const MAX_DEPTH = 1000;
 /** Aliases and views are expanded at each use, so a short text can stand for a huge plan. */
-const MAX_WORK = 3_000_000;
+const MAX_WORK = 2_500_000;
 
 /** Thrown where binding meets a file that is not open yet. Binding starts again once it is. */
 export class FileNeeded {
@@ -39,7 +39,9 @@ export class Binder {
   readonly slots: ParameterSlot[] = [];
   readonly pinnedLiterals = new Set<number>();
   readonly pinnedParameters = new Set<ParameterId>();
+  /** These counts grow as binding goes on, so that one can tell what some stretch of the statement holds. */
   subqueryCount = 0;
+  volatileCount = 0;
   parameterCount = 0;
   work = 0;
   depth = 0;

@@ -6,9 +6,9 @@ import { constant, type Expression } from '../expression.ts';
 import { bindAggregateCall, bindGroupingCall } from './aggregates.ts';
 import { binderOf, type Clause, counted, spanOf } from './clause.ts';
 import { SESSION_VALUES } from './columns.ts';
-import { bindCase, bindExpression, repeatable } from './expression.ts';
+import { bindCase, bindExpression } from './expression.ts';
 import { bindText } from './options.ts';
-import { call, choose, coalesce, comparison, unify } from './typing.ts';
+import { call, coalesce, unify } from './typing.ts';
 import { bindUnnest, isUnnest } from './unnest.ts';
 import { bindWindowCall, needsWindow } from './windows.ts';
 
@@ -45,15 +45,6 @@ function bindCoalesce(clause: Clause, node: ast.CallExpression): Expression {
   return coalesce(unify(binderOf(clause), operands, 'combine', node.name.toUpperCase(), spanOf(clause, node)));
 }
 
-function bindNullIf(clause: Clause, node: ast.CallExpression): Expression {
-  expectArguments(node, 2);
-  const value = repeatable(clause, node.arguments[0]);
-  const other = bindExpression(clause, node.arguments[1]);
-  const result = value();
-  const isEqual = comparison(binderOf(clause), '=', value(), other, spanOf(clause, node));
-  return choose(isEqual, constant(result.type, null), result);
-}
-
 function bindIf(clause: Clause, node: ast.CallExpression): Expression {
   expectArguments(node, 3);
   const [when, result, otherwise] = node.arguments;
@@ -71,10 +62,9 @@ function bindCurrentSetting(clause: Clause, node: ast.CallExpression): Expressio
 const FORMS = new Map<string, Form>([
   ['coalesce', bindCoalesce],
   ['ifnull', bindCoalesce],
-  ['nullif', bindNullIf],
   ['if', bindIf],
-  ['grouping', (clause, node) => bindGroupingCall(clause, node)],
-  ['grouping_id', (clause, node) => bindGroupingCall(clause, node)],
+  ['grouping', bindGroupingCall],
+  ['grouping_id', bindGroupingCall],
   ['current_setting', bindCurrentSetting],
 ]);
 

@@ -46,8 +46,6 @@ function bindRules(binder: Binder, node: ast.CreateTable, fields: readonly Field
     primary,
     columns: columnIndexes(lastPart(node.name), fields, columns),
   }));
-  const [, second] = node.keys.filter(({ primary }) => primary);
-  if (second) throw bindError('A table can have only one PRIMARY KEY. Use UNIQUE for the others.', second.span);
   const notNull = new Set(keys.find(({ primary }) => primary)?.columns);
   const defaults = new Map<number, ast.Expression>();
   for (const [index, column] of node.columns.entries()) {
@@ -110,8 +108,10 @@ export function bindCreateSchema({ context: { catalog } }: Binder, node: ast.Cre
   if ((existing && node.onExisting === 'error') || sameName(name, 'information_schema')) {
     throw bindError(`Schema "${name}" already exists.`, span);
   }
-  if (existing) checkDroppable(existing, false, node.name);
-  if (existing) return NO_CHANGE;
+  if (existing) {
+    checkDroppable(existing, false, node.name);
+    return NO_CHANGE;
+  }
   return change(() => catalog.createSchema(parts.length > 1 ? parts[0] : catalog.current.catalog, name, span));
 }
 

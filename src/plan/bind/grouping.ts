@@ -15,6 +15,7 @@ import type { Binder } from './binder.ts';
 import { assign } from './plans.ts';
 import type { Scope } from './scope.ts';
 import { bigint } from './typing.ts';
+import { Unnests } from './unnest.ts';
 
 export const sortKeysKey = (keys: readonly SortKey[] = []): string =>
   keys
@@ -24,6 +25,8 @@ export const sortKeysKey = (keys: readonly SortKey[] = []): string =>
 /** The keys and aggregates of one SELECT, which is grouped if it has GROUP BY, HAVING or any aggregate. */
 export class Grouping {
   readonly keys: Assignment[] = [];
+  /** What the keys unnest, before rows are grouped. */
+  readonly unnests: Unnests;
   /** The first column that was used outside a key or an aggregate: an error if the query is grouped. */
   ungrouped: ExpressionOf<'column'> | undefined;
   private sets: { readonly sets: readonly (readonly number[])[]; readonly column: Column } | undefined;
@@ -37,6 +40,7 @@ export class Grouping {
   constructor(binder: Binder, scope: Scope) {
     this.binder = binder;
     this.scope = scope;
+    this.unnests = new Unnests(binder);
   }
 
   get hasAggregates(): boolean {
@@ -84,7 +88,9 @@ export class Grouping {
       const index = this.indexOf(expression);
       if (index !== undefined) return reference(this.keys[index].column);
     }
-    if (expression.kind === 'column' && this.scope.gave(expression.column)) this.ungrouped ??= expression;
+    if (expression.kind === 'column' && (this.scope.gave(expression.column) || this.unnests.gave(expression.column))) {
+      this.ungrouped ??= expression;
+    }
     return mapArguments(expression, (argument) => this.lift(argument));
   }
 
@@ -106,6 +112,6 @@ export class Grouping {
       throw bindError(`Column "${column.name}" has no single value in a group. ${remedy}`, span);
     }
     const aggregates = [...this.aggregates.values()];
-    return { kind: 'aggregate', input, keys: this.keys, aggregates, groupingSets: this.sets };
+    return { kind: 'aggregate', input: this.unnests.over(input), keys: this.keys, aggregates, groupingSets: this.sets };
   }
 }

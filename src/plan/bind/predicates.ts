@@ -5,7 +5,7 @@ import { and, type Comparison, compare, type Expression, FALSE, or } from '../ex
 import { binderOf, type Clause, counted, spanOf } from './clause.ts';
 import { bindExpression, negateIf, repeatable } from './expression.ts';
 import { anyOfList, anyOfQuery } from './subqueries.ts';
-import { comparison, unify, unifyOrdered } from './typing.ts';
+import { call, cast, comparison, unify, unifyOrdered } from './typing.ts';
 
 const OPPOSITE: Readonly<Record<ast.ComparisonOperator, ast.ComparisonOperator>> = {
   '=': '<>',
@@ -55,11 +55,15 @@ export function bindComparison(clause: Clause, node: ast.ComparisonExpression): 
 }
 
 export function bindBetween(clause: Clause, node: ast.BetweenExpression): Expression {
+  const binder = binderOf(clause);
+  const span = spanOf(clause, node);
+  const { volatileCount } = binder;
   const operand = repeatable(clause, node.operand);
-  const written = [operand(), operand(), bindExpression(clause, node.low), bindExpression(clause, node.high)];
-  const [first, second, low, high] = unifyOrdered(binderOf(clause), written, 'BETWEEN', spanOf(clause, node));
-  const again = written[0] === written[1] ? first : second;
-  return and([compare('>=', first, low), compare('<=', again, high)]);
+  const isVolatile = binder.volatileCount > volatileCount;
+  const written = [operand(), bindExpression(clause, node.low), bindExpression(clause, node.high)];
+  const [value, low, high] = unifyOrdered(binder, written, 'BETWEEN', span);
+  if (isVolatile) return call(binder, '$between', [value, low, high], span);
+  return and([compare('>=', value, low), compare('<=', cast(binder, operand(), value.type, span), high)]);
 }
 
 export function bindIn(clause: Clause, node: Pick<ast.InExpression, 'operand' | 'items' | 'span'>): Expression {

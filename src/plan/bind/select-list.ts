@@ -2,7 +2,7 @@ import { bindError, foldName } from '../../catalog/names.ts';
 import type { Span } from '../../errors.ts';
 import type * as ast from '../../sql/ast.ts';
 import { columnName } from '../../sql/print.ts';
-import { type Expression, isVolatile } from '../expression.ts';
+import type { Expression } from '../expression.ts';
 import { binderOf, type Clause } from './clause.ts';
 import { bindColumn, type NamedExpression } from './columns.ts';
 import { bindExpression } from './expression.ts';
@@ -59,8 +59,9 @@ export class SelectList {
   }
 
   bindAlias(clause: Clause, index: number, span: Span): Expression {
+    const { volatileCount } = binderOf(clause);
     const expression = this.bindItem(clause, index);
-    if (!isVolatile(expression)) return expression;
+    if (binderOf(clause).volatileCount === volatileCount) return expression;
     const cause = `The alias "${this.items[index].alias}" would get a new value each time that it is used.`;
     throw bindError(`${cause} Compute it in a subquery.`, span);
   }

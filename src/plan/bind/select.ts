@@ -31,11 +31,9 @@ export function bindSelect(environment: Environment, select: ast.Select, orderBy
 
   const grouping = new Grouping(binder, scope);
   if (select.groupBy) {
-    const unnests = new Unnests(binder);
-    const groupBy = new GroupBy(clause('GROUP BY', { unnests }), list, grouping);
+    const groupBy = new GroupBy(clause('GROUP BY', { unnests: grouping.unnests }), list, grouping);
     if (select.groupBy === 'all') groupBy.bindAll(select.windows);
     else groupBy.bind(select.groupBy);
-    plan = unnests.over(plan);
   }
   const condition = (node: ast.Expression | undefined, place: string, allowed: Partial<Clause>) =>
     node && grouping.lift(bindCondition(clause(place, { grouping, ...allowed }), node));

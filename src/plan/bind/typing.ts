@@ -119,6 +119,7 @@ export function call(
   const given = operands.map((operand, at) => binder.argument(operand, names?.[at]));
   const binding = located(span, () => bindScalar(name, given, { settings: binder.settings, span }));
   const args = operands.map((operand, at) => cast(binder, operand, binding.parameters[at], span));
+  if (binding.varies === 'row') binder.volatileCount++;
   return { kind: 'call', binding, type: binding.returns, args, span };
 }
 

@@ -33,6 +33,14 @@ export class Unnests {
     return depth > 1 ? this.add(reference(entry.column), depth - 1) : entry.column;
   }
 
+  has(list: Expression, depth: number): boolean {
+    return this.steps[depth - 1]?.has(expressionKey(list)) ?? false;
+  }
+
+  gave(column: Column): boolean {
+    return this.steps.length > 0 && [...this.steps[0].values()].some((entry) => entry.column === column);
+  }
+
   over(input: Plan): Plan {
     return this.steps.reduceRight<Plan>(
       (plan, step) => ({ kind: 'unnest', input: plan, lists: [...step.values()] }),
@@ -79,7 +87,10 @@ export function bindUnnest(clause: Clause, node: ast.CallExpression): UnnestedVa
   }
   let depth = 0;
   for (let type: SqlType = value.type; type.id === 'LIST' && depth < mostDepth; type = type.element) depth++;
-  const element = depth > 0 ? reference(unnests.add(clause.grouping?.lift(value) ?? value, depth)) : value;
+  const { grouping } = clause;
+  let element = value;
+  if (grouping?.unnests.has(value, depth)) element = reference(grouping.unnests.add(value, depth));
+  else if (depth > 0) element = reference(unnests.add(grouping?.lift(value) ?? value, depth));
   const spread = ({ expression, name }: UnnestedValue, levels: number): UnnestedValue[] => {
     if (levels < 1 || expression.type.id !== 'STRUCT') return [{ expression, name }];
     const [binder, span] = [binderOf(clause), spanOf(clause, node)];
