@@ -13,7 +13,7 @@ async function expectColumnsOfDuckDb(schema: string, queries: readonly string[])
   for (const sql of queries) {
     const result = await duck.run(sql);
     const expected = result.columnNames().map((name, at) => ({ name, type: String(result.columnType(at)) }));
-    expect.soft(await db.query(sql).columns(), sql).toEqual(expected);
+    await expect.soft(db.query(sql).columns(), sql).resolves.toEqual(expected);
   }
   duck.closeSync();
   instance.closeSync();
@@ -42,6 +42,7 @@ it('names and types columns as DuckDB does', async () => {
     'SELECT * FROM t JOIN (SELECT 1::BIGINT AS A) USING (a)',
     'SELECT * FROM t FULL JOIN (SELECT 1::BIGINT AS a) USING (a)',
     'SELECT * FROM range(1), range(1) AS r, unnest([1]) WITH ORDINALITY, (VALUES (1, 2.5))',
+    'SELECT sum(a) OVER w, first(a) OVER (w ROWS 1 PRECEDING) FROM t WINDOW w AS (ORDER BY d)',
     'SELECT d FROM t UNION SELECT c FROM t',
     'SELECT GROUPING(a), count(*), sum(d), avg(c) FROM t GROUP BY ROLLUP (a)',
   ]);

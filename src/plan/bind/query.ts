@@ -1,5 +1,6 @@
 import { foldName, sameName } from '../../catalog/names.ts';
 import type * as ast from '../../sql/ast.ts';
+import { isIntegral } from '../../types/sql-type.ts';
 import { type Expression, reference } from '../expression.ts';
 import type { Assignment } from '../logical.ts';
 import { bareClause, type Environment, syntaxKey } from './clause.ts';
@@ -38,6 +39,8 @@ function bindValues(environment: Environment, values: ast.Values): Rows {
   const span = environment.origin ?? values.span;
   const cells = values.rows[0].map((_, at) => {
     const written = values.rows.map((row) => bindExpression(clause, row[at]));
+    // An integer in the first row keeps its type, so that later rows cannot narrow the column.
+    if (isIntegral(written[0].type)) written[0] = { ...written[0] };
     return unify(binder, written, 'combine', `Column ${at + 1} of VALUES`, span);
   });
   const names = cells.map((_, at) => `col${at}`);

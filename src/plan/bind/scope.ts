@@ -106,11 +106,12 @@ export class Scope {
     return table;
   }
 
-  /** What `*` stands for. */
-  columns(): ScopeColumn[] {
+  /** What `*` stands for. Columns that USING merged come once, unless one of them is to stand `apart`. */
+  columns(apart: (member: ScopeColumn) => boolean = () => false): ScopeColumn[] {
     const seen = new Set<MergedColumn>();
     return this.tables
-      .flatMap((table) => table.columns().map(unqualified))
+      .flatMap((table) => table.columns())
+      .map((column) => (membersOf(unqualified(column)).some(apart) ? column : unqualified(column)))
       .filter(({ merged }) => !merged || (!seen.has(merged) && seen.add(merged)));
   }
 

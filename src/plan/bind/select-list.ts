@@ -85,12 +85,11 @@ export class SelectList {
     if (alias !== undefined) return { expression, name: alias, namedBy: 'alias' };
     if (name !== undefined) return { expression, name, namedBy: 'column' };
     const { origin, namesUnseen } = clause.environment;
-    const isSeen = !origin && !namesUnseen;
-    return {
-      expression,
-      name: columnName(node, isSeen ? binderOf(clause).pinnedLiterals : undefined),
-      namedBy: 'text',
-    };
+    const usedLiterals = origin || namesUnseen ? undefined : binderOf(clause).pinnedLiterals;
+    const text = columnName(node, usedLiterals, (window) =>
+      clause.windows?.defines(window) ? clause.windows.complete(window) : window,
+    );
+    return { expression, name: text, namedBy: 'text' };
   }
 
   private within(clause: Clause, index: number): Clause {

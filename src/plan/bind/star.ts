@@ -1,4 +1,4 @@
-import { bindError, foldName, suggestion } from '../../catalog/names.ts';
+import { bindError, foldName, sameName, suggestion } from '../../catalog/names.ts';
 import type * as ast from '../../sql/ast.ts';
 import type { Expression } from '../expression.ts';
 import { binderOf, type Clause, spanOf } from './clause.ts';
@@ -24,7 +24,14 @@ function candidatesOf(clause: Clause, star: ast.StarExpression): Candidate[] {
   });
   if (qualifier.length === 0) {
     if (clause.scope.tables.length === 0) throw bindError('* needs a FROM clause to take columns from.', star.span);
-    return clause.scope.columns().map((column) => offer(clause, column));
+    const isExcludedAlone = (member: ScopeColumn) =>
+      star.exclude.some(
+        ({ parts }) =>
+          parts.length > 1 &&
+          sameName(parts[parts.length - 1], nameOf(member)) &&
+          member.table.answersTo(parts.slice(0, -1)),
+      );
+    return clause.scope.columns(isExcludedAlone).map((column) => offer(clause, column));
   }
   for (const level of levelsFrom(clause)) {
     const table = level.scope.table(qualifier, star.span);

@@ -1,6 +1,6 @@
 import type { TableSource } from '../../sources/table-source.ts';
-import { checkRuleNames } from '../optimize.ts';
 import type * as ast from '../../sql/ast.ts';
+import { checkRuleNames } from '../optimize.ts';
 import { Binder, FileNeeded, fileKey } from './binder.ts';
 import type { BindContext, BoundBody, BoundChange, BoundQuery, BoundStatement, BoundWrite } from './bound.ts';
 import { bareClause, unsupported } from './clause.ts';

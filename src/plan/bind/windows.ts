@@ -3,7 +3,7 @@ import { isAggregate, isScalar } from '../../functions/registry.ts';
 import type * as ast from '../../sql/ast.ts';
 import { BIGINT, DOUBLE, type SqlType } from '../../types/sql-type.ts';
 import { type Column, constant, type Expression, expressionKey, reference } from '../expression.ts';
-import type { FrameBound, NavigationFunction, Plan, RankingFunction, SortKey, WindowCall } from '../logical.ts';
+import type { Frame, FrameBound, NavigationFunction, Plan, RankingFunction, SortKey, WindowCall } from '../logical.ts';
 import { resolveAggregate } from './aggregates.ts';
 import { expectArguments, refuseModifiers } from './calls.ts';
 import { binderOf, type Clause, spanOf, unsupported } from './clause.ts';
@@ -39,6 +39,10 @@ export class Windows {
         throw bindError(`Window "${definition.name}" is defined twice.`, definition.span);
       this.named.set({ ...definition, window: this.complete(definition.window) });
     }
+  }
+
+  defines({ base }: ast.WindowSpecification): boolean {
+    return base !== undefined && this.named.get(base.name) !== undefined;
   }
 
   /** The specification with all that it takes from a named window. */
@@ -113,10 +117,21 @@ const SYNONYMS = new Map([
 
 export const needsWindow = (name: string): boolean => BUILT_INS.has(name);
 
-type Resolved = Omit<WindowCall, 'frame'>;
+/** `ownOrder` is the ORDER BY among an aggregate's arguments. */
+type Resolved = Omit<WindowCall, 'frame'> & { readonly ownOrder?: readonly SortKey[] | undefined };
+
+const WHOLE_PARTITION: Frame = {
+  unit: 'rows',
+  start: { kind: 'unbounded' },
+  end: { kind: 'unbounded' },
+  exclude: 'none',
+};
 
 function orderedCall(node: ast.CallExpression) {
-  return unsupported(`ORDER BY inside ${node.name}(...) OVER is not supported. Order the window instead.`, node.span);
+  return unsupported(
+    `ORDER BY inside ${node.name}(...) is not supported over this window. Order the window instead.`,
+    node.span,
+  );
 }
 
 function resolveBuiltIn(clause: Clause, node: ast.CallExpression, { name, arity, returns }: BuiltIn): Resolved {
@@ -144,8 +159,7 @@ function resolveWindowAggregate(clause: Clause, node: ast.CallExpression): Resol
     throw bindError(`${node.name} is not a window function or an aggregate, so it cannot take OVER.${hint}`, node.span);
   }
   const { column, binding, args, filter, distinct, orderBy } = resolveAggregate(clause, node);
-  if (orderBy) throw orderedCall(node);
-  return { column, function: binding, args, filter, distinct };
+  return { column, function: binding, args, filter, distinct, ownOrder: orderBy };
 }
 
 export function bindWindowCall(outer: Clause, node: ast.CallExpression, over: ast.WindowSpecification): Expression {
@@ -156,10 +170,13 @@ export function bindWindowCall(outer: Clause, node: ast.CallExpression, over: as
   const liftBound = (bound: FrameBound) => ('value' in bound ? { ...bound, value: lift(bound.value) } : bound);
 
   const builtIn = BUILT_INS.get(SYNONYMS.get(node.name) ?? node.name);
-  const call = builtIn ? resolveBuiltIn(clause, node, builtIn) : resolveWindowAggregate(clause, node);
+  const { ownOrder, ...call } = builtIn ? resolveBuiltIn(clause, node, builtIn) : resolveWindowAggregate(clause, node);
   const specification = windows.complete(over);
   const partitionBy = specification.partitionBy.map((key) => lift(bindExpression(clause, key)));
-  const plain = { frame: DEFAULT_FRAME, orderBy: bindSortKeys(clause, specification.orderBy) };
+  if (ownOrder && (specification.frame || specification.orderBy.length > 0)) throw orderedCall(node);
+  const plain = ownOrder
+    ? { frame: WHOLE_PARTITION, orderBy: ownOrder }
+    : { frame: DEFAULT_FRAME, orderBy: bindSortKeys(clause, specification.orderBy) };
   const framed = specification.frame ? bindFrame(clause, specification, specification.frame, plain.orderBy) : plain;
   const { frame, orderBy } = builtIn && !builtIn.usesFrame ? plain : framed;
   const column = windows.add(

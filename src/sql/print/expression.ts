@@ -34,12 +34,17 @@ const operatorSymbols = new Map([
 ]);
 const exclusions = { noOthers: '', currentRow: 'CURRENT ROW', group: 'GROUP', ties: 'TIES' };
 
+/** Writes out what a window takes from a named one. */
+export type WindowCompleter = (window: WindowSpecification) => WindowSpecification;
+
 /** Writes expressions as DuckDB does when it names a column after one. */
 export class ExpressionPrinter {
   private readonly usedLiterals: Set<number> | undefined;
+  private readonly completeWindow: WindowCompleter;
   private depth = 0;
 
-  constructor(usedLiterals: Set<number> | undefined) {
+  constructor(usedLiterals: Set<number> | undefined, completeWindow: WindowCompleter = (window) => window) {
+    this.completeWindow = completeWindow;
     this.usedLiterals = usedLiterals;
   }
 
@@ -190,7 +195,7 @@ export class ExpressionPrinter {
     const nulls = node.nulls === 'ignore' ? ' IGNORE NULLS' : '';
     const inside = `${node.distinct ? 'DISTINCT ' : ''}${this.arguments(node)}${order}${nulls}`;
     const filter = node.filter ? ` FILTER (WHERE ${this.print(node.filter)})` : '';
-    return `${functionName(node)}(${inside})${filter}${clause('OVER ', node.over && this.window(node.over))}`;
+    return `${functionName(node)}(${inside})${filter}${clause('OVER ', node.over && this.window(this.completeWindow(node.over)))}`;
   }
 
   private frame({ unit, start, end, exclude }: WindowFrame): string {
@@ -209,6 +214,7 @@ export class ExpressionPrinter {
 function functionName({ name, over }: CallExpression): string {
   if (name === 'coalesce' || name === 'ifnull') return 'COALESCE';
   if (name === 'grouping' || name === 'grouping_id') return 'GROUPING';
+  if (over && (name === 'first' || name === 'last')) return `${name}_value`;
   return over && name === 'count_star' ? 'count' : quoteName(name);
 }
 
