@@ -157,6 +157,17 @@ export interface PlanContext {
   run(branch: Branch): Datum[][];
 }
 
+/** Rules ask at every level of a long chain of joins. */
+const joinColumns = new WeakMap<Plan, readonly Column[]>();
+
+function columnsOfJoin(plan: PlanOf<'join'>): readonly Column[] {
+  if (plan.type === 'semi' || plan.type === 'anti') return outputColumns(plan.left);
+  if (plan.type === 'rightSemi' || plan.type === 'rightAnti') return outputColumns(plan.right);
+  const columns = joinColumns.get(plan) ?? outputColumns(plan.left).concat(plan.mark ?? outputColumns(plan.right));
+  joinColumns.set(plan, columns);
+  return columns;
+}
+
 export function outputColumns(plan: Plan): readonly Column[] {
   const defined = (items: readonly { column: Column }[]) => items.map(({ column }) => column);
   switch (plan.kind) {
@@ -180,9 +191,7 @@ export function outputColumns(plan: Plan): readonly Column[] {
     case 'unnest':
       return [...outputColumns(plan.input), ...defined(plan.lists)];
     case 'join':
-      if (plan.type === 'semi' || plan.type === 'anti') return outputColumns(plan.left);
-      if (plan.type === 'rightSemi' || plan.type === 'rightAnti') return outputColumns(plan.right);
-      return [...outputColumns(plan.left), ...(plan.mark ? [plan.mark] : outputColumns(plan.right))];
+      return columnsOfJoin(plan);
   }
 }
 

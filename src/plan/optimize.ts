@@ -5,6 +5,7 @@ import type { Branch, Plan, PlanContext } from './logical.ts';
 import { aggregateEarly } from './rules/aggregate-early.ts';
 import { deriveFilters } from './rules/derive-filters.ts';
 import { dropSorts } from './rules/drop-sorts.ts';
+import { findAntiJoins } from './rules/find-anti-joins.ts';
 import { foldConstants } from './rules/fold-constants.ts';
 import { inferFilters } from './rules/infer-filters.ts';
 import { lowerAggregates } from './rules/lower-aggregates.ts';
@@ -45,10 +46,12 @@ const PASSES: readonly Rule[] = [
   pruneColumns,
   simplifyOuterJoins,
   pushFilters,
+  findAntiJoins,
   filterShares,
   again(foldConstants),
   again(simplifyExpressions),
   removeEmptyPlans,
+  inlineShares,
   dropSorts,
   again(pruneColumns),
   again(mergeProjections),

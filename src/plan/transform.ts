@@ -171,6 +171,19 @@ export function substitute(expression: Expression, substitution: Substitution): 
   });
 }
 
+/** Chains of projections that each use a column twice would otherwise inline to an exponential size. */
+const LARGEST_INLINED = 200;
+
+const sizeOf = ({ args }: Expression): number => args.reduce((size, argument) => size + sizeOf(argument), 1);
+
+/** The expression with these definitions written out in it, unless they would make it too large. */
+export function inline(expression: Expression, definitions: Substitution): Expression | undefined {
+  const inlined = substitute(expression, definitions);
+  if (inlined === expression) return expression;
+  const size = sizeOf(inlined);
+  return size <= LARGEST_INLINED || size <= sizeOf(expression) ? inlined : undefined;
+}
+
 /** Changes the plans of the subqueries in this node's expressions. */
 export function mapSubqueries(plan: Plan, change: Change<Plan>): Plan {
   const changePart = (part: Expression) =>

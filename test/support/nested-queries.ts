@@ -81,7 +81,8 @@ export class NestedQueries {
 
   private aggregate(own: string[], outer: string[]): string {
     const name = this.pick('count', 'sum', 'min', 'max');
-    const argument = outer.length > 0 && this.chance(0.1) ? `${this.column(own)} + ${this.column(outer)}` : this.column(own);
+    const argument =
+      outer.length > 0 && this.chance(0.1) ? `${this.column(own)} + ${this.column(outer)}` : this.column(own);
     const call = this.chance(0.2) ? 'count(*)' : `${name}(${this.chance(0.25) ? 'DISTINCT ' : ''}${argument})`;
     return this.chance(0.15) ? `${call} FILTER (WHERE ${this.column(own)} > 0)` : call;
   }
@@ -136,7 +137,8 @@ export class NestedQueries {
     const plain = () => `SELECT ${this.pick('', '', 'DISTINCT')} ${list(() => this.value(depth, own, outer))} ${rows}`;
     const keys = [this.column(own), this.column(own)];
     const grouped = () => list((at) => (at < width - 1 ? keys[at] : this.aggregate(own, outer)));
-    const window = () => `${this.pick('rank()', `sum(${this.column(own)})`)} OVER (PARTITION BY ${keys[0]} ORDER BY ${keys[1]})`;
+    const window = () =>
+      `${this.pick('rank()', `sum(${this.column(own)})`)} OVER (PARTITION BY ${keys[0]} ORDER BY ${keys[1]})`;
     return this.either(
       plain,
       plain,

@@ -17,7 +17,7 @@ import {
 } from '../../types/sql-type.ts';
 import { scaledInteger, type Value } from '../../types/value.ts';
 import type { AggregateRow, FieldReader, StateDeclaration } from '../aggregate-binding.ts';
-import { type AggregateBody, type AggregateEntry, aggregate, type Signature } from '../define.ts';
+import { type AggregateBody, type AggregateEntry, aggregate, type Signature, scalar } from '../define.ts';
 
 type Input = (b: Builder, row: AggregateRow) => Register;
 
@@ -101,6 +101,21 @@ function sumBody(type: SqlType): Signature & AggregateBody {
   };
 }
 
+function mean(b: Builder, sum: Register, count: Register, scale: number): Register {
+  return b.divide(b.convert(sum, 'f64'), b.multiply(b.convert(count, 'f64'), 10 ** scale));
+}
+
+export const meanOfSum = scalar('$mean', {
+  doc: 'Gives what `avg` would, to the last bit, from a sum and a count.',
+  examples: [],
+  signature: '(sum number, count HUGEINT) → DOUBLE',
+  resolve: ([{ type }]) => ({
+    parameters: [type, HUGEINT],
+    returns: DOUBLE,
+    lower: (b, [sum, count]) => mean(b, sum, count, type.id === 'DECIMAL' ? type.scale : 0),
+  }),
+});
+
 function averageBody(type: SqlType): Signature & AggregateBody {
   return {
     parameters: [type],
@@ -108,10 +123,11 @@ function averageBody(type: SqlType): Signature & AggregateBody {
     declare(state) {
       const { read, scale } = sumOf(state);
       const [count, seen] = [state.count(), state.seen()];
-      return (b, source) => {
-        const divisor = b.multiply(b.convert(count(b, source), 'f64'), 10 ** scale);
-        return { type: DOUBLE, data: b.divide(b.convert(read(b, source), 'f64'), divisor), valid: seen(b, source) };
-      };
+      return (b, source) => ({
+        type: DOUBLE,
+        data: mean(b, read(b, source), count(b, source), scale),
+        valid: seen(b, source),
+      });
     },
   };
 }

@@ -5,7 +5,7 @@ import { isHarmless, isJoinKey } from '../rules/properties.ts';
 import { groupBy, outputIds } from '../transform.ts';
 import { filter } from '../transform-build.ts';
 import { type ColumnEstimate, type Estimate, estimateExpression } from './estimate.ts';
-import { estimateMatching, growthOf, type KeyPair, keyDivisor, type Matching } from './join-size.ts';
+import { estimateMatching, growthOf, keyDivisor, type Matching, valuesOf } from './join-size.ts';
 import { Selectivity } from './selectivity.ts';
 import { MOST_ROWS, type Statistics } from './statistics.ts';
 
@@ -39,13 +39,16 @@ export interface Predicate {
   readonly selectivity: number;
 }
 
-/** All the keys that two relations have in common. Each key is a pair of terms, numbered across the graph. */
-interface Edge {
-  readonly first: number;
-  readonly second: number;
-  readonly keys: readonly { readonly terms: readonly [number, number]; readonly pair: KeyPair }[];
+type TermPair = readonly [Term, Term];
+
+/** Several keys that two relations have in common. */
+interface CompoundKey {
+  readonly pairs: readonly TermPair[];
   readonly divisor: number;
 }
+
+const divisorOf = (pairs: readonly TermPair[]): number =>
+  keyDivisor(pairs.map(([first, second]) => [first.estimate, second.estimate]));
 
 /** The filters derived from an OR have already removed most of the rows that it would. */
 const LEAST_OR_SELECTIVITY = 0.2;
@@ -62,12 +65,12 @@ export function isReorderable(plan: Plan): boolean {
 /** The inputs of a tree of joins and the predicates between them, free of any order. */
 export class JoinGraph {
   readonly relations: Relation[] = [];
+  /** Terms that must be equal, with the one that has the fewest values first. */
   readonly classes: (readonly Term[])[] = [];
   readonly predicates: Predicate[] = [];
-  private readonly edges: Edge[] = [];
+  private readonly compoundKeys: CompoundKey[] = [];
   private readonly owners = new Map<number, number>();
   private readonly statistics: Statistics;
-  private termCount = 0;
 
   /** `prepare` is applied to each input. */
   constructor(root: Plan, statistics: Statistics, prepare: (input: Plan) => Plan) {
@@ -91,14 +94,21 @@ export class JoinGraph {
     for (const { relations, selectivity } of this.predicates) {
       if (relations.every((relation) => present[relation])) logarithm += Math.log(selectivity);
     }
-    // Of `a = b`, `b = c` and `a = c`, only two remove rows.
-    const equal = new Equivalence<number>();
-    for (const { first, second, keys, divisor } of this.edges) {
-      if (!present[first] || !present[second]) continue;
-      const open = keys.filter(({ terms }) => equal.find(terms[0]) !== equal.find(terms[1]));
-      for (const { terms } of open) equal.unite(terms[0], terms[1]);
-      if (open.length === keys.length) logarithm -= Math.log(divisor);
-      else if (open.length > 0) logarithm -= Math.log(keyDivisor(open.map(({ pair }) => pair)));
+    // Of `a = b`, `b = c` and `a = c`, only two remove rows. Compound keys count first, or they would pass for
+    // independent columns.
+    const equal = new Equivalence<Term>();
+    for (const { pairs, divisor } of this.compoundKeys) {
+      if (!present[pairs[0][0].relation] || !present[pairs[0][1].relation]) continue;
+      const open = pairs.filter(([first, second]) => equal.unite(first, second));
+      if (open.length > 0) logarithm -= Math.log(open.length === pairs.length ? divisor : divisorOf(open));
+    }
+    for (const terms of this.classes) {
+      let first: Term | undefined;
+      for (const term of terms) {
+        if (!present[term.relation]) continue;
+        if (first && equal.unite(first, term)) logarithm -= Math.log(valuesOf([first.estimate, term.estimate]));
+        first ??= term;
+      }
     }
     return Math.min(MOST_ROWS, Math.max(1, Math.exp(logarithm)));
   }
@@ -187,7 +197,7 @@ export class JoinGraph {
     const equal = new Equivalence<string>();
     for (const { args } of equalities) equal.unite(expressionKey(args[0]), expressionKey(args[1]));
     const sides = new Map(equalities.flatMap(({ args }) => args).map((side) => [expressionKey(side), side]));
-    const keys: (Edge['keys'][number] & { first: number; second: number })[] = [];
+    const pairs: TermPair[] = [];
     for (const members of groupBy(sides.values(), (side) => equal.find(expressionKey(side))).values()) {
       const byRelation = [...groupBy(members, (side) => this.relationsOf(side)[0])].sort(([a], [b]) => a - b);
       const terms = byRelation.map(([relation, [expression, ...others]]) => {
@@ -195,26 +205,13 @@ export class JoinGraph {
         const { column, rows } = this.relations[relation].estimate;
         return { relation, expression, estimate: estimateExpression(expression, column, rows) };
       });
-      for (const [at, term] of terms.entries()) {
-        for (const [before, other] of terms.slice(0, at).entries()) {
-          const numbers = [this.termCount + before, this.termCount + at] as const;
-          keys.push({
-            first: other.relation,
-            second: term.relation,
-            terms: numbers,
-            pair: [other.estimate, term.estimate],
-          });
-        }
-      }
-      this.termCount += terms.length;
-      this.classes.push(terms);
+      for (const [at, term] of terms.entries()) for (const other of terms.slice(0, at)) pairs.push([other, term]);
+      this.classes.push(terms.sort((a, b) => a.estimate.distinct - b.estimate.distinct));
     }
-    for (const shared of groupBy(keys, ({ first, second }) => first * this.relations.length + second).values()) {
-      const [{ first, second }] = shared;
-      this.edges.push({ first, second, keys: shared, divisor: keyDivisor(shared.map(({ pair }) => pair)) });
-      this.link(first, second, true);
+    for (const shared of groupBy(pairs, ([a, b]) => a.relation * this.relations.length + b.relation).values()) {
+      this.link(shared[0][0].relation, shared[0][1].relation, true);
+      if (shared.length > 1) this.compoundKeys.push({ pairs: shared, divisor: divisorOf(shared) });
     }
-    // Compound keys count first, since their columns would otherwise pass for independent.
-    this.edges.sort((a, b) => b.keys.length - a.keys.length || a.divisor - b.divisor);
+    this.compoundKeys.sort((a, b) => b.pairs.length - a.pairs.length || a.divisor - b.divisor);
   }
 }

@@ -5,13 +5,13 @@ import { groupBy } from '../transform.ts';
 import { type ColumnEstimate, type ColumnEstimator, type Estimate, estimateExpression, product } from './estimate.ts';
 import { Selectivity } from './selectivity.ts';
 
-export type KeyPair = readonly [ColumnEstimate, ColumnEstimate];
+type KeyPair = readonly [ColumnEstimate, ColumnEstimate];
 
 /** An anti join is never taken to remove more, since a guess of nothing would mislead every join above. */
 const LEAST_UNMATCHED = 0.1;
 
 /** Both sides draw their values from the smaller domain, as far as they fit in it. */
-const valuesOf = ([left, right]: KeyPair): number =>
+export const valuesOf = ([left, right]: KeyPair): number =>
   Math.max(left.distinct, right.distinct, Math.min(left.domain, right.domain));
 
 /**

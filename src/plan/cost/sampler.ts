@@ -1,6 +1,8 @@
+import type { TableSource } from '../../sources/table-source.ts';
 import { type Expression, expressionKey, isVolatile } from '../expression.ts';
 import type { PlanContext, PlanOf } from '../logical.ts';
 import { isDataError } from '../rules/fold-constants.ts';
+import { renaming, substitute } from '../transform.ts';
 import { callAggregate, filter, group } from '../transform-build.ts';
 
 /** A wrong guess about a table this small costs less than the run that would correct it. */
@@ -14,7 +16,7 @@ interface Count {
 /** Tries filters on samples of their tables, once for each. */
 export class Sampler {
   private readonly context: PlanContext;
-  private readonly counts = new Map<string, Count | undefined>();
+  private readonly counts = new Map<TableSource, Map<string, Count | undefined>>();
 
   constructor(context: PlanContext) {
     this.context = context;
@@ -24,9 +26,13 @@ export class Sampler {
   selectivity(scan: PlanOf<'scan'>, predicate: Expression, guess: number): number {
     const rows = scan.source.estimateRows();
     if (rows < FEWEST_SAMPLED_ROWS) return guess;
-    const key = expressionKey(predicate);
-    if (!this.counts.has(key)) this.counts.set(key, this.count(scan, predicate));
-    const count = this.counts.get(key);
+    // Scans of one table name its columns differently, and often filter them alike.
+    const positions = scan.columns.map((column, at) => ({ ...column, id: scan.indexes[at] }));
+    const key = expressionKey(substitute(predicate, renaming(scan.columns, positions)));
+    const counts = this.counts.get(scan.source) ?? new Map<string, Count | undefined>();
+    this.counts.set(scan.source, counts);
+    if (!counts.has(key)) counts.set(key, this.count(scan, predicate));
+    const count = counts.get(key);
     if (!count) return guess;
     const { passed, tried } = count;
     const error = tried >= rows ? 0 : Math.sqrt(passed + 1);

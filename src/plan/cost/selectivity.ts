@@ -4,6 +4,7 @@ import { type ColumnEstimator, estimateExpression, product } from './estimate.ts
 
 const UNKNOWN_SELECTIVITY = 0.25;
 const INEQUALITY_SELECTIVITY = 0.4;
+const LEAST_NEGATED = 0.05;
 const NULL_FRACTION = 0.05;
 
 function numberOf(expression: Expression): number | undefined {
@@ -33,9 +34,10 @@ export class Selectivity {
       case 'or':
         return 1 - product(args.map((part) => 1 - this.of(part)));
       case 'not':
-        return Math.max(NULL_FRACTION, 1 - this.of(args[0]));
+        return Math.max(LEAST_NEGATED, 1 - this.of(args[0]));
       case 'isNull':
-        return this.estimate(args[0]).nullFraction ?? NULL_FRACTION;
+        // An outer join may have made NULLs that the table does not have.
+        return this.estimate(args[0]).nullFraction || NULL_FRACTION;
       case 'in':
         return Math.min(1, (args.length - 1) / this.estimate(args[0]).distinct);
       case 'compare':

@@ -1,9 +1,9 @@
 import { isIntegral, machineType } from '../../types/sql-type.ts';
 import { BUILD_COST, groupingCost, probeCost } from '../cost/join-cost.ts';
 import { estimateGroups } from '../cost/statistics.ts';
-import { type Expression, reference, someExpression } from '../expression.ts';
+import { type Expression, isVolatile, reference, someExpression } from '../expression.ts';
 import type { AggregateCall, Plan, PlanOf } from '../logical.ts';
-import { columnsOf, outputIds, usesOnly } from '../transform.ts';
+import { columnsOf, outputIds, somePlan, usesOnly } from '../transform.ts';
 import { extend, group, passThrough } from '../transform-build.ts';
 import { isHarmless, propagatesNull } from './properties.ts';
 import { planRule, type RuleContext } from './rule.ts';
@@ -11,6 +11,8 @@ import { canSplit, splitAggregates } from './split-aggregate.ts';
 
 /** Estimates are rough, so the extra grouping must promise to cost no more than this part of what it replaces. */
 const MOST_RELATIVE_COST = 0.75;
+
+const FEWEST_REPEATS = 10;
 
 const inputsOf = ({ args, filter }: AggregateCall): readonly Expression[] => (filter ? [...args, filter] : args);
 
@@ -31,6 +33,7 @@ function groupSide(plan: PlanOf<'aggregate'>, side: 'left' | 'right', context: R
   const isPadded = join.type === 'left' && side === 'right';
   if (isPadded && !aggregates.every(({ args }) => args.some((part) => propagatesNull(part, ids)))) return undefined;
   const finalKeys = plan.keys.map(({ expression }) => expression);
+  if ([join.condition, ...finalKeys].some(isVolatile)) return undefined;
   const columns = columnsOf([join.condition, ...finalKeys]).filter(({ id }) => ids.has(id));
   if (columns.length === 0) return undefined;
 
@@ -50,6 +53,19 @@ function groupSide(plan: PlanOf<'aggregate'>, side: 'left' | 'right', context: R
   return extend(group(input, plan.keys, finals), outputs);
 }
 
+/** Only whether a row has a match counts in these joins, so repeats on the right are of no use. */
+function dropRepeats(join: PlanOf<'join'>, context: RuleContext): Plan {
+  const { type, right, condition } = join;
+  if ((type !== 'semi' && type !== 'anti' && type !== 'mark') || isVolatile(condition)) return join;
+  const ids = outputIds(right);
+  const columns = columnsOf([condition]).filter(({ id }) => ids.has(id));
+  // A table that is read as it is costs no more to join than to group.
+  if (columns.length === 0 || !somePlan(right, ({ kind }) => kind === 'join')) return join;
+  const estimate = context.statistics.of(right);
+  if (estimateGroups(columns.map(reference), estimate) * FEWEST_REPEATS > estimate.rows) return join;
+  return { ...join, right: aggregate(group(right, columns.map(passThrough)), context) };
+}
+
 function aggregate(plan: Plan, context: RuleContext): Plan {
   if (plan.kind !== 'aggregate' || plan.input.kind !== 'join' || !plan.aggregates.every(canSplit)) return plan;
   return groupSide(plan, 'left', context) ?? groupSide(plan, 'right', context) ?? plan;
@@ -60,5 +76,7 @@ function aggregate(plan: Plan, context: RuleContext): Plan {
  * because rows that agree on those find the same matches and end in the same groups.
  */
 export const aggregateEarly = planRule({ name: 'aggregateEarly', needs: ['join'] }, (plan, context) =>
-  context.statistics.rewrite(plan, (node) => aggregate(node, context)),
+  context.statistics.rewrite(plan, (node) =>
+    node.kind === 'join' ? dropRepeats(node, context) : aggregate(node, context),
+  ),
 );

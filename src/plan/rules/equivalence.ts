@@ -10,8 +10,10 @@ export class Equivalence<Key> {
     return root;
   }
 
-  unite(first: Key, second: Key): void {
+  /** Whether they were apart until now. */
+  unite(first: Key, second: Key): boolean {
     const [root, other] = [this.find(first), this.find(second)];
     if (root !== other) this.parents.set(other, root);
+    return root !== other;
   }
 }

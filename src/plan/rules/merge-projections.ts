@@ -1,6 +1,14 @@
 import { type Column, type Expression, isVolatile, reference } from '../expression.ts';
 import type { Assignment, Plan, PlanOf } from '../logical.ts';
-import { definitionsOf, expressionsOf, mapExpressions, rewritePlan, substitute, visitColumns } from '../transform.ts';
+import {
+  definitionsOf,
+  expressionsOf,
+  inline,
+  mapExpressions,
+  rewritePlan,
+  substitute,
+  visitColumns,
+} from '../transform.ts';
 import { isPassThrough, passThrough } from '../transform-build.ts';
 import { mapSources } from '../transform-copy.ts';
 import type { Rule } from './rule.ts';
@@ -52,6 +60,7 @@ export const mergeProjections: Rule = {
       if (plan.kind === 'project' && plan.outputs.every(isPassThrough)) return input;
       if (input.kind !== 'project' || !canAbsorb(plan, input)) return plan;
       const definitions = definitionsOf(input.outputs);
+      if (!expressionsOf(plan).every((part) => inline(part, definitions))) return plan;
       return mapExpressions({ ...plan, input: input.input }, (part) => substitute(part, definitions));
     }
 

@@ -9,7 +9,7 @@ const TOTAL_FUNCTIONS: ReadonlySet<string> = new Set(
    ~~ ~~* !~~ !~~* contains starts_with ends_with regexp_matches regexp_full_match
    || concat length strlen lower upper substring left right trim ltrim rtrim replace strpos split_part
    year quarter month week day dayofweek dayofyear hour minute second epoch date_part date_trunc date_diff strftime
-   now current_date list_contains list_extract struct_extract`.split(/\s+/),
+   $mean now current_date list_contains list_extract struct_extract`.split(/\s+/),
 );
 
 const DIVISIONS: ReadonlySet<string> = new Set(['//', '%']);

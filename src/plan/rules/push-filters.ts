@@ -3,6 +3,7 @@ import type { Assignment, Plan, PlanOf } from '../logical.ts';
 import {
   definitionsOf,
   idsOf,
+  inline,
   mapChildren,
   outputIds,
   renaming,
@@ -38,7 +39,7 @@ function pushSome(
 function throughAssignments(assignments: readonly Assignment[]): (predicate: Expression) => Expression | undefined {
   const definitions = definitionsOf(assignments);
   const ids = new Set(definitions.keys());
-  return (predicate) => (usesOnly(predicate, ids) ? substitute(predicate, definitions) : undefined);
+  return (predicate) => (usesOnly(predicate, ids) ? inline(predicate, definitions) : undefined);
 }
 
 /** A join removes rows, so what can fail stays above it, unless it may be the key of a join further down. */

@@ -7,7 +7,8 @@ import { planRule } from './rule.ts';
 const isNeverTrue = (predicate: Expression): boolean =>
   conjuncts(predicate).some((part) => part.kind === 'constant' && part.value !== true);
 
-const padded = (plan: Plan, absent: Plan): Plan =>
+/** The rows of `plan`, with NULL in the columns of `absent`. */
+export const padded = (plan: Plan, absent: Plan): Plan =>
   extend(
     plan,
     outputColumns(absent).map((column) => ({ column, expression: constant(column.type, null) })),
@@ -16,7 +17,7 @@ const padded = (plan: Plan, absent: Plan): Plan =>
 function simplifyJoin(plan: PlanOf<'join'>): Plan {
   const { type, left, right, condition, mark } = plan;
   if (hasNoRows(left)) return type === 'full' ? padded(right, left) : noRows(outputColumns(plan));
-  if (type === 'inner' && isTrue(condition) && (isSingleRow(left) || isSingleRow(right))) {
+  if (type === 'inner' && !plan.nearest && isTrue(condition) && (isSingleRow(left) || isSingleRow(right))) {
     return isSingleRow(left) ? right : left;
   }
   if (!hasNoRows(right) && (type === 'full' || !isNeverTrue(condition))) return plan;

@@ -1,6 +1,6 @@
 import { conjuncts, type Expression } from '../expression.ts';
 import type { JoinType, Plan, PlanOf } from '../logical.ts';
-import { definitionsOf, mapChildren, outputIds, rewriteWithSubqueries, substitute, update } from '../transform.ts';
+import { definitionsOf, inline, mapChildren, outputIds, rewriteWithSubqueries, update } from '../transform.ts';
 import { rejectsNull } from './properties.ts';
 import { planRule } from './rule.ts';
 
@@ -53,7 +53,7 @@ function simplify(plan: Plan, required: readonly Expression[]): Plan {
     case 'project':
     case 'aggregate': {
       const definitions = definitionsOf(plan.kind === 'project' ? plan.outputs : plan.keys);
-      return simplifyInputs(required.map((predicate) => substitute(predicate, definitions)));
+      return simplifyInputs(required.flatMap((predicate) => inline(predicate, definitions) ?? []));
     }
     case 'join': {
       const joined = strengthen(plan, required);

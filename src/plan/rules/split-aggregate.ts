@@ -1,4 +1,4 @@
-import { DOUBLE, isNumeric } from '../../types/sql-type.ts';
+import { isNumeric } from '../../types/sql-type.ts';
 import { type Expression, reference } from '../expression.ts';
 import type { AggregateCall, PlanContext } from '../logical.ts';
 import { bigint, callAggregate, callScalar, cast, coalesce, freshColumn } from '../transform-build.ts';
@@ -34,10 +34,7 @@ export function splitAggregate(call: AggregateCall, context: PlanContext): Split
   if (binding.name === 'avg') {
     return {
       partials: ['sum', 'count'].map((name) => ({ ...callAggregate(name, args, context), filter })),
-      finish: (combined) => {
-        const operands = combined.map((part) => cast(part, DOUBLE, context));
-        return cast(callScalar('/', operands, context), column.type, context);
-      },
+      finish: (combined) => callScalar('$mean', combined, context),
     };
   }
   return {

@@ -15,7 +15,7 @@ import {
   TRUE,
 } from '../expression.ts';
 import type { Plan } from '../logical.ts';
-import { definitionsOf, outputIds, renaming, substitute, usesOnly } from '../transform.ts';
+import { definitionsOf, inline, outputIds, renaming, substitute, usesOnly } from '../transform.ts';
 import { assign, bigint, callAggregate, caseOf, extend, group, newShare, scanShareAfresh } from '../transform-build.ts';
 import type { Lookup, OuterRows } from './outer-rows.ts';
 
@@ -35,8 +35,8 @@ function essence(rows: OuterRows, subquery: Plan, values: readonly Expression[])
   const isDistinct = plan.kind === 'aggregate' && plan.keys.length > 0 && plan.aggregates.length === 0;
   if (plan.kind !== 'project' && !isDistinct) return [plan, values];
   const definitions = definitionsOf(plan.kind === 'project' ? plan.outputs : plan.keys);
-  const inner = values.map((value) => substitute(value, definitions));
-  return inner.some(isVolatile) ? [plan, values] : essence(rows, plan.input, inner);
+  const inner = values.flatMap((value) => inline(value, definitions) ?? []);
+  return inner.length < values.length || inner.some(isVolatile) ? [plan, values] : essence(rows, plan.input, inner);
 }
 
 /** EXISTS, or a comparison with ANY row of a subquery, of which IN and ALL are forms. */

@@ -1,7 +1,7 @@
 import { constant, type Expression, isVolatile, reference, TRUE } from '../expression.ts';
 import type { Plan } from '../logical.ts';
 import { hasAtMostOneRow } from '../rules/properties.ts';
-import { definitionsOf, substitute } from '../transform.ts';
+import { definitionsOf, inline } from '../transform.ts';
 import { assign, callAggregate, callScalar, caseOf, group, isSingleRow, project } from '../transform-build.ts';
 import type { OuterRows } from './outer-rows.ts';
 
@@ -35,8 +35,9 @@ export function scalarValue(rows: OuterRows, subquery: Plan, value: Expression):
     hasAtMostOneRow(plan) &&
     !plan.outputs.some((output) => isVolatile(output.expression))
   ) {
-    const inner = substitute(value, definitionsOf(plan.outputs));
-    if (hasExactlyOneRow(plan.input) || plan.input.kind === 'filter') return scalarValue(rows, plan.input, inner);
+    const inner = inline(value, definitionsOf(plan.outputs));
+    if (inner && (hasExactlyOneRow(plan.input) || plan.input.kind === 'filter'))
+      return scalarValue(rows, plan.input, inner);
   }
   if (plan.kind === 'filter' && hasExactlyOneRow(plan.input)) {
     return scalarValue(rows, plan.input, caseOf(plan.predicate, value, constant(value.type, null)));
