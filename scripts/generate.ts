@@ -1,4 +1,4 @@
-// Derives sources from the opcode table. With --docs, also rewrites the table in docs/bytecode.md.
+// Derives sources from the opcode table. With --docs, also the reference pages in docs/.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { OPCODE_NAMES } from '../src/bytecode/opcodes.ts';
 import { kernelSource } from './generate/kernels.ts';
@@ -37,4 +37,9 @@ function update(path: string, rewrite: (old: string) => string): void {
 
 update('native/runtime/opcode.generated.h', () => BANNER + enumSource());
 update('src/vm/kernels.generated.ts', () => BANNER + kernelSource());
-if (process.argv.includes('--docs')) update('docs/bytecode.md', withOpcodeTable);
+if (process.argv.includes('--docs')) {
+  // Functions may load the addon, which cannot be built before the sources above exist.
+  const { functionReference } = await import('./generate/functions.ts');
+  update('docs/functions.md', functionReference);
+  update('docs/bytecode.md', withOpcodeTable);
+}

@@ -28,6 +28,10 @@ const tasks = {
     await bundle();
     run('tsx', ['bench/main.ts', ...args]);
   },
+  docs() {
+    buildNative();
+    run('tsx', ['scripts/generate.ts', '--docs']);
+  },
   typecheck() {
     generateSources();
     run('tsc', []);

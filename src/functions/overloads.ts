@@ -1,11 +1,12 @@
 import { MorselError } from '../errors.ts';
 import { implicitCost, literalFits } from '../types/coercion.ts';
-import { isIntegral, type SqlType, sameType, typeName } from '../types/sql-type.ts';
+import { isIntegral, NULL, type SqlType, sameType, typeName } from '../types/sql-type.ts';
 import type { Argument, CallContext } from './binding.ts';
-import { type Entry, type Overload, overloadsOf, type Signature } from './define.ts';
+import { type Entry, type GenericOverload, type Overload, overloadsOf, type Signature } from './define.ts';
 
 export interface Candidate<Body> {
   readonly entry: Entry<Body>;
+  readonly resolve: GenericOverload<Body>['resolve'];
   readonly overload: Overload<Body>;
 }
 
@@ -13,6 +14,7 @@ export interface Match<Body> {
   /** The entry's main name. */
   readonly name: string;
   readonly resolved: Signature & Body;
+  readonly cost: number;
 }
 
 // The costs of implicit casts are all about 100, so that the overload with the fewest casts wins.
@@ -22,8 +24,21 @@ const INTEGER_LITERAL_DISCOUNT = 90;
 /** A generic overload may ask for any cast, but loses to every overload that needs only implicit ones. */
 const FORCED_CAST = 1000;
 
+function resolverOf<Body>(overload: Overload<Body>): Candidate<Body>['resolve'] {
+  if ('resolve' in overload) return overload.resolve;
+  const parameters = Object.values(overload.takes);
+  const complete = { ...overload, parameters };
+  const fewest = parameters.length - (overload.optional ?? 0);
+  return ({ length }) => {
+    if (length === parameters.length) return complete;
+    return length >= fewest && length < parameters.length
+      ? { ...complete, parameters: parameters.slice(0, length) }
+      : undefined;
+  };
+}
+
 export const candidatesOf = <Body>(entry: Entry<Body>): Candidate<Body>[] =>
-  overloadsOf(entry).map((overload) => ({ entry, overload }));
+  overloadsOf(entry).map((overload) => ({ entry, overload, resolve: resolverOf(overload) }));
 
 /** An overload's parameters and result, as the reference and errors show them. */
 export function describeOverload<Body>(overload: Overload<Body>): string {
@@ -42,26 +57,22 @@ function costOf(argument: Argument, to: SqlType): number | undefined {
   if (argument.literal === 'string') return to.id === 'VARCHAR' ? STRING_LITERAL_TO_TEXT : STRING_LITERAL_TO_OTHER;
   if (sameType(argument.type, to)) return 0;
   if (argument.literal === 'integer' && isIntegral(to)) {
-    return (implicitCost({ id: 'NULL' }, to) ?? 0) - INTEGER_LITERAL_DISCOUNT;
+    return (implicitCost(NULL, to) ?? 0) - INTEGER_LITERAL_DISCOUNT;
   }
   return implicitCost(argument.type, to);
 }
 
-function resolve<Body>(overload: Overload<Body>, args: readonly Argument[], context: CallContext) {
-  if ('resolve' in overload) return overload.resolve(args, context);
-  const parameters = Object.values(overload.takes);
-  if (args.length > parameters.length || args.length < parameters.length - (overload.optional ?? 0)) return undefined;
-  return { ...overload, parameters: parameters.slice(0, args.length) };
-}
-
 function rank<Body>(candidates: readonly Candidate<Body>[], args: readonly Argument[], context: CallContext) {
   const hasNames = args.some((argument) => argument.name !== undefined);
-  const matches: (Match<Body> & { cost: number })[] = [];
-  for (const { entry, overload } of candidates) {
-    const resolved = hasNames && !entry.definition.named ? undefined : resolve(overload, args, context);
+  const matches: Match<Body>[] = [];
+  for (const { entry, overload, resolve } of candidates) {
+    const resolved = hasNames && !entry.definition.named ? undefined : resolve(args, context);
     if (!resolved) continue;
     const otherwise = 'resolve' in overload ? FORCED_CAST : Infinity;
-    const cost = args.reduce((sum, argument, at) => sum + (costOf(argument, resolved.parameters[at]) ?? otherwise), 0);
+    let cost = 0;
+    for (let at = 0; at < args.length && cost < Infinity; at++)
+      cost += costOf(args[at], resolved.parameters[at]) ?? otherwise;
+    if (cost === 0) return [{ name: entry.name, resolved, cost }];
     if (cost < Infinity) matches.push({ name: entry.name, resolved, cost });
   }
   return matches.sort((a, b) => a.cost - b.cost);
@@ -75,12 +86,9 @@ export function chooseOverload<Body>(
   context: CallContext,
 ): Match<Body> {
   const matches = rank(candidates, args, context);
-  const best = matches.find(({ resolved: { parameters } }) =>
-    args.every(
-      (argument, at) =>
-        argument.literal !== 'integer' || !isIntegral(parameters[at]) || literalFits(argument, parameters[at]),
-    ),
-  );
+  const fits = ({ resolved }: Match<Body>) =>
+    args.every((argument, at) => literalFits(argument, resolved.parameters[at]));
+  const best = matches.find(fits);
   const refuse = (problem: string): never => {
     const written = args.map((argument) => `${argument.name ? `${argument.name} := ` : ''}${typeName(argument.type)}`);
     const known = new Set(candidates.map(({ overload }) => `\n  ${name}${describeOverload(overload)}`));
@@ -88,12 +96,12 @@ export function chooseOverload<Body>(
     throw new MorselError('BIND', message, { span: context.span });
   };
   if (!best) return refuse('does not exist');
-  // To guess the type of a string could change it: '1.5' + 1 must not be read as 2 + 1.
+  // A string is never read as one type where another would do as well: a date as a number, say.
   const readsStringsOtherwise = ({ resolved }: Match<Body>) =>
     args.some(
       ({ literal }, at) => literal === 'string' && resolved.parameters[at].id !== best.resolved.parameters[at].id,
     );
-  return matches.some((match) => match.cost === best.cost && readsStringsOtherwise(match))
+  return matches.some((match) => match.cost === best.cost && readsStringsOtherwise(match) && fits(match))
     ? refuse('is ambiguous')
     : best;
 }

@@ -116,8 +116,10 @@ function literalSatisfies(argument: Argument, test: (value: Datum) => boolean): 
   return argument.satisfies ? argument.satisfies(test) : test(argument.constant() ?? null);
 }
 
-/** Whether an integer type holds an integer literal. It asks for the value only where the types leave it open. */
+/** Whether a literal can take a type unchanged. It asks about the value only where the types leave that open. */
 export function literalFits(argument: Argument, type: SqlType): boolean {
+  if (argument.literal === 'string') return !isIntegral(type) || widenForText(type, argument) === type;
+  if (!argument.literal || !isIntegral(type)) return true;
   const range = rangeOf(type);
   if (contains(range, rangeOf(argument.type))) return true;
   return literalSatisfies(argument, (value) => typeof value === 'bigint' && range.min <= value && value <= range.max);
@@ -195,7 +197,7 @@ export function commonType(items: readonly Argument[], purpose: Purpose): SqlTyp
     if (!adapts) common = commonOfTwo(common, item.type, purpose);
   }
   if (common?.id === 'NULL') return items.some((item) => item.literal === 'string') ? VARCHAR : NULL;
-  if (!common || purpose === 'combine') return common;
+  if (!common) return undefined;
   const met = common;
   const widened = items.filter((item) => item.type.id === 'VARCHAR').map((text) => widenForText(met, text));
   return widened.find((type) => type !== met) ?? met;

@@ -54,10 +54,12 @@ uint64_t divisorOfWords(uint64_t left, uint64_t right) {
   if (left == 0 || right == 0) return left | right;
   const int twos = std::countr_zero(left | right);
   left >>= std::countr_zero(left);
-  while (right != 0) {
-    right >>= std::countr_zero(right);
+  right >>= std::countr_zero(right);
+  while (left != right) {
+    const int zeros = __builtin_ctzll(left - right);
     const uint64_t smaller = std::min(left, right);
-    right = std::max(left, right) - smaller;
+    const uint64_t larger = left ^ right ^ smaller;
+    right = (larger - smaller) >> zeros;
     left = smaller;
   }
   return left << twos;

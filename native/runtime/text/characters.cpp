@@ -13,12 +13,19 @@ namespace {
 /** Replaces each code point by `map(codePoint)`, and drops it where that is negative. */
 template <class Map>
 Text mapCodePoints(TextWriter& writer, std::string_view text, Map map) {
+  constexpr size_t kBatch = 256;
   for (size_t offset = 0; offset < text.size();) {
-    const int32_t mapped = map(takeCodePoint(text, offset));
-    if (mapped >= 0x80)
-      writer.advance(putCodePoint(writer.reserve(4), mapped));
-    else if (mapped >= 0)
-      writer.append(static_cast<char>(mapped));
+    char* target = writer.reserve(kBatch * 4);
+    for (const size_t end = std::min(text.size(), offset + kBatch); offset < end;) {
+      const int32_t mapped = map(takeCodePoint(text, offset));
+      if (mapped >= 0x80) {
+        target = putCodePoint(target, mapped);
+      } else {
+        *target = static_cast<char>(mapped);
+        target += mapped >= 0;
+      }
+    }
+    writer.advance(target);
   }
   return writer.finish();
 }
@@ -125,10 +132,11 @@ class Translation {
       else if (ascii_[key] == kUnmapped)
         ascii_[key] = value;
     }
+    for (int32_t key = 0; key < 0x80; ++key) ascii_[key] = ascii_[key] == kUnmapped ? key : ascii_[key];
   }
 
   int32_t map(int32_t codePoint) const {
-    if (codePoint < 0x80) return ascii_[codePoint] == kUnmapped ? codePoint : ascii_[codePoint];
+    if (codePoint < 0x80) return ascii_[codePoint];
     const auto found = others_.find(codePoint);
     return found == others_.end() ? codePoint : found->second;
   }

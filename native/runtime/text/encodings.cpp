@@ -1,4 +1,6 @@
 // Bytes written as text, and digests.
+#include <array>
+
 #include "runtime/text/ascii.h"
 #include "runtime/text/conversion.h"
 #include "runtime/text/openssl.h"
@@ -25,15 +27,31 @@ int hexByteAt(std::string_view text, size_t offset) {
 
 bool isAlphanumeric(char byte) { return isDigit(byte) || static_cast<uint8_t>((byte | 0x20) - 'a') < 26; }
 
-/** Writes each byte by `put(target, byte)`, which takes at most 8 bytes and gives their end. */
+/** Spells each byte as `put(target, byte)` does, which writes at most 8 bytes and gives their end. */
 template <class Put>
 void expandBytes(Call& call, Put put) {
+  struct Spelling {
+    std::array<char, 8> bytes;
+    uint8_t length;
+  };
+  static const auto kSpellings = [&] {
+    std::array<Spelling, 256> spellings{};
+    for (size_t byte = 0; byte < spellings.size(); ++byte) {
+      char* const first = spellings[byte].bytes.data();
+      spellings[byte].length = static_cast<uint8_t>(put(first, static_cast<char>(byte)) - first);
+    }
+    return spellings;
+  }();
   writeRows<Text>(call, [&](TextWriter& writer, const Text& text) {
     constexpr size_t kBatch = 256;
     const std::string_view bytes = text.view();
     for (size_t offset = 0; offset < bytes.size(); offset += kBatch) {
       char* target = writer.reserve(kBatch * 8);
-      for (const char byte : bytes.substr(offset, kBatch)) target = put(target, byte);
+      for (const char byte : bytes.substr(offset, kBatch)) {
+        const Spelling spelling = kSpellings[static_cast<uint8_t>(byte)];
+        storeUnaligned(target, spelling.bytes);
+        target += spelling.length;
+      }
       writer.advance(target);
     }
     return writer.finish();

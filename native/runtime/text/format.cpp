@@ -44,7 +44,7 @@ class FieldWriter {
     const std::string_view digits(buffer + (value < 0), end);
     digits_.assign(std::max<ptrdiff_t>(field.precision - std::ssize(digits), 0), '0').append(digits);
     std::string prefix = signOf(field, value < 0);
-    if (field.alternate && base != 10 && (base != 8 || value != 0))
+    if (field.alternate && base != 10 && (value != 0 || (base != 8 && !isPercentStyle_)))
       prefix += base == 8 ? "0" : std::string{'0', field.type};
     finishNumber(field, prefix, base == 10 ? digits_.size() : 0);
   }

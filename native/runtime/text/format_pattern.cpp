@@ -45,7 +45,10 @@ class PatternParser {
       field.thousands = take(",_'");
       if (take("t") && !rest_.empty() && static_cast<uint8_t>(rest_.front()) < 0x80)
         field.thousands = take(rest_.substr(0, 1));
-      if (take(".") && (field.precision = takeNumber()) == kAbsent) refuse("has a point with no precision");
+      if (take(".")) {
+        field.precision = takeNumber();
+        if (field.precision == kAbsent) refuse("has a point with no precision");
+      }
       field.type = take("sdcbBoxXeEfFgG");
     }
     if (!take("}")) refuse("has a field that is malformed or not closed");

@@ -16,8 +16,19 @@ class Segment {
   void addCharacter(std::string_view bytes) {
     if (pieces_.back().wildcards > 0) pieces_.emplace_back();
     pieces_.back().literal += bytes;
+    shape_ += bytes;
   }
-  void addWildcard() { ++pieces_.back().wildcards; }
+  void addWildcard() {
+    ++pieces_.back().wildcards;
+    shape_ += '_';
+  }
+
+  /** Call it once the segment is complete and will no longer move. */
+  void prepareSearch() {
+    leadNeedle_ = Needle(lead());
+    shapeNeedle_ = Needle(shape_);
+  }
+  const Needle& leadNeedle() const { return leadNeedle_; }
 
   bool isLiteral() const { return pieces_.front().wildcards == 0; }
   bool isEmpty() const { return isLiteral() && lead().empty(); }
@@ -50,25 +61,44 @@ class Segment {
     return text.size();
   }
 
-  /** The end of the first match at or after `offset`. The needle is that of `lead()`. */
-  size_t search(const Needle& needle, std::string_view text, size_t offset) const {
-    while ((offset = needle.find(text, offset)) != kNotFound) {
-      const size_t end = isLiteral() ? offset + needle.size() : matchFrom(text, offset);
-      if (end != kNotFound || offset == text.size()) return end;
-      offset = nextCharacter(text, offset);
-    }
-    return kNotFound;
+  /** The end of the first match at or after `offset`. */
+  [[gnu::always_inline]] size_t search(std::string_view text, size_t offset) const {
+    if (!isLiteral()) return searchWithWildcards(text, offset);
+    offset = leadNeedle_.find(text, offset);
+    return offset == kNotFound ? kNotFound : offset + leadNeedle_.size();
   }
 
  private:
+  [[gnu::noinline]] size_t searchWithWildcards(std::string_view text, size_t offset) const {
+    size_t end = kNotFound;
+    const auto matches = [&](size_t start) { return (end = matchFrom(text, start)) != kNotFound; };
+    if (!lead().empty() && pieces_.back().wildcards == 0 && isAscii(text)) {
+      shapeNeedle_.findByEnds(text, offset, matches);
+      return end;
+    }
+    while ((offset = leadNeedle_.find(text, offset)) < text.size() && !matches(offset))
+      offset = nextCharacter(text, offset);
+    return end;
+  }
+
   struct Piece {
     std::string literal;
     size_t wildcards = 0;
   };
   std::vector<Piece> pieces_{1};
+  /** The segment with one byte for each wildcard, as it would lie in ASCII text. */
+  std::string shape_;
+  Needle leadNeedle_{""};
+  Needle shapeNeedle_{""};
 };
 
-std::vector<Segment> parsePattern(std::string_view pattern, std::string_view escape, bool lowerCase) {
+struct Syntax {
+  char anyRun = '%';
+  char anyOne = '_';
+  bool lowerCase = false;
+};
+
+std::vector<Segment> parsePattern(std::string_view pattern, std::string_view escape, const Syntax& syntax) {
   checkPatternSize(pattern);
   if (countCharacters(escape) > 1)
     fail(ErrorCode::input, "ESCAPE takes one character or none, but is " + quoteValue(escape));
@@ -78,10 +108,11 @@ std::vector<Segment> parsePattern(std::string_view pattern, std::string_view esc
     const size_t start = offset;
     const int32_t codePoint = takeCodePoint(pattern, offset);
     const std::string_view character = pattern.substr(start, offset - start);
-    if (!std::exchange(escaped, false) && (character == escape || codePoint == '%' || codePoint == '_')) {
+    if (!std::exchange(escaped, false) &&
+        (character == escape || codePoint == syntax.anyRun || codePoint == syntax.anyOne)) {
       if (character == escape)
         escaped = true;
-      else if (codePoint == '_')
+      else if (codePoint == syntax.anyOne)
         segments.back().addWildcard();
       else if (segments.size() == 1 || !segments.back().isEmpty())
         segments.emplace_back();
@@ -89,37 +120,26 @@ std::vector<Segment> parsePattern(std::string_view pattern, std::string_view esc
     }
     char lowered[4];
     segments.back().addCharacter(
-        lowerCase ? std::string_view(lowered, putCodePoint(lowered, utf8proc_tolower(codePoint))) : character);
+        syntax.lowerCase ? std::string_view(lowered, putCodePoint(lowered, utf8proc_tolower(codePoint))) : character);
   }
   if (escaped) fail(ErrorCode::input, "The pattern " + quoteValue(pattern) + " ends with its escape character");
+  for (Segment& segment : segments) segment.prepareSearch();
   return segments;
 }
 
 /**
- * Inputs: text, pattern and perhaps an escape. With `lowerCase`, the pattern's literals are put in lower case.
- * The first and last segments are anchored. Taking each other one as early as it fits loses no match, so there is no
- * backtracking over `%`.
+ * Matches runs of rows against the pattern that it last prepared. The first and last segments are anchored. Taking each
+ * other one as early as it fits loses no match, so there is no backtracking over `%`.
  */
-class Like : public Routine {
+class Matcher {
  public:
-  explicit Like(Call& call) : lowerCase_(call.options()["lowerCase"].flag()) {}
+  explicit Matcher(Syntax syntax) : syntax_(syntax) {}
 
-  Flow run(Call& call) override {
-    forEachRun<bool>(call, 1, 2, [&](const Run& run) {
-      prepare(call.input<Text>(1)[run.begin].view(), optionalText(call, 2, run.begin));
-      match(run, call.input<Text>(0), call.output<bool>(0));
-    });
-    return Flow::next;
-  }
-
- private:
   void prepare(std::string_view pattern, std::string_view escape) {
     if (!segments_.empty() && pattern == pattern_ && escape == escape_) return;
-    segments_ = parsePattern(pattern, escape, lowerCase_);
+    segments_ = parsePattern(pattern, escape, syntax_);
     pattern_ = pattern;
     escape_ = escape;
-    needles_.clear();
-    for (const Segment& segment : segments_) needles_.emplace_back(segment.lead());
   }
 
   void match(const Run& run, const Text* texts, bool* matches) const {
@@ -143,12 +163,14 @@ class Like : public Routine {
                       [&](uint32_t row) { return startsWith(texts[row], lead) && matchesAnchored(texts[row].view()); });
     }
     if (segments_.size() == 3 && segments_[1].isLiteral()) {
-      return run.fill(
-          matches, [texts, needle = needles_[1]](uint32_t row) { return needle.find(texts[row].view()) != kNotFound; });
+      return run.fill(matches, [texts, needle = segments_[1].leadNeedle()](uint32_t row) {
+        return needle.find(texts[row].view()) != kNotFound;
+      });
     }
     run.fill(matches, [&](uint32_t row) { return matchesMiddle(texts[row].view(), 0); });
   }
 
+ private:
   bool matchesAnchored(std::string_view text) const {
     const size_t begin = segments_.front().matchFrom(text, 0);
     const size_t end = begin == kNotFound ? kNotFound : segments_.back().matchEnd(text);
@@ -157,16 +179,32 @@ class Like : public Routine {
 
   bool matchesMiddle(std::string_view text, size_t offset) const {
     for (size_t index = 1; index + 1 < segments_.size() && offset != kNotFound; ++index) {
-      offset = segments_[index].search(needles_[index], text, offset);
+      offset = segments_[index].search(text, offset);
     }
     return offset != kNotFound;
   }
 
-  bool lowerCase_;
+  Syntax syntax_;
   std::string pattern_;
   std::string escape_;
   std::vector<Segment> segments_;
-  std::vector<Needle> needles_;
+};
+
+/** Inputs: text, pattern and perhaps an escape. With `lowerCase`, the pattern's literals are put in lower case. */
+class Like : public Routine {
+ public:
+  explicit Like(Call& call) : matcher_({.lowerCase = call.options()["lowerCase"].flag()}) {}
+
+  Flow run(Call& call) override {
+    forEachRun<bool>(call, 1, 2, [&](const Run& run) {
+      matcher_.prepare(call.input<Text>(1)[run.begin].view(), optionalText(call, 2, run.begin));
+      matcher_.match(run, call.input<Text>(0), call.output<bool>(0));
+    });
+    return Flow::next;
+  }
+
+ private:
+  Matcher matcher_;
 };
 
 const RoutineKind<Like> like("text.like");
@@ -214,10 +252,28 @@ bool matchesGlob(std::string_view text, std::string_view pattern) {
   return pattern.find_first_not_of('*', inPattern) == kNotFound;
 }
 
-const VectorFunction glob("text.glob", [](Call& call) {
-  mapRows<bool, Text, Text>(
-      call, [](const Text& text, const Text& pattern) { return matchesGlob(text.view(), pattern.view()); });
-});
+/** Without sets or escapes, a glob is a LIKE pattern in other letters. */
+class Glob : public Routine {
+ public:
+  Flow run(Call& call) override {
+    const Text* texts = call.input<Text>(0);
+    bool* matches = call.output<bool>(0);
+    forEachRun<bool>(call, 1, 1, [&](const Run& run) {
+      const std::string_view pattern = call.input<Text>(1)[run.begin].view();
+      if (pattern.find_first_of("[\\") != kNotFound) {
+        return run.fill(matches, [&](uint32_t row) { return matchesGlob(texts[row].view(), pattern); });
+      }
+      matcher_.prepare(pattern, "");
+      matcher_.match(run, texts, matches);
+    });
+    return Flow::next;
+  }
+
+ private:
+  Matcher matcher_{{.anyRun = '*', .anyOne = '?'}};
+};
+
+const RoutineKind<Glob> glob("text.glob");
 
 }  // namespace
 }  // namespace morsel

@@ -254,7 +254,9 @@ struct Replace : RegexRoutine {
 
   static void expand(TextWriter& writer, std::string_view replacement, std::span<const Piece> groups) {
     for (size_t index = 0; index < replacement.size(); ++index) {
-      if (replacement[index] == '\\' && replacement[++index] != '\\')
+      const bool isEscape = replacement[index] == '\\';
+      index += isEscape;
+      if (isEscape && isDigit(replacement[index]))
         writer.append(viewOf(groups[replacement[index] - '0']));
       else
         writer.append(replacement[index]);

@@ -12,7 +12,7 @@ namespace morsel {
 constexpr size_t kNotFound = std::string_view::npos;
 
 /** `memcmp` for equality, without a call for the short lengths that patterns have. */
-inline bool sameBytes(const char* left, const char* right, size_t length) {
+[[gnu::always_inline]] inline bool sameBytes(const char* left, const char* right, size_t length) {
   const auto sameEnds = [&]<class Word>(Word) {
     const size_t last = length - sizeof(Word);
     return ((loadUnaligned<Word>(left) ^ loadUnaligned<Word>(right)) |
@@ -80,30 +80,43 @@ class Needle {
   size_t size() const { return bytes_.size(); }
 
   /** The first offset at or after `from`, which is at most the text's size. */
-  size_t find(std::string_view text, size_t from = 0) const {
-    using namespace searching;
-    if (text.size() - from < size()) return kNotFound;
+  [[gnu::always_inline]] size_t find(std::string_view text, size_t from = 0) const {
     if (size() == 0) return from;
     if (size() > kLongestProbed) return findLong(text, from);
+    return findByEnds(text, from,
+                      [&](size_t offset) { return sameBytes(&text[offset], bytes_.data(), bytes_.size()); });
+  }
+
+  /** The first offset at which the needle's first and last byte match and `accept(offset)` holds. */
+  template <class Accept>
+  [[gnu::always_inline]] size_t findByEnds(std::string_view text, size_t from, Accept accept) const {
+    using namespace searching;
+    if (text.size() - from < size()) return kNotFound;
+    const auto verify = [&](size_t base, uint32_t candidates) __attribute__((always_inline)) {
+      for (; candidates != 0; candidates &= candidates - 1) {
+        if (const size_t offset = base + std::countr_zero(candidates); accept(offset)) return offset;
+      }
+      return kNotFound;
+    };
     const size_t reach = size() - 1;
     const size_t places = text.size() - reach;
     if (text.size() < kBlock) {
       const Block block = loadShort(text.data(), text.size());
       const uint32_t found = placesOf(block, first_) & placesOf(block, last_) >> reach;
-      return verify(text, from, (found & ((1U << places) - 1)) >> from);
+      return verify(from, (found & ((1U << places) - 1)) >> from);
     }
     if (places < kBlock) {
       const uint32_t ends = placesOf(load(&text[text.size() - kBlock]), last_) >> (kBlock - places);
-      return verify(text, from, (placesOf(load(text.data()), first_) & ends) >> from);
+      return verify(from, (placesOf(load(text.data()), first_) & ends) >> from);
     }
     const auto probe = [&](size_t at) {
       return placesOf(load(&text[at]), first_) & placesOf(load(&text[at + reach]), last_);
     };
     const size_t lastBlock = places - kBlock;
     for (; from < lastBlock; from += kBlock) {
-      if (const size_t offset = verify(text, from, probe(from)); offset != kNotFound) return offset;
+      if (const size_t offset = verify(from, probe(from)); offset != kNotFound) return offset;
     }
-    return verify(text, from, probe(lastBlock) >> (from - lastBlock));
+    return verify(from, probe(lastBlock) >> (from - lastBlock));
   }
 
  private:
@@ -114,16 +127,8 @@ class Needle {
     return searching::simd::Set(searching::Bytes(), static_cast<uint8_t>(byte));
   }
 
-  size_t verify(std::string_view text, size_t base, uint32_t candidates) const {
-    for (; candidates != 0; candidates &= candidates - 1) {
-      const size_t offset = base + std::countr_zero(candidates);
-      if (sameBytes(&text[offset], bytes_.data(), size())) return offset;
-    }
-    return kNotFound;
-  }
-
   size_t findLong(std::string_view text, size_t from) const {
-    const void* found = memmem(&text[from], text.size() - from, bytes_.data(), size());
+    const void* found = memmem(text.data() + from, text.size() - from, bytes_.data(), bytes_.size());
     return found ? static_cast<const char*>(found) - text.data() : kNotFound;
   }
 

@@ -23,6 +23,8 @@ inline bool isAscii(const Text& text) {
   return (seen & kHighBits) == 0;
 }
 
+inline bool isAscii(std::string_view text) { return isAscii(Text::of(text)); }
+
 inline size_t continuationsIn(uint64_t word) { return std::popcount(word & ~(word << 1) & kHighBits); }
 
 inline size_t countCharacters(std::string_view text) {
@@ -70,8 +72,9 @@ inline size_t skipCharacters(std::string_view text, size_t offset, uint64_t coun
 /** Reads the character at `offset`, which is inside the text, and moves past it. A bad byte reads as U+FFFD. */
 inline int32_t takeCodePoint(std::string_view text, size_t& offset) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(text.data() + offset);
-  int32_t codePoint = *bytes;
-  const auto width = codePoint < 0x80 ? 1 : utf8proc_iterate(bytes, std::ssize(text.substr(offset)), &codePoint);
+  if (*bytes < 0x80) return ++offset, *bytes;
+  int32_t codePoint = 0;
+  const auto width = utf8proc_iterate(bytes, std::ssize(text.substr(offset)), &codePoint);
   offset += width > 0 ? width : 1;
   return width > 0 ? codePoint : 0xFFFD;
 }

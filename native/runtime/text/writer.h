@@ -49,16 +49,17 @@ class TextWriter {
   }
 
  private:
+  static constexpr size_t kSlack = 16;
   static constexpr size_t kBlockBytes = 16 << 10;
   static constexpr size_t kLargestSpare = size_t{1} << 30;
 
   [[gnu::noinline]] void grow(size_t bytes) {
     const std::string_view kept = written();
-    const size_t needed = kept.size() + std::min(bytes, SIZE_MAX / 2);
+    const size_t needed = kept.size() + std::min(bytes, SIZE_MAX / 2) + kSlack;
     const size_t capacity = std::max(needed, std::clamp(kept.size() * 2, kBlockBytes, kLargestSpare));
     start_ = call_.allocateText(capacity);
     next_ = std::copy(kept.begin(), kept.end(), start_);
-    limit_ = start_ + capacity;
+    limit_ = start_ + capacity - kSlack;
   }
 
   Call& call_;

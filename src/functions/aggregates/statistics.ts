@@ -110,7 +110,7 @@ export const statistics: readonly AggregateEntry[] = [
   }),
   statistic('corr', {
     doc: 'Pearson’s correlation coefficient.',
-    example: '0.896758',
+    example: '0.896757',
     powers: [XY, XX, YY],
     fewestRows: 1,
     compute: (b, { central }) => b.divide(central(XY), b.multiply(root(b, central(XX)), root(b, central(YY)))),
