@@ -135,7 +135,8 @@ export class KeyLayout {
   /** The value of a reversible, ascending column. */
   decode(b: Builder, parts: readonly Register[], index: number): Value {
     const { type, coding, machine, range, flag, pieces, textPart } = this.columns[index];
-    const take = (piece: Piece, as: Machine) => piece.decode(b, parts[piece.word], as);
+    // A piece with one possible value lies in no word.
+    const take = (piece: Piece, as: Machine) => piece.decode(b, piece.bits > 0 ? parts[piece.word] : b.zero('i64'), as);
     let valid = flag ? take(flag, 'bool').value : b.true;
     if (textPart !== undefined) return { type, data: parts[textPart], valid };
     const first = take(pieces[0], machine);
