@@ -50,7 +50,8 @@ export function parseCall(cursor: Cursor, name: string, start: number, receiver?
   const ordered = cursor.at('within', 'group') ? parseWithinGroup(cursor, node) : node;
   const filter = cursor.accept('filter', '(') ? parseFilter(cursor) : undefined;
   cursor.refuse('export_state');
-  nulls ??= parseNullTreatment(cursor);
+  // With no OVER after it, as in `lag(abs(x) IGNORE NULLS)`, it belongs to the call around this one.
+  if (cursor.peek(2).key === 'over') nulls ??= parseNullTreatment(cursor);
   const over = cursor.accept('over') ? parseOver(cursor) : undefined;
   return { ...ordered, filter, nulls, over, span: cursor.spanFrom(start) };
 }
