@@ -1,116 +1,106 @@
-import { DuckDBInstance } from '@duckdb/node-api';
-import { difference, type TextRow } from '../../bench/answers.ts';
-import { open } from '../../src/index.ts';
-import { Queries } from './queries.ts';
+import type { TextRow } from '../../bench/answers.ts';
+import { type EngineName, Engines, type Outcome } from './engines.ts';
+import { Queries, type Query } from './queries.ts';
 import { Random } from './random.ts';
 import { randomSchema } from './schema.ts';
+import { shrink } from './shrink.ts';
 
-type Outcome = { rows: TextRow[] } | { error: string; ofData: boolean };
-type Engine = { run(sql: string): Promise<Outcome>; close(): unknown };
+/**
+ * How the interpreter's outcome stands to another engine's. SQL fixes no order of evaluation, so one side alone may
+ * rightly reach a row that overflows: that, and a query that DuckDB cannot run, leave nothing to compare.
+ */
+export type Verdict = 'same' | 'both fail' | 'only we fail' | 'only they fail' | 'fault of DuckDB' | 'fault';
 
-/** Engines may rightly differ in whether they reach a row that overflows, since SQL fixes no order of evaluation. */
-const OUR_DATA_ERRORS = new Set(['OVERFLOW', 'CONVERSION']);
-const THEIR_DATA_ERRORS = /^(Out of Range|Conversion) Error/;
-
-/** Which of two equal zeros a group, a minimum or a tie keeps is not defined. */
-const withOneZero = (rows: readonly TextRow[]) =>
-  rows.map((row) => row.map((cell) => (cell === '-0.0' ? '0.0' : cell === '-nan' ? 'nan' : cell)));
-
-async function ourEngine(options: object, statements: readonly string[]): Promise<Engine> {
-  const db = open({ threads: 3, ...options });
-  for (const sql of statements) await db.query(sql);
-  return {
-    run: (sql) =>
-      db
-        .query(sql)
-        .texts()
-        .then(
-          (rows) => ({ rows: withOneZero(rows) }),
-          (error) => ({ error: `${error.code} ${error.message}`, ofData: OUR_DATA_ERRORS.has(error.code) }),
-        ),
-    close: () => db.close(),
-  };
+export interface Comparison {
+  readonly verdict: Verdict;
+  readonly detail?: string;
 }
 
-async function duckdb(statements: readonly string[]): Promise<Engine> {
-  const instance = await DuckDBInstance.create(':memory:', { threads: '1' });
-  const connection = await instance.connect();
-  for (const sql of statements) await connection.run(sql);
-  return {
-    run: (sql) =>
-      connection.runAndReadAll(`SELECT CAST(COLUMNS(*) AS VARCHAR) FROM (${sql})`).then(
-        (reader) => ({ rows: withOneZero(reader.getRows() as TextRow[]) }),
-        (error) => ({ error: error.message, ofData: THEIR_DATA_ERRORS.test(error.message) }),
-      ),
-    close() {
-      connection.closeSync();
-      instance.closeSync();
-    },
-  };
-}
-
-/** Our other ways to run a query. The first runs every query, and the others take turns. */
-const VARIANTS: Record<string, { tier: string; settings?: readonly string[] }> = {
-  unoptimized: { tier: 'interpreted', settings: ["SET disabled_optimizers = 'all'"] },
-  baseline: { tier: 'baseline' },
-  'merge joins': { tier: 'adaptive', settings: ["SET join_algorithm = 'merge'"] },
-  optimized: { tier: 'optimized' },
-};
-
-export interface Finding {
+export interface Finding extends Comparison, Query {
   readonly seed: number;
-  readonly against: string;
-  readonly sql: string;
-  readonly difference: string;
+  readonly against: EngineName;
+  /** A smaller query with the same verdict, for a fault. */
+  readonly shrunk?: string;
 }
 
 export interface Tally {
   queries: number;
-  /** Comparisons made, by what with. */
-  readonly compared: Record<string, number>;
   withRows: number;
-  /** Comparisons that a data error on one side prevented, and queries that DuckDB could not run. */
-  skipped: number;
+  readonly verdicts: Partial<Record<EngineName, Partial<Record<Verdict, number>>>>;
+  /** Every comparison in which the two sides did not do the same. */
   readonly findings: Finding[];
 }
 
-export const emptyTally = (): Tally => ({ queries: 0, compared: {}, withRows: 0, skipped: 0, findings: [] });
+export const emptyTally = (): Tally => ({ queries: 0, withRows: 0, verdicts: {}, findings: [] });
 
-function compare(ours: Outcome, theirs: Outcome, ordered: boolean): string | undefined | null {
-  if ('error' in ours) return ours.ofData ? null : `we fail: ${ours.error}`;
-  if ('error' in theirs) return null;
-  return difference(ours.rows, theirs.rows, ordered ? 'in order' : 'any order');
+/** The queries' results are exact, so the text of every value must be the same. */
+function difference(ours: readonly TextRow[], theirs: readonly TextRow[], ordered: boolean): string | undefined {
+  if (ours.length !== theirs.length) return `${ours.length} rows against ${theirs.length}`;
+  const [left, right] = [ours, theirs].map((rows) => {
+    const lines = rows.map((row) => JSON.stringify(row));
+    return ordered ? lines : lines.sort();
+  });
+  const index = left.findIndex((line, at) => line !== right[at]);
+  return index < 0 ? undefined : `row ${index + 1} is ${left[index]} against ${right[index]}`;
 }
 
-/** Makes the schema of a seed, and compares the interpreter with DuckDB and with our variants on random queries. */
+async function compare(engines: Engines, against: EngineName, query: Query, ours: Outcome): Promise<Comparison> {
+  const theirs = await engines.run(against, query.sql);
+  if ('error' in ours) {
+    if (ours.ofData && 'error' in theirs) return { verdict: 'both fail' };
+    return { verdict: ours.ofData ? 'only we fail' : 'fault', detail: ours.error };
+  }
+  if ('error' in theirs)
+    return { verdict: theirs.ofData || against === 'DuckDB' ? 'only they fail' : 'fault', detail: theirs.error };
+  const detail = difference(ours.rows, theirs.rows, query.ordered);
+  if (!detail) return { verdict: 'same' };
+  if (against !== 'DuckDB') return { verdict: 'fault', detail };
+  const plain = await engines.run('DuckDB unoptimized', query.sql);
+  const sidesWithUs = 'rows' in plain && !difference(ours.rows, plain.rows, query.ordered);
+  return { verdict: sidesWithUs ? 'fault of DuckDB' : 'fault', detail };
+}
+
+/** The smallest query found that gets the same verdict, for the same cause if that is an error. */
+export function shrinkFinding(engines: Engines, finding: Finding): Promise<string> {
+  const causeOf = ({ verdict, detail = '' }: Comparison) =>
+    verdict + (/^(row )?\d/.test(detail) ? '' : detail.split(' ', 3).join(' '));
+  return shrink(finding.sql, async (sql) => {
+    const ours = await engines.run('interpreted', sql);
+    if ('error' in ours && !ours.ofData) {
+      if (causeOf({ verdict: 'fault', detail: ours.error }) !== causeOf(finding)) return false;
+      return 'rows' in (await engines.run('DuckDB', sql));
+    }
+    const query = { sql, ordered: finding.ordered && /\bwhole ORDER BY\b/.test(sql) };
+    return causeOf(await compare(engines, finding.against, query, ours)) === causeOf(finding);
+  });
+}
+
+/** Compiling costs far more than running, so these take turns at some of the queries. */
+const TURNS: readonly EngineName[] = ['baseline', 'merge joins', 'baseline', 'merge joins', 'optimized'];
+const ROUND = 16;
+
+/** Makes the schema of a seed, and compares the interpreter with the other engines on random queries. */
 export async function fuzzSchema(seed: number, queryCount: number, tally: Tally): Promise<void> {
   const random = new Random(seed);
   const schema = randomSchema(random);
   const queries = new Queries(random, schema);
-  const reference = await ourEngine({ tier: 'interpreted' }, schema.statements);
-  const oracle = await duckdb(schema.statements);
-  const variants = await Promise.all(
-    Object.entries(VARIANTS).map(async ([name, { tier, settings = [] }]) => ({
-      name,
-      engine: await ourEngine({ tier }, [...schema.statements, ...settings]),
-    })),
-  );
+  const engines = new Engines(schema.statements);
   for (let index = 0; index < queryCount; index++) {
-    const { sql, ordered } = queries.next();
-    const record = (against: string, fault: string | undefined | null) => {
-      if (fault === null) tally.skipped++;
-      else tally.compared[against] = (tally.compared[against] ?? 0) + 1;
-      if (fault) tally.findings.push({ seed, against, sql, difference: fault });
-    };
-    const ours = await reference.run(sql);
+    const query = queries.next();
+    const ours = await engines.run('interpreted', query.sql);
     tally.queries++;
     if ('rows' in ours && ours.rows.length > 0) tally.withRows++;
-    record('DuckDB', compare(ours, await oracle.run(sql), ordered));
-    if ('error' in ours) continue;
-    // Compiling costs far more than running, so those variants get fewer of the queries.
-    const turn = [1, 2, 1, 2, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0][index % 16];
-    for (const { name, engine } of turn > 0 ? [variants[0], variants[turn]] : [variants[0]])
-      record(name, compare(await engine.run(sql), ours, ordered));
+    const turn = TURNS.slice(index % ROUND).slice(0, 1);
+    const others: EngineName[] = 'rows' in ours ? ['DuckDB', 'unoptimized', ...turn] : ['DuckDB'];
+    for (const against of others) {
+      const { verdict, detail } = await compare(engines, against, query, ours);
+      tally.verdicts[against] ??= {};
+      tally.verdicts[against][verdict] = (tally.verdicts[against][verdict] ?? 0) + 1;
+      if (!detail) continue;
+      const finding = { seed, against, verdict, detail, ...query };
+      const shrunk = verdict === 'fault' ? await shrinkFinding(engines, finding) : undefined;
+      tally.findings.push({ ...finding, shrunk });
+    }
   }
-  for (const engine of [reference, oracle, ...variants.map(({ engine }) => engine)]) await engine.close();
+  await engines.close();
 }

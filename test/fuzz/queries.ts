@@ -3,6 +3,12 @@ import type { Random } from './random.ts';
 import { type Column, KINDS, type Kind, type Schema, type Table } from './schema.ts';
 import { direction, windowCall } from './windows.ts';
 
+export interface Query {
+  readonly sql: string;
+  /** Whether its ORDER BY settles the order of all its rows. */
+  readonly ordered: boolean;
+}
+
 interface Relation {
   readonly sql: string;
   readonly columns: readonly Column[];
@@ -26,8 +32,7 @@ export class Queries {
     this.schema = schema;
   }
 
-  /** A query, and whether its ORDER BY settles the order of all its rows. */
-  next(): { sql: string; ordered: boolean } {
+  next(): Query {
     const { random } = this;
     this.names = 0;
     this.budget = random.pick([0, 1, 1, 2, 3]);

@@ -1,4 +1,5 @@
-// Runs the differential fuzzer for as long as asked: npx tsx test/fuzz/run.ts [--seed FIRST] [--schemas N] [--show SEED]
+// Runs the differential fuzzer for as long as asked, and prints each finding as a line of JSON.
+// npx tsx test/fuzz/run.ts [--seed FIRST] [--schemas N] [--show SEED]
 import { parseArgs } from 'node:util';
 import { emptyTally, fuzzSchema } from './differential.ts';
 import { Random } from './random.ts';
@@ -18,10 +19,11 @@ if (values.show) {
 } else {
   const tally = emptyTally();
   for (let seed = Number(values.seed); seed < Number(values.seed) + Number(values.schemas); seed++) {
-    const known = tally.findings.length;
     await fuzzSchema(seed, QUERIES_FOR_SCHEMA, tally);
-    for (const finding of tally.findings.slice(known)) console.log(JSON.stringify(finding));
-    console.error(JSON.stringify({ seed, ...tally, findings: tally.findings.length }));
+    for (const finding of tally.findings.splice(0)) {
+      console.log(JSON.stringify(finding));
+      if (finding.verdict === 'fault') process.exitCode = 1;
+    }
+    console.error(JSON.stringify({ seed, ...tally, findings: undefined }));
   }
-  if (tally.findings.length > 0) process.exitCode = 1;
 }
