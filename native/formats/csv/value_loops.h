@@ -6,13 +6,9 @@
 #include <type_traits>
 
 #include "formats/csv/kernels.h"
+#include "runtime/text/ascii.h"
 
 namespace morsel::csv {
-
-constexpr uint64_t eachByte(uint8_t byte) { return 0x0101010101010101 * byte; }
-
-/// The top bit of each byte that is over 9. A byte over 0x89 may also mark the next.
-inline uint64_t nonDigits(uint64_t digits) { return ((digits + eachByte(0x76)) | digits) & eachByte(0x80); }
 
 /// The number that eight bytes from 0 to 9 spell, the lowest byte first.
 inline uint64_t combineDigits(uint64_t digits) {

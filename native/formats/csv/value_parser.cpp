@@ -6,9 +6,9 @@
 #include <optional>
 
 #include "formats/csv/plain_numbers.h"
-#include "formats/csv/plain_times.h"
 #include "runtime/failure.h"
 #include "runtime/numbers/parse.h"
+#include "runtime/time/parse.h"
 
 namespace morsel::csv {
 namespace {
@@ -126,12 +126,12 @@ bool ValueParser::parsePlain(std::string_view text, std::span<std::byte> value) 
     case Syntax::float64:
       return store(plainDouble(text), value);
     case Syntax::date:
-      return store(plainDate(text), value);
+      return store(time::plainDate(text), value);
     case Syntax::time:
-      return store(plainTime(text), value);
+      return store(time::plainTime(text), value);
     case Syntax::timestamp:
     case Syntax::instant:
-      return store(plainTimestamp(text, syntax_ == Syntax::instant), value);
+      return store(time::plainTimestamp(text, syntax_ == Syntax::instant), value);
     default:
       return false;
   }
@@ -142,10 +142,10 @@ bool ValueParser::parsePlainColumn(const Fields& fields, std::span<std::byte> va
   if (format_.empty()) {
     const bool hasOffset = syntax_ == Syntax::instant;
     if (syntax_ == Syntax::boolean) return parseEach([](auto text) { return plainBoolean(text); });
-    if (syntax_ == Syntax::date) return parseEach([](auto text) { return plainDate(text); });
-    if (syntax_ == Syntax::time) return parseEach([](auto text) { return plainTime(text); });
+    if (syntax_ == Syntax::date) return parseEach([](auto text) { return time::plainDate(text); });
+    if (syntax_ == Syntax::time) return parseEach([](auto text) { return time::plainTime(text); });
     if (syntax_ == Syntax::timestamp || hasOffset) {
-      return parseEach([=](auto text) { return plainTimestamp(text, hasOffset); });
+      return parseEach([=](auto text) { return time::plainTimestamp(text, hasOffset); });
     }
   }
   std::ranges::fill(values, std::byte{0});
@@ -168,6 +168,14 @@ bool ValueParser::parseAsCast(std::string_view text, std::span<std::byte> value)
       return parseInto<double>(parseFloat<double>, text, value);
     case Syntax::uuid:
       return parseInto<int128>(parseUuid, text, value);
+    case Syntax::date:
+      return store(time::parseDate(text), value);
+    case Syntax::time:
+      return store(time::parseTime(text), value);
+    case Syntax::timestamp:
+      return store(time::parseTimestamp(text), value);
+    case Syntax::interval:
+      return store(time::parseInterval(text), value);
     default:
       return false;
   }

@@ -1,19 +1,18 @@
-// Dates and times in ISO 8601's fixed widths, read a word at a time. A guessed type takes no other spelling, unless it
-// has a format, and no digit that a microsecond would drop.
+// Reads dates and times. The `plain` parsers take ISO 8601's fixed widths alone, a word at a time, and no digit that a
+// microsecond would drop, so they are safe to guess a type by. The `parse` ones go on to every spelling of a cast.
 #pragma once
 
 #include <optional>
 #include <string_view>
 
-#include "formats/csv/value_loops.h"
 #include "runtime/text/ascii.h"
+#include "runtime/time/calendar.h"
 
-namespace morsel::csv {
+namespace morsel::time {
 
-constexpr int64_t kSecond = 1'000'000;
 constexpr size_t kDateLength = 10;
 
-/// Eight bytes such as `12:34:56`: three numbers of two digits, with a mark between them.
+/** Eight bytes such as `12:34:56`: three numbers of two digits, with a mark between them. */
 struct Triple {
   Triple(const char* bytes, char mark) {
     constexpr uint64_t kMarks = 0x0000010000010000;
@@ -44,7 +43,7 @@ inline bool takeTwoDigits(std::string_view& text, uint32_t limit, uint32_t& valu
   return value < limit;
 }
 
-/// YYYY-MM-DD, in days from 1970.
+/** YYYY-MM-DD, in days from 1970. */
 inline std::optional<int32_t> plainDate(std::string_view text) {
   static constexpr uint16_t kDaysBefore[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
   constexpr int32_t kDaysFromYearZero = 719'528;
@@ -63,7 +62,7 @@ inline std::optional<int32_t> plainDate(std::string_view text) {
   return static_cast<int32_t>(year * 365 + earlierLeapDays + dayOfYear) - kDaysFromYearZero;
 }
 
-/// Takes HH:MM[:SS[.ffffff]] off the front, in microseconds.
+/** Takes HH:MM[:SS[.ffffff]] off the front, in microseconds. */
 inline std::optional<int64_t> takeTime(std::string_view& text) {
   if (text.size() < 8 || text[5] != ':') {
     uint32_t hour = 0;
@@ -88,7 +87,7 @@ inline std::optional<int64_t> plainTime(std::string_view text) {
   return text.empty() ? time : std::nullopt;
 }
 
-/// Z, UTC after a space, or a sign and HH[[:]MM].
+/** Z, UTC after a space, or a sign and HH[[:]MM]. */
 inline std::optional<int64_t> plainOffset(std::string_view text) {
   if (text == "Z" || text == " UTC") return 0;
   const bool isWest = take(text, '-');
@@ -99,9 +98,8 @@ inline std::optional<int64_t> plainOffset(std::string_view text) {
   return (isWest ? -60 : 60) * kSecond * (hours * 60 + minutes);
 }
 
-/// A date, a space or T, a time and perhaps an offset, in microseconds from 1970. With no offset, the date will do.
+/** A date, a space or T, a time and perhaps an offset, in microseconds from 1970. With no offset, the date will do. */
 inline std::optional<int64_t> plainTimestamp(std::string_view text, bool hasOffset) {
-  constexpr int64_t kDay = 86'400 * kSecond;
   const std::optional<int32_t> date = plainDate(text.substr(0, kDateLength));
   if (!date) return std::nullopt;
   text.remove_prefix(kDateLength);
@@ -112,4 +110,48 @@ inline std::optional<int64_t> plainTimestamp(std::string_view text, bool hasOffs
   return offset ? std::optional(*date * kDay + *time - *offset) : std::nullopt;
 }
 
-}  // namespace morsel::csv
+/** A timestamp as it was written. */
+struct Written {
+  int32_t date = 0;
+  int64_t time = 0;
+  std::optional<int64_t> offset;
+  /** The name of a zone other than UTC, in the text that was read. */
+  std::string_view zone;
+
+  /** The date and time less `shift`, where a timestamp can hold that. */
+  std::optional<int64_t> timestamp(int64_t shift = 0) const {
+    if (!isFinite(date)) return date > 0 ? kInfinity<int64_t> : -kInfinity<int64_t>;
+    return timestampOf(date, time - shift);
+  }
+};
+
+std::optional<Written> parseWritten(std::string_view text);
+/** Takes Z, or a sign and HH[[:]MM[[:]SS]], off the front. */
+std::optional<int64_t> takeOffset(std::string_view& text);
+/** Takes a word of lower-case letters off the front, in whatever case it is written. */
+bool takeWord(std::string_view& text, std::string_view word);
+/** Takes from 1 to `most` digits off the front. */
+std::optional<int64_t> takeNumber(std::string_view& text, size_t most);
+/** Takes any digits off the front as a fraction, in microseconds. Those past the sixth are dropped. */
+int64_t takeFraction(std::string_view& text);
+/** Takes :M[:S[.f]] off the front, in microseconds. */
+std::optional<int64_t> takeMinutes(std::string_view& text);
+void skipSpace(std::string_view& text);
+
+inline std::optional<int32_t> parseDate(std::string_view text) {
+  if (const auto date = plainDate(text)) return date;
+  const auto written = parseWritten(text);
+  return written ? std::optional(written->date) : std::nullopt;
+}
+
+/** The clock's reading: an offset or a zone is passed over. */
+inline std::optional<int64_t> parseTimestamp(std::string_view text) {
+  if (const auto timestamp = plainTimestamp(text, false)) return timestamp;
+  const auto written = parseWritten(text);
+  return written ? written->timestamp() : std::nullopt;
+}
+
+std::optional<int64_t> parseTime(std::string_view text);
+std::optional<Interval> parseInterval(std::string_view text);
+
+}  // namespace morsel::time

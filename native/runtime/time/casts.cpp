@@ -1,0 +1,42 @@
+#include "runtime/text/conversion.h"
+#include "runtime/text/writer.h"
+#include "runtime/time/parse.h"
+#include "runtime/time/print.h"
+
+namespace morsel::time {
+namespace {
+
+template <class Out, auto parse>
+void parseEach(Call& call) {
+  parseRows<Out>(call, [](std::string_view text, Out& value) {
+    const std::optional<Out> parsed = parse(text);
+    if (parsed) value = *parsed;
+    return parsed.has_value();
+  });
+}
+
+template <auto print, class... In>
+void printEach(Call& call) {
+  writeRows<In...>(call, [](TextWriter& writer, const In&... inputs) {
+    return writer.finish(print(writer.reserve(kLongestTime), inputs...));
+  });
+}
+
+char* printWithOffset(char* target, int64_t local, int32_t offset) {
+  target = printTimestamp(target, local);
+  return isFinite(local) ? printOffset(target, offset) : target;
+}
+
+const VectorFunction kParseDate("time.parse_date", parseEach<int32_t, parseDate>);
+const VectorFunction kParseTime("time.parse_time", parseEach<int64_t, parseTime>);
+const VectorFunction kParseTimestamp("time.parse_timestamp", parseEach<int64_t, parseTimestamp>);
+const VectorFunction kParseInterval("time.parse_interval", parseEach<Interval, parseInterval>);
+
+const VectorFunction kPrintDate("time.print_date", printEach<printDate, int32_t>);
+const VectorFunction kPrintTime("time.print_time", printEach<printTime, int64_t>);
+const VectorFunction kPrintTimestamp("time.print_timestamp", printEach<printTimestamp, int64_t>);
+const VectorFunction kPrintWithOffset("time.print_with_offset", printEach<printWithOffset, int64_t, int32_t>);
+const VectorFunction kPrintInterval("time.print_interval", printEach<printInterval, Interval>);
+
+}  // namespace
+}  // namespace morsel::time
