@@ -1,6 +1,6 @@
 import type { TextRow } from '../../bench/answers.ts';
 import { type EngineName, Engines, type Outcome } from './engines.ts';
-import { Queries, type Query } from './queries.ts';
+import { Queries, type Query, withOtherLiterals } from './queries.ts';
 import { Random } from './random.ts';
 import { randomSchema } from './schema.ts';
 import { shrink } from './shrink.ts';
@@ -26,12 +26,14 @@ export interface Finding extends Comparison, Query {
 export interface Tally {
   queries: number;
   withRows: number;
+  /** Queries that ran once more, with other literals. */
+  repeats: number;
   readonly verdicts: Partial<Record<EngineName, Partial<Record<Verdict, number>>>>;
   /** Every comparison in which the two sides did not do the same. */
   readonly findings: Finding[];
 }
 
-export const emptyTally = (): Tally => ({ queries: 0, withRows: 0, verdicts: {}, findings: [] });
+export const emptyTally = (): Tally => ({ queries: 0, withRows: 0, repeats: 0, verdicts: {}, findings: [] });
 
 /** The queries' results are exact, so the text of every value must be the same. */
 function difference(ours: readonly TextRow[], theirs: readonly TextRow[], ordered: boolean): string | undefined {
@@ -85,22 +87,28 @@ export async function fuzzSchema(seed: number, queryCount: number, tally: Tally)
   const schema = randomSchema(random);
   const queries = new Queries(random, schema);
   const engines = new Engines(schema.statements);
-  for (let index = 0; index < queryCount; index++) {
-    const query = queries.next();
+  const check = async (query: Query, variants: readonly EngineName[]) => {
     const ours = await engines.run('interpreted', query.sql);
-    tally.queries++;
-    if ('rows' in ours && ours.rows.length > 0) tally.withRows++;
-    const turn = TURNS.slice(index % ROUND).slice(0, 1);
-    const others: EngineName[] = 'rows' in ours ? ['DuckDB', 'unoptimized', ...turn] : ['DuckDB'];
-    for (const against of others) {
+    for (const against of ['DuckDB' as const, ...('rows' in ours ? variants : [])]) {
       const { verdict, detail } = await compare(engines, against, query, ours);
       tally.verdicts[against] ??= {};
       tally.verdicts[against][verdict] = (tally.verdicts[against][verdict] ?? 0) + 1;
       if (!detail) continue;
       const finding = { seed, against, verdict, detail, ...query };
-      const shrunk = verdict === 'fault' ? await shrinkFinding(engines, finding) : undefined;
-      tally.findings.push({ ...finding, shrunk });
+      tally.findings.push(
+        verdict === 'fault' ? { ...finding, shrunk: await shrinkFinding(engines, finding) } : finding,
+      );
     }
+    return ours;
+  };
+  for (let index = 0; index < queryCount; index++) {
+    const query = queries.next();
+    const ours = await check(query, ['unoptimized', ...TURNS.slice(index % ROUND).slice(0, 1)]);
+    tally.queries++;
+    if ('rows' in ours && ours.rows.length > 0) tally.withRows++;
+    if (index % 8 !== 0) continue;
+    await check(withOtherLiterals(random, query), []);
+    tally.repeats++;
   }
   await engines.close();
 }

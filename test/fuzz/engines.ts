@@ -18,7 +18,7 @@ const withOneZero = (rows: readonly TextRow[]) =>
   rows.map((row) => row.map((cell) => (cell === '-0.0' ? '0.0' : cell === '-nan' ? 'nan' : cell)));
 
 async function morselvm(tier: string, statements: readonly string[]): Promise<Engine> {
-  const db = open({ threads: 3, tier });
+  const db = open({ threads: 3, tier, cacheSize: 4 });
   for (const sql of statements) await db.query(sql);
   return {
     run: (sql) =>

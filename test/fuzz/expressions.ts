@@ -9,6 +9,7 @@ export interface Scope {
 }
 
 const COMPARISONS = ['=', '=', '<>', '<', '<=', '>', '>='];
+const NUMBERS: readonly Kind[] = ['integer', 'decimal', 'double'];
 const NULLS: Record<Kind, string> = {
   integer: 'INTEGER',
   decimal: 'DECIMAL(9,2)',
@@ -55,6 +56,7 @@ export class Expressions {
     return random.oneOf(
       () =>
         `CASE ${random.some(1, 2, () => `WHEN ${this.condition(depth - 1)} THEN ${same()}`).join(' ')} ${random.maybe(0.7, () => `ELSE ${same()}`)} END`,
+      () => `CASE ${this.of('integer', depth - 1)} WHEN ${this.of('integer', 0)} THEN ${same()} ELSE ${same()} END`,
       () => `coalesce(${same()}, ${same()})`,
       () => `nullif(${same()}, ${same()})`,
       () => `${random.pick(['greatest', 'least'])}(${same()}, ${same()})`,
@@ -80,6 +82,11 @@ export class Expressions {
       () => `(${value()} ${random.pick(COMPARISONS)} ${value()})`,
       () => `(${this.column(kind)} ${random.pick(COMPARISONS)} ${this.literal(kind)})`,
       () => `(${this.column(kind)} ${random.pick(COMPARISONS)} ${this.literal(kind)})`,
+      () => `(${this.of('integer', depth - 1)} ${random.pick(COMPARISONS)} ${this.of(random.pick(NUMBERS), 0)})`,
+      () => `(${value()} ${not()} IN (${value()}, ${value()}))`,
+      () => `(${this.condition(depth - 1)} IS ${not()} ${random.pick(['TRUE', 'FALSE'])})`,
+      () =>
+        `${random.pick(['starts_with', 'ends_with', 'contains'])}(${this.of('text', depth - 1)}, ${this.of('text', 0)})`,
       () => `(${value()} IS ${not()} NULL)`,
       () => `(${value()} IS ${not()} DISTINCT FROM ${value()})`,
       () => `(${value()} ${not()} BETWEEN ${this.literal(kind)} AND ${value()})`,
@@ -101,7 +108,11 @@ export class Expressions {
           () => `(CAST(${of(kind)} AS HUGEINT) ${sign()} ${of(kind)})`,
           () => `(${of(kind)} ${random.pick(['%', '//'])} ${random.pick([2, 3, -5, `nullif(${of(kind)}, 0)`])})`,
           () =>
-            `TRY_CAST(${of(random.pick(['integer', 'decimal', 'boolean'] as const))} AS ${random.pick(['TINYINT', 'INTEGER', 'BIGINT'])})`,
+            `TRY_CAST(${of(random.pick(['integer', 'decimal', 'double', 'boolean'] as const))} AS ${random.pick(['TINYINT', 'INTEGER', 'BIGINT'])})`,
+          () => `${random.pick(['abs', 'sign', '-'])}(${of(kind)})`,
+          () => `(${of(kind)} ${random.pick(['&', '|'])} ${of(kind)})`,
+          () => `strpos(${of('text')}, ${of('text')})`,
+          () => `(${of('date')} - ${of('date')})`,
           () => `length(${of('text')})`,
           () => `${random.pick(['year', 'month', 'day'])}(${of('date')})`,
         );
@@ -110,41 +121,33 @@ export class Expressions {
           () => `(${of(kind)} ${sign()} ${of(kind)})`,
           () => `TRY_CAST(${of(kind)} * ${this.literal(kind)} AS DECIMAL(18,3))`,
           () => `TRY_CAST(${of('integer')} AS DECIMAL(12,1))`,
-          () => `abs(${of(kind)})`,
+          () => `${random.pick(['abs', 'floor', 'ceil', 'round', 'trunc', '-'])}(${of(kind)})`,
+          () => `round(${of(kind)}, 1)`,
         );
       case 'double':
         return random.oneOf(
           () => `(${of(kind)} ${sign()} ${of(kind)})`,
           () => `(${of(kind)} * ${this.literal(kind)})`,
           () => `CAST(TRY_CAST(${of('integer')} AS SMALLINT) AS DOUBLE)`,
-          () => `floor(${of(kind)})`,
+          () => `${random.pick(['abs', 'floor', 'ceil', 'round', 'trunc', '-'])}(${of(kind)})`,
         );
       case 'text':
         return random.oneOf(
           () => `(${of(kind)} || ${of(kind)})`,
           () => `${random.pick(['upper', 'lower', 'trim'])}(${of(kind)})`,
           () => `substring(${of(kind)}, ${1 + random.below(3)}, ${random.pick([1, 2, 20])})`,
-          () => `CAST(${of(random.pick(['integer', 'date', 'boolean'] as const))} AS VARCHAR)`,
+          () => `${random.pick(['left', 'right'])}(${of(kind)}, ${random.pick([0, 1, 3, 13, -2])})`,
+          () => `concat(${of(kind)}, ${of(random.pick(['text', 'integer'] as const))})`,
+          () => `replace(${of(kind)}, ${this.literal(kind)}, ${this.literal(kind)})`,
+          () => `CAST(${of(random.pick(['integer', 'decimal', 'date', 'boolean'] as const))} AS VARCHAR)`,
         );
       default:
-        return `(${of(kind)} ${sign()} ${random.below(400)})`;
+        return random.oneOf(
+          () => `(${of(kind)} ${sign()} ${random.below(400)})`,
+          () => `CAST(date_trunc('${random.pick(['year', 'quarter', 'month', 'week'])}', ${of(kind)}) AS DATE)`,
+          () =>
+            `CAST(${of(kind)} ${sign()} INTERVAL ${random.below(30)} ${random.pick(['DAY', 'MONTH', 'YEAR'])} AS DATE)`,
+        );
     }
-  }
-
-  /** An aggregate of this kind whose result does not depend on the order of rows. */
-  aggregate(kind: Kind, allowsDistinct = true): string {
-    const { random } = this;
-    const distinct = () => random.maybe(allowsDistinct ? 0.2 : 0, () => 'DISTINCT ');
-    const filter = random.maybe(0.15, () => ` FILTER (WHERE ${this.condition(1)})`);
-    const makers = [() => `${random.pick(['min', 'max'])}(${this.of(kind, 1)})`];
-    if (kind === 'integer')
-      makers.push(
-        () => 'count(*)',
-        () => `count(${distinct()}${this.of(this.kind(), 1)})`,
-      );
-    if (kind === 'integer' || kind === 'decimal' || kind === 'double')
-      makers.push(() => `sum(${distinct()}${this.of(kind, 1)})`);
-    if (kind === 'boolean') makers.push(() => `${random.pick(['bool_and', 'bool_or'])}(${this.condition(1)})`);
-    return random.oneOf(...makers) + filter;
   }
 }

@@ -1,6 +1,7 @@
+import { aggregateCall } from './aggregates.ts';
 import { Expressions, type Scope } from './expressions.ts';
 import type { Random } from './random.ts';
-import { type Column, KINDS, type Kind, type Schema, type Table } from './schema.ts';
+import { type Column, KINDS, type Kind, type Schema, type Table, USUAL } from './schema.ts';
 import { direction, windowCall } from './windows.ts';
 
 export interface Query {
@@ -17,6 +18,17 @@ interface Relation {
 }
 
 const JOINS = ['JOIN', 'JOIN', 'JOIN', 'LEFT JOIN', 'LEFT JOIN', 'RIGHT JOIN', 'FULL JOIN', 'SEMI JOIN', 'ANTI JOIN'];
+
+const KIND_OF_LITERAL = new Map(KINDS.flatMap((kind) => USUAL[kind].map((literal) => [literal, kind])));
+
+/** The same query with other literals, which a cached program must serve or decline. */
+export function withOtherLiterals(random: Random, { sql, ordered }: Query): Query {
+  const replace = (whole: string, literal: string) => {
+    const kind = KIND_OF_LITERAL.get(literal);
+    return kind && random.chance(0.4) ? `(${random.pick(USUAL[kind])})` : whole;
+  };
+  return { sql: sql.replace(/(?<!\w)\(([^()]+)\)/g, replace), ordered };
+}
 
 /** Random queries with exactly one right answer, as a bag of rows. */
 export class Queries {
@@ -44,11 +56,27 @@ export class Queries {
       const shared = { name: 'shared', columns: kinds.map((kind, index) => ({ name: `v${index}`, kind })) };
       this.tables = [...this.tables, shared, shared, shared];
     }
+    if (!prefix && random.chance(0.03)) {
+      prefix = `WITH RECURSIVE walk AS (${this.recursion()}) `;
+      const walk: Table = { name: 'walk', columns: ['v0', 'v1'].map((name) => ({ name, kind: 'integer' })) };
+      this.tables = [...this.tables, walk, walk, walk];
+    }
     const kinds = this.kinds();
     const ordered = random.chance(0.3);
     const large = random.chance(0.4) ? this.schema.large : undefined;
     const body = large ? this.select(kinds, [], large) : this.query(kinds, []);
     return { sql: prefix + (ordered ? `SELECT * FROM (${body}) AS whole ${this.order(kinds)}` : body), ordered };
+  }
+
+  /** Follows links between the rows of a table, for a few steps. */
+  private recursion(): string {
+    const { random } = this;
+    const [first, next] = random.some(2, 2, () => this.table(random.pick(this.schema.small)));
+    const where = ({ columns }: Relation) => this.expressions(columns).condition(1);
+    const start = `SELECT ${first.columns[1].name} AS v0, 0 AS v1 FROM ${first.sql} WHERE ${where(first)}`;
+    const step = `SELECT ${next.columns[1].name}, walk.v1 + 1 FROM walk ${random.pick(['JOIN', 'LEFT JOIN'])} ${next.sql}`;
+    const link = `ON walk.v0 = ${next.ids} AND ${where(next)} WHERE walk.v1 < ${random.below(4)}`;
+    return `${start} UNION ${random.pick(['', 'ALL'])} ${step} ${link}`;
   }
 
   private kinds(): Kind[] {
@@ -121,9 +149,11 @@ export class Queries {
           right.filter((column) => column.kind === each && left.some((other) => other.kind === each)).map(() => each),
         ),
       ) ?? 'integer';
-    const side = (columns: readonly Column[]) =>
-      this.random.chance(0.85) ? this.expressions(columns).column(kind) : this.expressions(columns).of(kind, 1);
-    return `${side(left)} ${this.random.pick(operators)} ${side(right)}`;
+    const other =
+      kind === 'integer' && this.random.chance(0.1) ? this.random.pick(['decimal', 'double'] as const) : kind;
+    const side = (columns: readonly Column[], wanted: Kind) =>
+      this.random.chance(0.85) ? this.expressions(columns).column(wanted) : this.expressions(columns).of(wanted, 1);
+    return `${side(left, kind)} ${this.random.pick(operators)} ${side(right, other)}`;
   }
 
   private join(left: Relation, large: Table | undefined): Relation {
@@ -138,9 +168,12 @@ export class Queries {
       ? `${left.ids[0]} * ${random.pick([1, 3, 5000])} = ${right.ids?.[0]} * ${random.pick([1, 2, 5000])}`
       : this.link(left.columns, right.columns, large && ['=']);
     const more = random.some(0, random.pick([0, 1, 2]), () =>
-      random.chance(0.5) ? this.link(left.columns, right.columns) : this.expressions(both).condition(1),
+      random.chance(0.5)
+        ? this.link(left.columns, right.columns)
+        : this.expressions(both, type === 'JOIN' && !large && !right.sql.startsWith('LATERAL')).condition(1),
     );
-    const sql = `${left.sql} ${type} ${right.sql} ON ${[first, ...more].map((part) => `(${part})`).join(' AND ')}`;
+    const connective = !large && random.chance(0.1) ? ' OR ' : ' AND ';
+    const sql = `${left.sql} ${type} ${right.sql} ON ${[first, ...more].map((part) => `(${part})`).join(connective)}`;
     if (type === 'SEMI JOIN' || type === 'ANTI JOIN') return { ...left, sql };
     return { sql, columns: both, ids: left.ids && right.ids && [...left.ids, ...right.ids] };
   }
@@ -148,7 +181,7 @@ export class Queries {
   private select(kinds: readonly Kind[], outer: readonly Column[], large?: Table, rows?: 'one row'): string {
     const { random } = this;
     let from = large ? this.table(large) : this.source();
-    for (let joins = random.pick(this.names > 3 || large ? [0, 1] : [0, 0, 1, 1, 2]); joins > 0; joins--)
+    for (let joins = random.pick(this.names > 3 || large ? [0, 1] : [0, 0, 0, 1, 1, 1, 2, 3]); joins > 0; joins--)
       from = this.join(from, large);
     const visible = this.expressions([...from.columns, ...from.columns, ...outer], !large || random.chance(0.3));
     const filters = [
@@ -158,11 +191,22 @@ export class Queries {
     const tail = `FROM ${from.sql}${filters.length > 0 ? ` WHERE ${filters.join(' AND ')}` : ''}`;
     const list = (make: (kind: Kind) => string) => kinds.map((kind, index) => `${make(kind)} AS v${index}`).join(', ');
     const own = this.expressions(from.columns);
-    if (rows === 'one row' || random.chance(0.1)) return `SELECT ${list((kind) => own.aggregate(kind))} ${tail}`;
+    if (rows === 'one row' || random.chance(0.1))
+      return `SELECT ${list((kind) => aggregateCall(random, own, kind))} ${tail}`;
     if (random.chance(0.3)) return this.grouped(list, own, from, tail);
     const { ids } = from;
     if (ids && random.chance(0.25))
       return `SELECT ${list((kind) => (random.chance(0.6) ? windowCall(random, own, kind, ids) : own.column(kind)))} ${tail}`;
+    if (ids && random.chance(0.06)) {
+      const kind = own.kind();
+      const test = `${windowCall(random, own, kind, ids)} ${random.pick(['=', '<=', '>'])} ${own.literal(kind)}`;
+      return `SELECT * FROM (SELECT ${list((each) => own.of(each, 1))} ${tail} QUALIFY ${test})`;
+    }
+    if (ids && random.chance(0.04)) {
+      const key = random.pick(from.columns).name;
+      const order = `ORDER BY ${key}, ${random.pick(from.columns).name}${direction(random)}, ${ids}`;
+      return `SELECT * FROM (SELECT DISTINCT ON (${key}) ${list((kind) => own.of(kind, 1))} ${tail} ${order})`;
+    }
     return `SELECT ${random.maybe(0.15, () => 'DISTINCT')} ${list((kind) => visible.of(kind))} ${tail}`;
   }
 
@@ -177,13 +221,19 @@ export class Queries {
     const names = keys.map(({ name }) => name).join(', ');
     const overKeys = this.expressions(keys);
     const ordered = (kind: Kind) =>
-      `${random.pick(['first', 'last'])}(${own.column(kind)} ORDER BY ${own.column(own.kind())}${direction(random)}, ${from.ids})`;
+      `${random.pick(['first', 'last'])}(${own.column(kind)} ORDER BY ${random.pick(from.columns).name}${direction(random)}, ${from.ids})`;
     const item = (kind: Kind) =>
-      random.chance(0.4) ? overKeys.of(kind, 1) : from.ids && random.chance(0.15) ? ordered(kind) : own.aggregate(kind);
+      random.chance(0.4)
+        ? overKeys.of(kind, 1)
+        : from.ids && random.chance(0.15)
+          ? ordered(kind)
+          : aggregateCall(random, own, kind);
+    const sets = () =>
+      random.pick([`ROLLUP (${names})`, `CUBE (${names})`, `GROUPING SETS ((${names}), (${keys.at(-1).name}), ())`]);
     const having = random.maybe(0.2, () => {
       const kind = own.kind();
-      return ` HAVING ${own.aggregate(kind)} ${random.pick(['>', '<=', '<>'])} ${own.literal(kind)}`;
+      return ` HAVING ${aggregateCall(random, own, kind)} ${random.pick(['>', '<=', '<>'])} ${own.literal(kind)}`;
     });
-    return `SELECT ${list(item)} ${tail} GROUP BY ${random.chance(0.15) ? `${random.pick(['ROLLUP', 'CUBE'])} (${names})` : names}${having}`;
+    return `SELECT ${list(item)} ${tail} GROUP BY ${random.chance(0.15) ? sets() : names}${having}`;
   }
 }

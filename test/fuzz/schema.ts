@@ -39,10 +39,12 @@ export const USUAL: Record<Kind, readonly string[]> = {
 const TYPES: readonly { sql: string; kind: Kind; extremes: readonly string[] }[] = [
   { sql: 'INTEGER', kind: 'integer', extremes: words('2147483647 -2147483648 65536') },
   { sql: 'INTEGER', kind: 'integer', extremes: words('127 128 -129 1000') },
+  { sql: 'TINYINT', kind: 'integer', extremes: words('127 -128') },
   { sql: 'SMALLINT', kind: 'integer', extremes: words('32767 -32768') },
   { sql: 'BIGINT', kind: 'integer', extremes: words('9223372036854775807 -9223372036854775808 4294967296') },
   { sql: 'HUGEINT', kind: 'integer', extremes: words('18446744073709551616 -36893488147419103232') },
   { sql: 'DECIMAL(9,2)', kind: 'decimal', extremes: words('9999999.99 -9999999.99') },
+  { sql: 'DECIMAL(18,2)', kind: 'decimal', extremes: words('9999999999999999.99 -42949672.96') },
   { sql: 'DECIMAL(24,3)', kind: 'decimal', extremes: words('123456789012345678901.234 -0.001') },
   { sql: 'DOUBLE', kind: 'double', extremes: words("'NaN'::DOUBLE 'inf'::DOUBLE '-inf'::DOUBLE '-0.0'::DOUBLE") },
   { sql: 'DOUBLE', kind: 'double', extremes: words("'-0.0'::DOUBLE '1048576.25'::DOUBLE") },
@@ -69,7 +71,7 @@ function randomTable(random: Random, name: string, rows: number, statements: str
   if (rows > 100) {
     const spread = (column: (typeof columns)[number]) => {
       const usual = `CASE (range * ${random.pick([7, 31, 101])} // ${random.pick([1, 3, 500])}) % 17 ${random.some(17, 17, (arm) => `WHEN ${arm} THEN ${cell(column)}`).join(' ')} END`;
-      const many = `(range * 7919) % ${random.pick([300, 5000, 30000])}`;
+      const many = `(range * 7919) % ${column.sql === 'TINYINT' ? 100 : random.pick([300, 5000, 30000])}`;
       if (random.chance(0.6) || column.kind === 'boolean' || column.kind === 'date') return usual;
       return column.kind === 'text'
         ? `${usual} || CAST(${many} AS VARCHAR)`
@@ -80,6 +82,11 @@ function randomTable(random: Random, name: string, rows: number, statements: str
     const all = Array.from({ length: rows }, (_, id) => `(${[id, ...columns.map(cell)].join(', ')})`);
     for (const part of [all.slice(0, 4), all.slice(4)])
       if (part.length > 0) statements.push(`INSERT INTO ${name} VALUES ${part.join(', ')}`);
+  }
+  if (random.chance(0.2)) statements.push(`DELETE FROM ${name} WHERE id % ${random.pick([2, 5])} = 1`);
+  if (random.chance(0.2)) {
+    const column = random.pick(columns);
+    statements.push(`UPDATE ${name} SET ${column.name} = ${cell(column)} WHERE id % 3 = 0`);
   }
   return { name, columns: [{ name: 'id', kind: 'integer' }, ...columns] };
 }

@@ -1,3 +1,4 @@
+import { aggregateCall } from './aggregates.ts';
 import type { Expressions } from './expressions.ts';
 import type { Random } from './random.ts';
 import type { Kind } from './schema.ts';
@@ -26,15 +27,24 @@ export function windowCall(random: Random, expressions: Expressions, kind: Kind,
   const total = () => `${partition} ORDER BY ${[...keys(0), ...ids].join(', ')}`;
   const value = () => expressions.of(kind, 1);
   const nulls = () => random.maybe(0.3, () => ' IGNORE NULLS');
+  const shifted = () => {
+    const column = expressions.column(kind);
+    return random.oneOf(
+      value,
+      () => `${value()}, ${random.below(3)}`,
+      () => `${column}, ${random.below(3)}, ${column}`,
+    );
+  };
+  const framed = (over: string) => aggregateCall(random, expressions, kind, { over, allowsDistinct: false });
   const makers = [
-    () => `${expressions.aggregate(kind)} OVER (${random.chance(0.5) ? partition : tied()})`,
-    () => `${expressions.aggregate(kind, false)} OVER (${total()} ${frame(random, 'ROWS', true)})`,
+    () => aggregateCall(random, expressions, kind, { over: random.chance(0.5) ? partition : tied() }),
+    () => framed(`${total()} ${frame(random, 'ROWS', true)}`),
+    () => framed(`${tied()} ${random.chance(0.5) ? frame(random, 'GROUPS', true) : frame(random, 'RANGE', false)}`),
     () =>
-      `${expressions.aggregate(kind, false)} OVER (${tied()} ${random.chance(0.5) ? frame(random, 'GROUPS', true) : frame(random, 'RANGE', false)})`,
-    () =>
-      `${expressions.aggregate(kind, false)} OVER (${partition} ORDER BY ${expressions.column('integer')} % 50${direction(random)} ${frame(random, 'RANGE', true)})`,
-    () =>
-      `${random.pick(['lag', 'lead'])}(${value()}${random.maybe(0.5, () => `, ${random.below(3)}`)}${nulls()}) OVER (${total()})`,
+      framed(
+        `${partition} ORDER BY ${expressions.column('integer')} % 50${direction(random)} ${frame(random, 'RANGE', true)}`,
+      ),
+    () => `${random.pick(['lag', 'lead'])}(${shifted()}${nulls()}) OVER (${total()})`,
     () =>
       `${random.pick(['first_value', 'last_value'])}(${value()}${nulls()}) OVER (${total()} ${frame(random, 'ROWS', true)})`,
     () => `nth_value(${value()}, ${1 + random.below(3)}${nulls()}) OVER (${total()} ${frame(random, 'ROWS', true)})`,
@@ -45,5 +55,7 @@ export function windowCall(random: Random, expressions: Expressions, kind: Kind,
       () => `${random.pick(['row_number()', 'ntile(3)'])} OVER (${total()})`,
     );
   }
+  if (kind === 'double')
+    makers.push(() => `floor(${random.pick(['percent_rank', 'cume_dist'])}() OVER (${tied()}) * 64)`);
   return random.oneOf(...makers);
 }
