@@ -86,14 +86,14 @@ export function bindAggregateCall(clause: Clause, node: ast.CallExpression): Exp
 
 const MOST_GROUPING_ARGUMENTS = 63;
 
+/** Like an aggregate, GROUPING may belong to an enclosing query. */
 export function bindGroupingCall(clause: Clause, node: ast.CallExpression): Expression {
-  const { grouping } = clause;
-  if (!grouping) throw bindError(`GROUPING is not allowed in ${clause.place}.`, node.span);
   expectArguments(node, 1, MOST_GROUPING_ARGUMENTS);
-  const keys = node.arguments.map((argument) => {
-    const index = grouping.indexOf(bindExpression(clause, argument));
-    if (index === undefined) throw bindError('An argument of GROUPING must be a key of GROUP BY.', argument.span);
-    return index;
-  });
-  return grouping.absentKeys(keys);
+  const values = node.arguments.map((argument) => bindExpression(clause, argument));
+  for (const { grouping } of levelsFrom(clause)) {
+    const keys = values.flatMap((value) => grouping?.indexOf(value) ?? []);
+    if (grouping && keys.length === values.length) return grouping.absentKeys(keys);
+  }
+  if (!clause.grouping) throw bindError(`GROUPING is not allowed in ${clause.place}.`, node.span);
+  throw bindError('Each argument of GROUPING must be a key of GROUP BY.', node.span);
 }
