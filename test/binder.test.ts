@@ -73,8 +73,8 @@ describe('large statements', { timeout: 60_000 }, () => {
     ]);
   });
 
-  const chainedTables = (count: number) =>
-    `WITH w0 AS (SELECT 0 AS n), ${series(count, (at) => `w${at + 1} AS (SELECT n + 1 AS n FROM w${at})`)} FROM w${count}`;
+  const link = (at: number) => `w${at + 1} AS (SELECT n + 1 AS n FROM w${at})`;
+  const chainedTables = (count: number) => `WITH w0 AS (SELECT 0 AS n), ${series(count, link)} FROM w${count}`;
 
   it('may have long chains', async () => {
     const db = testDatabase();

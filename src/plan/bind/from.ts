@@ -48,7 +48,8 @@ export const allRows = ({ plan, names, column }: Readable): Rows => ({
 
 export function nameTable({ plan, names, column }: Readable, path: readonly string[], alias?: ast.TableAlias): From {
   if (alias && alias.columns.length > names.length) {
-    const cause = `"${alias.name}" has ${counted(names.length, 'column')}, and ${alias.columns.length} names are given.`;
+    const columns = counted(names.length, 'column');
+    const cause = `"${alias.name}" has ${columns}, and ${alias.columns.length} names are given.`;
     throw bindError(cause, alias.span);
   }
   const aliased = alias?.columns.length ? names.map((name, at) => alias.columns[at] ?? name) : names;
