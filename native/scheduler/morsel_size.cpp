@@ -12,6 +12,9 @@ constexpr double kShortestNanoseconds = 50'000;
 constexpr double kLeastNanosecondsPerUnit = 0.1;
 constexpr uint64_t kLargestProbe = 2048;
 constexpr uint64_t kProbesPerLane = 64;
+/// Filters make costs uneven, so however cheap the rows have been, each lane gets several morsels.
+constexpr uint64_t kFewestMorselsPerLane = 12;
+constexpr uint64_t kSmallestShare = 16384;
 constexpr int kMostCompetitorsCounted = 3;
 /// The morsels in flight may take a quarter of the free memory between them.
 constexpr uint64_t kMemoryShare = 4;
@@ -26,7 +29,7 @@ uint64_t unitsByCost(const MorselSizing& sizing, uint64_t lanes) {
   if (lanes == 1) return units;
   // Morsels shrink towards the end, so that the lanes finish together.
   const uint64_t tapered = std::max(sizing.remaining / (2 * lanes), static_cast<uint64_t>(kShortestNanoseconds / cost));
-  return std::min(units, tapered);
+  return std::min({units, tapered, std::max(sizing.total / (kFewestMorselsPerLane * lanes), kSmallestShare)});
 }
 
 }  // namespace

@@ -4,7 +4,7 @@ import { internal, MorselError } from '../errors.ts';
 import type { Handle } from '../native.ts';
 import { compileAhead, type DriverHost, PipelineDriver, type Steps } from './pipeline-driver.ts';
 import { loadProgram, runtime } from './runtime.ts';
-import { type PipelineRecord, type RunStatistics, summarize } from './statistics.ts';
+import { RunLog, type RunStatistics } from './statistics.ts';
 import type { TierSetting } from './tiering.ts';
 
 export interface RunOptions {
@@ -23,7 +23,7 @@ export class Run implements DriverHost {
   /** Called on the JS thread when a sink may have output. Set it before `execute`. */
   onOutput: (() => void) | undefined;
   private readonly program: Program;
-  private readonly records: PipelineRecord[] = [];
+  private readonly log: RunLog;
   private subscription: number | undefined;
   private onPipelineEnded: (() => void) | undefined;
   private onWake: (() => void) | undefined;
@@ -36,6 +36,7 @@ export class Run implements DriverHost {
 
   constructor(program: Program, { budget, parameters = [], threads = 1, tier = 'adaptive' }: RunOptions) {
     this.program = program;
+    this.log = new RunLog(program.pipelines);
     this.threads = threads;
     this.tier = tier;
     const resources: Handle[] = [];
@@ -103,7 +104,7 @@ export class Run implements DriverHost {
   }
 
   get statistics(): RunStatistics {
-    return { ...summarize(this.program.pipelines, this.records), ...runtime.executionUsage(this.execution) };
+    return { ...this.log.summarize(), ...runtime.executionUsage(this.execution) };
   }
 
   /** Frees the run's memory, cancelling it first if it is still going. */
@@ -162,9 +163,7 @@ export class Run implements DriverHost {
     for (const action of actions) {
       switch (action.kind) {
         case 'run':
-          this.records.push(
-            yield* new PipelineDriver(this, this.program.pipelines[action.pipeline]).run(action.pipeline),
-          );
+          this.log.add(yield* new PipelineDriver(this, this.program.pipelines[action.pipeline]).run(action.pipeline));
           break;
         case 'reset':
           runtime.resetState(this.execution, action.state);

@@ -37,6 +37,7 @@ export interface PipelineRecord {
 
 const TIERS = ['interpreted', 'baseline', 'optimized'] as const;
 const LANE_FIGURES = 7;
+const MOST_PENDING = 1024;
 
 export function* lanesOf(pipeline: Pipeline, figures: readonly number[]) {
   for (let at = pipeline.calls.length + pipeline.counterCount; at < figures.length; at += LANE_FIGURES) {
@@ -44,6 +45,15 @@ export function* lanesOf(pipeline: Pipeline, figures: readonly number[]) {
     yield { morsels: figures.slice(at, at + TIERS.length), units, timeMs: nanoseconds / 1e6, smallest, largest };
   }
 }
+
+const emptyStatistics = ({ description }: Pipeline): PipelineStatistics => ({
+  description,
+  timeMs: 0,
+  compileMs: 0,
+  morsels: { interpreted: 0, baseline: 0, optimized: 0 },
+  morselSizes: { min: 0, max: 0, mean: 0 },
+  threads: [],
+});
 
 function addRecord(total: PipelineStatistics, pipeline: Pipeline, record: PipelineRecord): void {
   total.timeMs += record.timeMs;
@@ -65,25 +75,29 @@ function addRecord(total: PipelineStatistics, pipeline: Pipeline, record: Pipeli
   sizes.mean = Math.round(sum('units') / Math.max(sum('morsels'), 1));
 }
 
-export function summarize(
-  pipelines: readonly Pipeline[],
-  records: readonly PipelineRecord[],
-): Pick<RunStatistics, 'pipelines' | 'rows'> {
-  const totals = pipelines.map(
-    ({ description }): PipelineStatistics => ({
-      description,
-      timeMs: 0,
-      compileMs: 0,
-      morsels: { interpreted: 0, baseline: 0, optimized: 0 },
-      morselSizes: { min: 0, max: 0, mean: 0 },
-      threads: [],
-    }),
-  );
-  const rows = new Map<number, number>();
-  for (const record of records) {
-    const pipeline = pipelines[record.pipeline];
-    addRecord(totals[record.pipeline], pipeline, record);
-    for (const { node, index } of pipeline.tallies) rows.set(node, (rows.get(node) ?? 0) + record.figures[index]);
+/** Adds up the records of a run. Most runs are never asked, so that waits until a recursion has piled many up. */
+export class RunLog {
+  private readonly pipelines: readonly Pipeline[];
+  private pending: PipelineRecord[] = [];
+  private totals: { pipelines: PipelineStatistics[]; rows: Map<number, number> } | undefined;
+
+  constructor(pipelines: readonly Pipeline[]) {
+    this.pipelines = pipelines;
   }
-  return { pipelines: totals, rows };
+
+  add(record: PipelineRecord): void {
+    if (this.pending.push(record) > MOST_PENDING) this.summarize();
+  }
+
+  summarize(): Pick<RunStatistics, 'pipelines' | 'rows'> {
+    this.totals ??= { pipelines: this.pipelines.map(emptyStatistics), rows: new Map() };
+    const { pipelines, rows } = this.totals;
+    for (const record of this.pending) {
+      const pipeline = this.pipelines[record.pipeline];
+      addRecord(pipelines[record.pipeline], pipeline, record);
+      for (const { node, index } of pipeline.tallies) rows.set(node, (rows.get(node) ?? 0) + record.figures[index]);
+    }
+    this.pending = [];
+    return this.totals;
+  }
 }

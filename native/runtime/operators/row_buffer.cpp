@@ -45,6 +45,14 @@ void RowBuffer::add(const BudgetVector<Run>& runs, Arena arena) {
   arenas_.push_back(std::move(arena));
 }
 
+Arena RowBuffer::takeArena() {
+  const std::lock_guard lock(mutex_);
+  if (arenas_.empty()) return Arena(budget_);
+  Arena arena = std::move(arenas_.back());
+  arenas_.pop_back();
+  return arena;
+}
+
 void RowBuffer::pipelineEnded() {
   const auto known = static_cast<ptrdiff_t>(starts_.size() - 1);
   std::ranges::stable_sort(runs_.begin() + known, runs_.end(), {}, &Run::sequence);
@@ -66,7 +74,7 @@ void RowBuffer::addresses(uint64_t first, size_t count, std::byte** output) cons
 AppendRows::AppendRows(Call& call)
     : buffer_(call.state<RowBuffer>()),
       enough_(sizeOr(call.options()["enough"], UINT64_MAX)),
-      arena_(call.budget()),
+      arena_(buffer_.takeArena()),
       runs_(call.budget()) {}
 
 std::byte* AppendRows::reserve(Call& call) {

@@ -27,6 +27,8 @@ class RowBuffer : public State {
 
   /** Takes over a task's rows. Safe on any thread. */
   void add(const BudgetVector<Run>& runs, Arena arena);
+  /** An arena to go on filling, so that many small pipelines, as in a recursion, share their memory. */
+  Arena takeArena();
   void pipelineEnded() override;
 
   /** Writes the addresses of `count` rows from position `first` on. */
