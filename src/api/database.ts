@@ -20,9 +20,10 @@ export interface RegisterOptions {
 }
 
 /** A query runs later than it is made, when its caller may have refilled the array. */
-function copyOf(parameters: ParameterValues | undefined): ParameterValues | undefined {
+function copyOf(parameters: ParameterValues | null | undefined): ParameterValues | undefined {
+  if (parameters === null) return undefined;
   if (Array.isArray(parameters)) return parameters.slice();
-  return typeof parameters === 'object' && parameters !== null ? { ...parameters } : parameters;
+  return typeof parameters === 'object' ? { ...parameters } : parameters;
 }
 
 /** Tables in memory, and the queries over them. Any number of queries may be open at once. */
@@ -41,7 +42,7 @@ export class Database {
   };
 
   /** One or more statements, with parameters as `$1`, `?` or `$name`. The result is that of the last statement. */
-  query<T = Row>(text: string, parameters?: ParameterValues, options?: QueryOptions): Query<T> {
+  query<T = Row>(text: string, parameters?: ParameterValues | null, options?: QueryOptions): Query<T> {
     return new Query(this.#engine, { text, parameters: copyOf(parameters), options });
   }
 

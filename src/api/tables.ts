@@ -6,7 +6,8 @@ import { bindAppend } from '../plan/bind/statement.ts';
 import { reference } from '../plan/expression.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import type { TableSource } from '../sources/table-source.ts';
-import type { Field } from '../types/sql-type.ts';
+import { canCast } from '../types/coercion.ts';
+import { type Field, type SqlType, typeName } from '../types/sql-type.ts';
 import { Activity } from './activity.ts';
 import { Binding } from './binding.ts';
 import type { RegisterOptions, Source } from './database.ts';
@@ -36,10 +37,18 @@ function nameParts(name: string): string[] {
 
 const isFile = (source: Source): source is string | URL => typeof source === 'string' || source instanceof URL;
 
+function absolute(location: string): string {
+  if (!location.startsWith('file:')) return isUrl(location) ? location : resolve(location);
+  try {
+    return fileURLToPath(location);
+  } catch (error) {
+    return blameInput(error);
+  }
+}
+
 /** The request holds an absolute path, so that it means the same file after the process changes its folder. */
 export function fileRequest(engine: Engine, source: string | URL, given: RegisterOptions): FileRequest {
-  const location = String(source);
-  const path = location.startsWith('file:') ? fileURLToPath(location) : isUrl(location) ? location : resolve(location);
+  const path = absolute(String(source));
   const entries = Object.entries(given ?? {}).filter(([, value]) => value !== undefined);
   const { format: named, ...options } = Object.fromEntries(entries.map(([key, value]) => [key.toLowerCase(), value]));
   const format = FORMATS.find((known) => known === named);
@@ -64,10 +73,17 @@ async function perform(engine: Engine, work: (activity: Activity) => Promise<voi
   }
 }
 
+function checkCastable(from: SqlType, { name, type }: Field): void {
+  if (canCast(from, type, 'explicit')) return;
+  const message = `Column "${name}" is ${typeName(type)}, and cannot take ${typeName(from)} values. Convert them first.`;
+  throw new MorselError('CONVERSION', message, { detail: { column: name } });
+}
+
 /** Adds the rows of a source to a table that nobody else can see, casting each column to the type in its place. */
 async function copyInto(activity: Activity, table: MemoryTable, source: TableSource): Promise<void> {
   const { settings, budget } = activity.engine;
   const planning = new Planning(settings.values, budget);
+  for (const [index, { type }] of source.columns.entries()) checkCastable(type, table.columns[index]);
   const columns = source.columns.map(({ name, type }) => planning.newColumn(name, type));
   const input = { kind: 'scan', source, columns, indexes: [...columns.keys()] } as const;
   const outputs = table.columns.map(({ name, type }, index) => ({
