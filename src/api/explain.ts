@@ -3,7 +3,6 @@ import type { Loop } from '../bytecode/program.ts';
 import { MorselError } from '../errors.ts';
 import type { BoundExplain } from '../plan/bind/bound.ts';
 import { printPlan } from '../plan/print.ts';
-import { suggestion } from '../suggestion.ts';
 import { assembly, type CompiledTier, llvmIr } from '../vm/compiler.ts';
 import type { TierSetting } from '../vm/tiering.ts';
 import type { Prepared } from './prepare.ts';
@@ -45,7 +44,7 @@ export function explain({ options, analyze, statement }: BoundExplain, prepared:
   for (const [name, value] of Object.entries(options)) {
     if (!Object.hasOwn(SECTIONS, name)) {
       const known = ['analyze', ...Object.keys(SECTIONS)].map((option) => option.toUpperCase());
-      const message = `EXPLAIN has no option ${name.toUpperCase()}.${suggestion(name, known)} It takes ${known.join(', ')}.`;
+      const message = `EXPLAIN has no option ${name.toUpperCase()}. It takes ${known.join(', ')}.`;
       throw new MorselError('BIND', message);
     }
     if (typeof value !== 'boolean') throw new MorselError('BIND', `The option ${name} of EXPLAIN takes TRUE or FALSE.`);

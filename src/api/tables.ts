@@ -75,7 +75,7 @@ async function perform(engine: Engine, work: (activity: Activity) => Promise<voi
 
 function checkCastable(from: SqlType, { name, type }: Field): void {
   if (canCast(from, type, 'explicit')) return;
-  const message = `Column "${name}" is ${typeName(type)}, and cannot take ${typeName(from)} values. Convert them first.`;
+  const message = `Column "${name}" is ${typeName(type)}, and cannot take ${typeName(from)} values. Convert them.`;
   throw new MorselError('CONVERSION', message, { detail: { column: name } });
 }
 
