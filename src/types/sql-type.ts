@@ -80,6 +80,13 @@ export const listOf = (element: SqlType): SqlType => ({ id: 'LIST', element });
 export const structOf = (fields: readonly Field[]): SqlType => ({ id: 'STRUCT', fields });
 export const mapOf = (key: SqlType, value: SqlType): SqlType => ({ id: 'MAP', key, value });
 
+/** A map is stored as a list of these. */
+export const entryOf = ({ key, value }: { readonly key: SqlType; readonly value: SqlType }): SqlType =>
+  structOf([
+    { name: 'key', type: key },
+    { name: 'value', type: value },
+  ]);
+
 const unsigned = (bits: bigint): Range => ({ min: 0n, max: (1n << bits) - 1n });
 
 const INTEGER_RANGES: Partial<Record<SqlType['id'], Range>> = {

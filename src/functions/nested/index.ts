@@ -1,3 +1,6 @@
 import type { ScalarEntry } from '../define.ts';
+import { lists } from './lists.ts';
+import { maps } from './maps.ts';
+import { structs } from './structs.ts';
 
-export const nestedFunctions: readonly ScalarEntry[] = [];
+export const nestedFunctions: readonly ScalarEntry[] = [...lists, ...structs, ...maps];

@@ -1,0 +1,138 @@
+// Lists that are made from other lists, and sums of them. The `type` option is that of the elements.
+
+#include "runtime/nested/elements.h"
+
+namespace morsel {
+namespace {
+
+Type elementType(const Call& call) { return call.options()["type"].type(); }
+
+const VectorFunction concat("list.concat", [](Call& call) {
+  buildLists(call, elementType(call), [&](ListBuilder& joined, uint32_t row) {
+    for (size_t input = 0; input < call.inputCount(); ++input) {
+      const Packed list = packedInput(call, input, row);
+      joined.addRange(list, 0, list.count());
+    }
+  });
+});
+
+const VectorFunction flatten("list.flatten", [](Call& call) {
+  buildLists(call, elementType(call), [&](ListBuilder& joined, uint32_t row) {
+    const Packed lists = packedInput(call, 0, row);
+    for (uint32_t index = 0; index < lists.count(); ++index) {
+      const Packed list(lists.element(index, Type::str));
+      joined.addRange(list, 0, list.count());
+    }
+  });
+});
+
+/** The elements from one place up to another, by a step. A negative step starts from the end of that range. */
+const VectorFunction slice("list.slice", [](Call& call) {
+  buildLists(call, elementType(call), [&](ListBuilder& part, uint32_t row) {
+    const Packed list = packedInput(call, 0, row);
+    const int64_t count = list.count();
+    const int64_t begin = std::clamp<int64_t>(call.input<int64_t>(1)[row], 0, count);
+    const int64_t end = std::clamp<int64_t>(call.input<int64_t>(2)[row], 0, count);
+    const int64_t step = std::clamp<int64_t>(call.input<int64_t>(3)[row], -count, count);
+    if (step == 1) return part.addRange(list, begin, end);
+    for (int64_t index = step > 0 ? begin : end - 1; step != 0 && index >= begin && index < end; index += step)
+      part.add(list, index);
+  });
+});
+
+/** One field of each struct in a list. */
+const VectorFunction field("list.field", [](Call& call) {
+  const uint32_t field = call.options()["field"].size();
+  buildLists(call, elementType(call), [&](ListBuilder& values, uint32_t row) {
+    const Packed list = packedInput(call, 0, row);
+    for (uint32_t index = 0; index < list.count(); ++index) {
+      const Packed fields(list.element(index, Type::str));
+      if (field < fields.count() && fields.valid(field))
+        values.add(fields.element(field, Type::str));
+      else
+        values.addNull();
+    }
+  });
+});
+
+/** Pairs the elements of two lists as structs, up to the end of the shorter. */
+const VectorFunction zip("list.zip", [](Call& call) {
+  const Type types[] = {call.options()["first"].type(), call.options()["second"].type()};
+  ListBuilder pair(call, Type::str);
+  buildLists(call, Type::str, [&](ListBuilder& pairs, uint32_t row) {
+    const Packed lists[] = {packedInput(call, 0, row), packedInput(call, 1, row)};
+    for (uint32_t index = 0; index < std::min(lists[0].count(), lists[1].count()); ++index) {
+      for (const size_t side : {0, 1}) {
+        if (lists[side].valid(index))
+          pair.add(lists[side].element(index, types[side]));
+        else
+          pair.addNull();
+      }
+      pairs.add(pair.finishBytes());
+    }
+  });
+});
+
+/** From a first `i64`, a step and a count. */
+const VectorFunction series("list.series", [](Call& call) {
+  mapRows<Text, uint64_t, uint64_t, uint32_t>(call, [&](uint64_t value, uint64_t step, uint32_t count) {
+    PackedWriter list(call.allocateText(PackedWriter::sizeFor(count, Type::i64)), count, Type::i64);
+    for (uint32_t index = 0; index < count; ++index, value += step)
+      list.append({reinterpret_cast<const char*>(&value), sizeof value});
+    return list.finish();
+  });
+});
+
+const VectorFunction countValid("list.count_valid", [](Call& call) {
+  mapRows<int64_t, Text>(call, [](const Text& value) {
+    const Packed list(value.view());
+    return std::count(list.validity(), list.validity() + list.count(), 1);
+  });
+});
+
+template <class Sum, class Element>
+void sumRows(Call& call) {
+  mapRows<Sum, Text>(call, [](const Text& value) {
+    const Packed list(value.view());
+    Sum sum = 0;
+    for (uint32_t index = 0; index < list.count(); ++index) {
+      const auto element = loadUnaligned<Element>(list.fixedElements() + index * sizeof(Element));
+      if constexpr (!std::is_same_v<Element, int128>)
+        sum += element;
+      else if (__builtin_add_overflow(sum, element, &sum))
+        fail(ErrorCode::overflow, "The sum of a list does not fit in 128 bits. Cast it to DOUBLE[]");
+    }
+    return sum;
+  });
+}
+
+/** An `f64` for floats, and an `i128` for integers. NULL elements are zeros. */
+const VectorFunction sum("list.sum", [](Call& call) {
+  switch (elementType(call)) {
+    case Type::f32:
+      return sumRows<double, float>(call);
+    case Type::f64:
+      return sumRows<double, double>(call);
+    case Type::i32:
+      return sumRows<int128, int32_t>(call);
+    case Type::i64:
+      return sumRows<int128, int64_t>(call);
+    default:
+      return sumRows<int128, int128>(call);
+  }
+});
+
+/** The distance of each `f64` in a list from a centre. */
+const VectorFunction distances("list.distances", [](Call& call) {
+  buildLists(call, Type::f64, [&](ListBuilder& result, uint32_t row) {
+    const Packed list = packedInput(call, 0, row);
+    for (uint32_t index = 0; index < list.count(); ++index) {
+      const double element = loadUnaligned<double>(list.element(index, Type::f64).data());
+      const double distance = __builtin_fabs(element - call.input<double>(1)[row]);
+      if (list.valid(index)) result.add({reinterpret_cast<const char*>(&distance), sizeof distance});
+    }
+  });
+});
+
+}  // namespace
+}  // namespace morsel
