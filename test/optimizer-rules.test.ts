@@ -69,6 +69,12 @@ it('refuses to switch off a rule that it does not have', async () => {
   expect(error.message).toContain('no rule named "pushFilter"');
 });
 
+it('pushes a cast of a parameter below a join, and keeps a cast of a column above it', async () => {
+  const sql = 'EXPLAIN (LOGICAL) FROM sale JOIN item ON item = item_id WHERE kind = CAST($1 AS INT) AND name::INT > 0';
+  await db.query('RESET disabled_optimizers');
+  expect(String(await db.query(sql, ['3']).values())).toMatch(/CAST\(name[\s\S]*Join[\s\S]*Filter kind = /);
+});
+
 describe('unnesting', () => {
   it.each([
     ['EXISTS', 'FROM sale WHERE EXISTS (FROM item WHERE item_id = item AND kind < price)', /Join semi/],

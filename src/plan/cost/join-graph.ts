@@ -69,6 +69,8 @@ export class JoinGraph {
   readonly classes: (readonly Term[])[] = [];
   readonly predicates: Predicate[] = [];
   private readonly compoundKeys: CompoundKey[] = [];
+  /** For a term, the terms of other relations that pick out a small part of its relation by a unique key. */
+  private readonly narrowers = new Map<Term, readonly Term[]>();
   private readonly owners = new Map<number, number>();
   private readonly statistics: Statistics;
 
@@ -79,6 +81,7 @@ export class JoinGraph {
     this.collect(root, conditions, prepare);
     const isKey = (part: Expression) => this.isSimpleKey(part);
     this.addKeys(conditions.filter(isKey));
+    this.findNarrowers();
     for (const condition of conditions) if (!isKey(condition)) this.addPredicate(condition);
   }
 
@@ -106,11 +109,35 @@ export class JoinGraph {
       let first: Term | undefined;
       for (const term of terms) {
         if (!present[term.relation]) continue;
-        if (first && equal.unite(first, term)) logarithm -= Math.log(valuesOf([first.estimate, term.estimate]));
+        if (first && equal.unite(first, term))
+          logarithm -= Math.log(valuesOf([this.estimateOf(first, present), this.estimateOf(term, present)]));
         first ??= term;
       }
     }
     return Math.min(MOST_ROWS, Math.max(1, Math.exp(logarithm)));
+  }
+
+  /** A calendar of two centuries has only a few hundred weeks once it is joined with five years of sales. */
+  private estimateOf(term: Term, present: Uint8Array): ColumnEstimate {
+    let { estimate } = term;
+    for (const { relation, estimate: other } of this.narrowers.get(term) ?? []) {
+      if (!present[relation] || other.domain >= estimate.domain) continue;
+      estimate = { ...estimate, distinct: Math.min(estimate.distinct, other.domain), domain: other.domain };
+    }
+    return estimate;
+  }
+
+  private findNarrowers(): void {
+    const terms = groupBy(this.classes.flat(), ({ relation }) => relation);
+    for (const members of this.classes) {
+      for (const key of members) {
+        const { domain, origin } = key.estimate;
+        const narrow = domain > origin.rows / 2 ? members.filter(({ estimate }) => estimate.domain < domain / 4) : [];
+        for (const term of narrow.length > 0 ? (terms.get(key.relation) ?? []) : []) {
+          if (term !== key) this.narrowers.set(term, narrow);
+        }
+      }
+    }
   }
 
   private readonly columnOf = (id: number): ColumnEstimate | undefined =>

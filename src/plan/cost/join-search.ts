@@ -1,11 +1,12 @@
-import { filtersProbe, joinWork, totalOf, type Work } from './join-cost.ts';
+import { MIRRORED_JOINS } from '../rules/simplify-outer-joins.ts';
+import { type Cost, joinCost, type Side, sideOf, totalOf } from './join-cost.ts';
 import type { Attachment, JoinGraph } from './join-graph.ts';
 
 /** The most parts that are searched exhaustively. The time for that triples with each. */
 const MOST_EXHAUSTIVE_PARTS = 12;
 
 /** Some relations, joined in some order. */
-export interface JoinTree extends Work {
+export interface JoinTree extends Side {
   readonly members: readonly number[];
   readonly sides?: readonly [left: JoinTree, right: JoinTree] | undefined;
   /** Set while it is the right side of an attachment, alone. */
@@ -13,14 +14,20 @@ export interface JoinTree extends Work {
 }
 
 /** An attachment may build either side, which a later rule decides by the same costs. */
-function workOf(left: JoinTree, right: JoinTree, rows: number, hasKeys: boolean): Omit<Work, 'rows'> {
-  if (!right.attachment) return joinWork(left, right, rows, hasKeys, true);
+function costOf(left: JoinTree, right: JoinTree, rows: number, hasKeys: boolean): Cost {
+  if (!right.attachment) return joinCost('inner', left, right, rows, hasKeys);
   const { join, matching } = right.attachment;
   const pairs = left.rows * matching.perRow;
-  const forward = joinWork(left, right, pairs, hasKeys, filtersProbe(join.type));
-  if (join.type === 'mark') return forward;
-  const backward = joinWork(right, left, pairs, hasKeys, true);
-  return totalOf(backward) < totalOf(forward) ? backward : forward;
+  const forward = joinCost(join.type, left, right, pairs, hasKeys);
+  const mirrored = MIRRORED_JOINS[join.type];
+  const backward = mirrored && joinCost(mirrored, right, left, pairs, hasKeys);
+  return backward && totalOf(backward) < totalOf(forward) ? backward : forward;
+}
+
+function joined(left: JoinTree, right: JoinTree, members: readonly number[], rows: number, cost: Cost): JoinTree {
+  const keepsRight = !right.attachment || right.attachment.join.type === 'left';
+  const width = left.width + (keepsRight ? right.width : 0);
+  return { members, rows, width, fixed: cost.fixed, streamed: cost.streamed, sides: [left, right] };
 }
 
 const canJoin = (left: JoinTree, right: JoinTree): boolean =>
@@ -34,11 +41,9 @@ class Search {
 
   constructor(graph: JoinGraph) {
     this.graph = graph;
-    this.parts = graph.relations.map(({ estimate: { rows, streamed }, attachment }, index) => ({
+    this.parts = graph.relations.map(({ plan, estimate, attachment }, index) => ({
+      ...sideOf(plan, estimate),
       members: [index],
-      rows,
-      fixed: 0,
-      streamed,
       attachment,
     }));
   }
@@ -66,7 +71,7 @@ class Search {
     const members = [...first.members, ...second.members];
     const rows = this.graph.rowsOf(members);
     const hasKeys = this.areLinked(first, second, 'keyNeighbours');
-    const trees = orders.map((sides) => ({ members, rows, sides, ...workOf(...sides, rows, hasKeys) }));
+    const trees = orders.map((sides) => joined(...sides, members, rows, costOf(...sides, rows, hasKeys)));
     return [trees.reduce((best, tree) => (totalOf(tree) < totalOf(best) ? tree : best))];
   }
 
@@ -115,10 +120,8 @@ class Search {
         const known = best[set];
         const members = known?.members ?? [...left.members, ...right.members];
         const rows = known?.rows ?? this.graph.rowsOf(members);
-        const work = workOf(left, right, rows, (keyed[half] & (set ^ half)) !== 0);
-        if (!known || totalOf(work) < totalOf(known)) {
-          best[set] = { members, rows, fixed: work.fixed, streamed: work.streamed, sides: [left, right] };
-        }
+        const cost = costOf(left, right, rows, (keyed[half] & (set ^ half)) !== 0);
+        if (!known || totalOf(cost) < totalOf(known)) best[set] = joined(left, right, members, rows, cost);
       }
     }
     this.parts = [];

@@ -13,7 +13,7 @@ import {
   thinned,
   unknownColumn,
 } from './estimate.ts';
-import { filtersProbe, groupingCost, joinWork } from './join-cost.ts';
+import { groupingCost, joinCost, sideOf } from './join-cost.ts';
 import { estimateMatching, growthOf, type Matching } from './join-size.ts';
 import { Sampler } from './sampler.ts';
 import { Selectivity } from './selectivity.ts';
@@ -222,9 +222,9 @@ export class Statistics {
     const derived = nearest ? left.rows : left.rows * growthOf(type, matching);
     const rows = estimatedRows ?? (type === 'full' ? Math.max(derived, right.rows) : derived);
 
-    const [probe, build] = (forward === plan ? [left, right] : [right, left]).map((side) => ({ ...side, fixed: 0 }));
+    const [probe, build] = [plan.left, plan.right].map((side) => sideOf(side, this.of(side)));
     const pairs = type === 'inner' ? rows : left.rows * matching.perRow;
-    const { streamed } = joinWork(probe, build, pairs, matching.keys.length > 0, filtersProbe(plan.type));
+    const { streamed } = joinCost(plan.type, probe, build, pairs, matching.keys.length > 0);
 
     const rightIds = outputIds(forward.right);
     return estimateOf(rows, streamed, (id) => {

@@ -1,5 +1,5 @@
 import { isIntegral, machineType } from '../../types/sql-type.ts';
-import { BUILD_COST, groupingCost, probeCost } from '../cost/join-cost.ts';
+import { buildCost, groupingCost, probeCost, sideOf } from '../cost/join-cost.ts';
 import { estimateGroups } from '../cost/statistics.ts';
 import { type Expression, isVolatile, reference, someExpression } from '../expression.ts';
 import type { AggregateCall, Plan, PlanOf } from '../logical.ts';
@@ -43,7 +43,8 @@ function groupSide(plan: PlanOf<'aggregate'>, side: 'left' | 'right', context: R
   // The join's keys filter a streamed side before the new grouping, as they filtered it before the join.
   const rows = side === 'left' ? Math.min(own.rows, joined.rows) : own.rows;
   const reduction = Math.min(1, estimateGroups(keys, own) / own.rows);
-  const joinCost = side === 'left' ? probeCost(statistics.of(join.right).rows) : BUILD_COST;
+  const joinCost =
+    side === 'left' ? probeCost(statistics.of(join.right).rows) : buildCost(sideOf(join.right, own).width);
   const late = rows * joinCost + joined.rows * costPerRow(finalKeys, statistics.of(plan).rows);
   if (rows * costPerRow(keys, rows * reduction) + late * reduction > late * MOST_RELATIVE_COST) return undefined;
 

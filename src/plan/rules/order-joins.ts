@@ -1,4 +1,4 @@
-import { filtersProbe, joinWork, totalOf } from '../cost/join-cost.ts';
+import { joinCost, sideOf, totalOf } from '../cost/join-cost.ts';
 import { isReorderable, JoinGraph, type Term } from '../cost/join-graph.ts';
 import { findJoinOrder, type JoinTree } from '../cost/join-search.ts';
 import type { Statistics } from '../cost/statistics.ts';
@@ -62,11 +62,11 @@ function isSorted(plan: Plan): boolean {
 function chooseBuildSide(plan: PlanOf<'join'>, statistics: Statistics): Plan {
   const swapped = swapSides(plan);
   if (!swapped || plan.estimatedRows !== undefined || isSorted(plan.left)) return plan;
-  const [left, right] = [plan.left, plan.right].map((side) => ({ ...statistics.of(side), fixed: 0 }));
+  const [left, right] = [plan.left, plan.right].map((side) => sideOf(side, statistics.of(side)));
   const { perRow, keys } = statistics.matching(plan);
   const pairs = left.rows * perRow;
-  const forward = joinWork(left, right, pairs, keys.length > 0, filtersProbe(plan.type));
-  const backward = joinWork(right, left, pairs, keys.length > 0, filtersProbe(swapped.type));
+  const forward = joinCost(plan.type, left, right, pairs, keys.length > 0);
+  const backward = joinCost(swapped.type, right, left, pairs, keys.length > 0);
   return totalOf(backward) < totalOf(forward) ? swapped : plan;
 }
 

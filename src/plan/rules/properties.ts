@@ -8,7 +8,8 @@ const TOTAL_FUNCTIONS: ReadonlySet<string> = new Set(
   `+ - * / abs sign round floor ceil trunc least greatest nullif isnan isinf isfinite
    ~~ ~~* !~~ !~~* contains starts_with ends_with regexp_matches regexp_full_match
    || concat length strlen lower upper substring left right trim ltrim rtrim replace strpos split_part
-   year quarter month week day dayofweek dayofyear hour minute second epoch date_part date_trunc date_diff strftime
+   year quarter month week day dayofweek isodow dayofyear isoyear yearweek hour minute second epoch
+   date_part date_trunc date_diff strftime to_years to_months to_weeks to_days to_hours to_minutes to_seconds
    $mean now current_date list_contains list_extract struct_extract`.split(/\s+/),
 );
 
@@ -41,11 +42,20 @@ function failsItself(expression: Expression): boolean {
   const { name } = expression.binding;
   if (!DIVISIONS.has(name) && !(name === '/' && !isFloating(expression.type))) return !TOTAL_FUNCTIONS.has(name);
   const divisor = expression.args[1];
-  return divisor.kind !== 'constant' || divisor.value === 0n;
+  return divisor.kind === 'constant' ? divisor.value === 0n : divisor.kind !== 'parameter';
+}
+
+/** Such as `CAST($1 AS DATE)`, which fails for all rows or for none, so that no filter is its guard. */
+function isOfRun(expression: Expression): boolean {
+  const varies = (part: Expression) =>
+    part.kind === 'parameter' || (part.kind === 'call' && part.binding.varies === 'run');
+  const raises = expression.kind === 'call' && expression.binding.name === 'error';
+  return !raises && !hasColumns(expression) && someExpression(expression, varies);
 }
 
 /** Whether some rows make it raise an error, so that it must not see rows that were removed before it. */
-export const canFail = (expression: Expression): boolean => someExpression(expression, failsItself);
+export const canFail = (expression: Expression): boolean =>
+  someExpression(expression, (part) => failsItself(part) && !isOfRun(part));
 
 /** Whether it may be evaluated anywhere, on any rows, any number of times. */
 export const isHarmless = (expression: Expression): boolean => !isVolatile(expression) && !canFail(expression);

@@ -4,7 +4,7 @@ import { definitionsOf, inline, mapChildren, outputIds, rewriteWithSubqueries, u
 import { rejectsNull } from './properties.ts';
 import { planRule } from './rule.ts';
 
-const MIRRORED_JOINS: Readonly<Record<JoinType, JoinType | undefined>> = {
+export const MIRRORED_JOINS: Readonly<Record<JoinType, JoinType | undefined>> = {
   inner: 'inner',
   full: 'full',
   left: 'right',
