@@ -5,7 +5,7 @@ const isNumeral = (text: string | null): text is string => text !== null && /^-?
 
 /** Sums of floats depend on their order, so numbers with many digits after the point may differ in the last ones. */
 function sameCell(left: string | null, right: string | null): boolean {
-  if (left === right) return true;
+  if (left === right || [left, right].every((text) => text === 'nan' || text === '-nan')) return true;
   if (!isNumeral(left) || !isNumeral(right)) return false;
   const [a, b] = [Number(left), Number(right)];
   if (![left, right].some((text) => /\.\d{5}|e/i.test(text))) return a === b && Math.abs(a) < 2 ** 53;

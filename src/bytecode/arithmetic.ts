@@ -121,10 +121,12 @@ export class Arithmetic extends Emitter {
   }
 
   and(left: Operand, right: Operand): Register {
-    return this.binary('and', left, right);
+    // Most guards and validities are plain true, and are combined very often.
+    if (left === this.true && isRegister(right)) return right;
+    return right === this.true && isRegister(left) ? left : this.binary('and', left, right);
   }
   or(left: Operand, right: Operand): Register {
-    return this.binary('or', left, right);
+    return left === this.false && isRegister(right) ? right : this.binary('or', left, right);
   }
   xor(left: Operand, right: Operand): Register {
     return this.binary('xor', left, right);

@@ -24,6 +24,16 @@ export interface RegisterFacts {
   readonly transient?: boolean | undefined;
 }
 
+const LONGEST_SEARCH = 64;
+const NO_FACTS: RegisterFacts = {};
+const NO_IMMEDIATES: readonly number[] = [];
+
+function sameOperation(a: Operation, b: Operation): boolean {
+  if (a.opcode !== b.opcode || a.type !== b.type || a.immediates[0] !== b.immediates[0]) return false;
+  const [x, y] = [a.operands, b.operands];
+  return a.immediates[1] === b.immediates[1] && x[0] === y[0] && x[1] === y[1] && x[2] === y[2];
+}
+
 /**
  * Makes registers. Each operation goes through range analysis, constant folding, simplification and the sharing of
  * common subexpressions as it is made, because the generator chooses layouts by what these passes prove.
@@ -33,7 +43,9 @@ export class Emitter {
   protected readonly anchors: Anchor[] = [];
   protected domain = 0;
   private readonly known = new Map<string, Register>();
-  private registerCount = 0;
+  private readonly constants: Partial<Record<Machine, Map<Scalar | '-0', Register>>> = {};
+  /** By the id of an operation's newest operand. A short search is much quicker than building a key. */
+  private readonly uses: { operation: Operation; result: Register }[][] = [];
 
   constructor(program: ProgramBuilder) {
     this.program = program;
@@ -41,11 +53,15 @@ export class Emitter {
 
   constant(type: Machine, value: Scalar | boolean): Register {
     const constant = normalizeConstant(type, value);
-    return this.shared(`${type} ${Object.is(constant, -0) ? '-0' : constant}`, () => {
-      const range = typeof constant === 'bigint' ? { min: constant, max: constant } : undefined;
-      const definition: Definition = { kind: 'operation', opcode: 'constant', type, operands: [], immediates: [] };
-      return this.define(type, definition, { constant, range });
-    });
+    this.constants[type] ??= new Map();
+    const key = Object.is(constant, -0) ? '-0' : constant;
+    const known = this.constants[type].get(key);
+    if (known) return known;
+    const range = typeof constant === 'bigint' ? { min: constant, max: constant } : undefined;
+    const definition: Definition = { kind: 'operation', opcode: 'constant', type, operands: [], immediates: [] };
+    const register = this.define(type, definition, { constant, range });
+    this.constants[type].set(key, register);
+    return register;
   }
 
   /** Any core opcode. `type` is its `T`, and `facts` is what the caller knows of a value that it loads. */
@@ -53,8 +69,8 @@ export class Emitter {
     opcode: Opcode,
     type: Machine,
     operands: readonly Register[],
-    immediates: readonly number[] = [],
-    facts: RegisterFacts = {},
+    immediates = NO_IMMEDIATES,
+    facts = NO_FACTS,
   ): Register {
     const operation = { kind: 'operation', opcode, type, operands, immediates } as const;
     if (OPCODES[opcode].effect) {
@@ -62,10 +78,20 @@ export class Emitter {
       this.anchors.push({ kind: 'effect', register });
       return register;
     }
-    let key = `${opcode} ${type} ${immediates}`;
-    for (const operand of operands) key += ` ${operand.id}`;
-    if (opcode === 'position') key += this.domain;
-    return this.shared(key, () => this.optimize(operation, facts));
+    if (operands.length === 0) {
+      const key = `${opcode} ${type} ${opcode === 'position' ? this.domain : immediates}`;
+      return this.shared(key, () => this.optimize(operation, facts));
+    }
+    let newest = 0;
+    for (const { id } of operands) newest = Math.max(newest, id);
+    const uses = this.uses[newest];
+    // Only the latest uses are searched, so that a row with thousands of fields does not take quadratic time.
+    for (let index = uses.length - 1; index >= Math.max(uses.length - LONGEST_SEARCH, 0); index--) {
+      if (sameOperation(uses[index].operation, operation)) return uses[index].result;
+    }
+    const result = this.optimize(operation, facts);
+    uses.push({ operation, result });
+    return result;
   }
 
   /** The register, with the promise that rows which count lie in `range`. Never size or index memory by a promise. */
@@ -79,9 +105,9 @@ export class Emitter {
     );
   }
 
-  protected define(type: Machine, definition: Definition, facts: RegisterFacts = {}): Register {
+  protected define(type: Machine, definition: Definition, facts = NO_FACTS): Register {
     const { range = FULL_RANGE[type], constant, transient = false } = facts;
-    return { id: this.registerCount++, type, range, constant, transient, domain: this.domain, definition };
+    return { id: this.uses.push([]) - 1, type, range, constant, transient, domain: this.domain, definition };
   }
 
   private shared(key: string, create: () => Register): Register {

@@ -16,7 +16,7 @@ const exactly = (value: bigint): Range => ({ min: value, max: value });
 const ALWAYS = exactly(1n);
 const NEVER = exactly(0n);
 const magnitude = ({ min, max }: Range): bigint => greatest(-min, max);
-const allOnesAbove = (value: bigint): bigint => (1n << BigInt(bitLength(value))) - 1n;
+const allOnesAbove = (value: bigint): bigint => (value <= 1n ? value : (1n << BigInt(bitLength(value))) - 1n);
 
 function corners(a: Range, b: Range, combine: (x: bigint, y: bigint) => bigint): Range {
   const values = [combine(a.min, b.min), combine(a.min, b.max), combine(a.max, b.min), combine(a.max, b.max)];
@@ -31,9 +31,10 @@ export const productRange = (a: Range, b: Range): Range => corners(a, b, (x, y) 
 export function unwrappedRange({ opcode, type, operands }: Operation): Range | undefined {
   if (opcode === 'text_length') return { min: 0n, max: FULL_RANGE.i32.max };
   if (!hasRange(type) || operands.some((operand) => !hasRange(operand.type))) return undefined;
-  const [a = NEVER, b = NEVER, c = NEVER] = operands.map((operand) => operand.range);
+  const a = operands[0]?.range ?? NEVER;
+  const b = operands[1]?.range ?? NEVER;
   const fits = (range: Range) => (contains(FULL_RANGE[type], range) ? NEVER : undefined);
-  const isDistance = b.min >= 0n && b.max < BigInt(WIDTH[type] * 8);
+  const isDistance = b.min >= 0n && b.max < WIDTH[type] * 8;
   switch (opcode) {
     case 'add':
       return sumRange(a, b);
@@ -78,7 +79,7 @@ export function unwrappedRange({ opcode, type, operands }: Operation): Range | u
     case 'max':
       return corners(a, b, greatest);
     case 'select':
-      return hull(b, c);
+      return hull(b, operands[2].range);
     case 'convert':
       return a;
     default:

@@ -142,12 +142,11 @@ function groupInTable(grouping: Grouping): Stream {
   const groups = new Stream(generation, 'group table', plan.estimatedRows);
   const { b } = groups;
   const [row] = b.source('group_table.scan', { state, outputs: ['ptr'] }).outputs;
+  const stored = keys.load(b, row);
   for (const [index, { column }] of plan.keys.entries()) {
     groups.set(
       column,
-      keys.isReversible(index)
-        ? keys.decode(b, keys.load(b, row), index)
-        : originals.loadField(b, row, beside.indexOf(index)),
+      keys.isReversible(index) ? keys.decode(b, stored, index) : originals.loadField(b, row, beside.indexOf(index)),
     );
   }
   groups.setAll(

@@ -6,6 +6,9 @@ import { lower } from './lower.ts';
 import type { Stream } from './stream.ts';
 import { traitsOf } from './traits.ts';
 
+/** A key filter tests masked rows too, so where few rows are left it is worth dropping the others first. */
+const FEW_ROWS = 0.35;
+
 /** Whether a predicate is quicker to run on every row than rows are to drop, and can do no harm on any. */
 function isFree(stream: Stream, predicate: Expression): boolean {
   const { costly, mayFail } = traitsOf(stream, predicate);
@@ -17,7 +20,7 @@ function isFree(stream: Stream, predicate: Expression): boolean {
 /** Free predicates make one mask. The key filters come next, and each other predicate sees only the rows left. */
 export function applyFilters(
   stream: Stream,
-  { predicates, compact }: Filtering,
+  { predicates, selectivity, compact }: Filtering,
   keyFilters: readonly KeyFilter[],
 ): void {
   const { b } = stream;
@@ -28,6 +31,7 @@ export function applyFilters(
       : predicates.filter((predicate) => isFree(stream, predicate)),
   );
   for (const predicate of free) apply(predicate);
+  if (keyFilters.length > 0 && selectivity < FEW_ROWS) b.compact();
   applyKeyFilters(stream, keyFilters);
   for (const predicate of predicates) {
     if (free.has(predicate)) continue;

@@ -183,7 +183,11 @@ class JoinGenerator {
     const markRow = () => marksBuiltRows(join) && b.store(row, table.markOffset, b.true);
 
     if (isPartner === b.true) {
-      applyFilters(stream, { predicates: join.residual, compact: join.type === 'inner' || join.type === 'right' }, []);
+      applyFilters(
+        stream,
+        { predicates: join.residual, selectivity: 1, compact: join.type === 'inner' || join.type === 'right' },
+        [],
+      );
       markRow();
       return;
     }

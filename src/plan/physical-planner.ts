@@ -50,12 +50,13 @@ class PhysicalPlanner {
       this.plan(input, { columns: withColumnsOf(passed, expressionsOf(plan)), masksFrom });
     switch (plan.kind) {
       case 'scan':
-        return { ...plan, ...common, predicates: [], compact: false };
+        return { ...plan, ...common, predicates: [], selectivity: 1, compact: false };
       case 'values':
         return { ...plan, ...common };
       case 'filter': {
-        const compact = common.estimatedRows / Math.max(rowsOf(plan.input), 1) < demand.masksFrom;
-        const filtering = { ...common, predicates: conjuncts(plan.predicate), compact };
+        const selectivity = common.estimatedRows / Math.max(rowsOf(plan.input), 1);
+        const compact = selectivity < demand.masksFrom;
+        const filtering = { ...common, predicates: conjuncts(plan.predicate), selectivity, compact };
         if (plan.input.kind === 'scan') return { ...plan.input, ...filtering };
         return { kind: 'filter', ...filtering, input: below(plan.input, demand.columns) };
       }

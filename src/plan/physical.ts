@@ -25,6 +25,8 @@ export interface JoinRange {
 
 export interface Filtering {
   readonly predicates: readonly Expression[];
+  /** The share of rows that is expected to pass. */
+  readonly selectivity: number;
   /** Whether to drop the rows that fail, rather than only mask them. */
   readonly compact: boolean;
 }

@@ -12,7 +12,9 @@ const SUITES = [
 
 function readAnswer(path: string) {
   const [, ...lines] = readFileSync(path, 'utf8').replace(/\n$/, '').split('\n');
-  return lines.map((line) => line.split('|').map((cell) => (cell === 'NULL' ? null : cell.replace(/^"(.*)"$/, '$1'))));
+  return lines.map((line) =>
+    line.split('|').map((cell) => (cell === 'NULL' || line === '' ? null : cell.replace(/^"(.*)"$/, '$1'))),
+  );
 }
 
 for (const { name, scale, count } of SUITES) {

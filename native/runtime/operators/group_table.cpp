@@ -7,7 +7,7 @@
 namespace morsel {
 namespace {
 
-constexpr size_t kFirstCapacity = 256;
+constexpr size_t kFirstCapacity = 512;
 /** Up to here a directory is kept sparse, since a key away from its home costs a mispredicted branch. */
 constexpr size_t kSparseCapacity = size_t{1} << 15;
 /** Past here a directory leaves the cache, so a task forgets its entries unless that stores many keys twice. */
@@ -90,7 +90,7 @@ void LocalGroups::makeRoom() {
 void LocalGroups::grow() {
   const GroupDirectory old = std::move(directory_);
   directory_ = {};
-  directory_.reset(budget_, old.capacity() * (old.capacity() < kSparseCapacity ? 4 : 2));
+  directory_.reset(budget_, old.capacity() * (old.capacity() < kCachedCapacity ? 8 : 2));
   constexpr size_t kLookAhead = 32;
   for (size_t index = 0; index < old.capacity(); ++index) {
     if (index + kLookAhead < old.capacity())
