@@ -10,7 +10,8 @@ const db = open({ tier: 'interpreted' });
 
 beforeAll(() =>
   db.query(`
-    CREATE TABLE sale AS SELECT range AS id, range % 100 AS item, range % 7 AS shop, range % 13 AS price FROM range(20000);
+    CREATE TABLE sale AS
+      SELECT range AS id, range % 100 AS item, range % 7 AS shop, range % 13 AS price FROM range(20000);
     CREATE TABLE item AS SELECT range AS item_id, 'item ' || range AS name, range % 10 AS kind FROM range(100);
     CREATE TABLE shop AS SELECT range AS shop_id, range % 2 AS area FROM range(7)`),
 );

@@ -1,7 +1,7 @@
 import type { Expression } from '../expression.ts';
 import { columnsOf } from '../transform.ts';
 
-/** The table or grouping that a column's values come from. Its columns together have no more values than it has rows. */
+/** The table or grouping that a column comes from. Its columns together have no more values than it has rows. */
 export interface Origin {
   readonly rows: number;
 }

@@ -9,7 +9,7 @@ import { estimateMatching, growthOf, keyDivisor, type Matching, valuesOf } from 
 import { Selectivity } from './selectivity.ts';
 import { MOST_ROWS, type Statistics } from './statistics.ts';
 
-/** A semi, anti, mark or left join. It commutes with the inner joins of its left side, but its right side stays whole. */
+/** A semi, anti, mark or left join. It commutes with the inner joins on its left; its right side stays whole. */
 export interface Attachment {
   readonly join: PlanOf<'join'>;
   /** The relations that must be on its left. */

@@ -39,7 +39,7 @@ function lowerOrder(plan: Aggregate, context: PlanContext): Aggregate {
   return { ...plan, input, aggregates };
 }
 
-/** Moves the aggregate's expressions into a projection, so that each is computed once however often its input is read. */
+/** Moves the aggregate's expressions into a projection, so that each is computed once for all readers. */
 export function withPlainArguments(plan: Aggregate, context: PlanContext): Aggregate {
   const outputs = new Map<string, Assignment>();
   const changed = mapExpressions(plan, (expression) => {
