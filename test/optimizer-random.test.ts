@@ -8,7 +8,7 @@ const LONGEST_QUERY = 1000;
 
 const sorted = (rows: unknown[][]) => rows.map((row) => row.map(String).join()).sort();
 
-// DuckDB itself gets about one of these queries in 500 wrong, so a new seed that fails needs a third opinion.
+// DuckDB itself gets about one of these queries in 1,000 wrong, so a new seed that fails needs a third opinion.
 it.each([0, 1, 2, 3])('random nested queries agree with DuckDB, with rules on and off (seed %i)', async (seed) => {
   const random = new NestedQueries(seed);
   const db = testDatabase({ tier: 'interpreted' });
