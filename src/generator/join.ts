@@ -11,8 +11,8 @@ import type { BuildInput, BuiltTable, Pairs, ProbeOptions } from './join-table.t
 import { applyKeyFilters, type KeyFilter, splitFilters, translateFilter } from './key-filters.ts';
 import { lower, lowerAll } from './lower.ts';
 import { buildSortedTable } from './merge-join.ts';
-import { scanRows } from './rows.ts';
-import type { Generation, Stream } from './stream.ts';
+import { RowLayout, scanRows, shapesOf } from './rows.ts';
+import { type Generation, type Stream, totalMostRows } from './stream.ts';
 
 type Join = PhysicalOf<'join'>;
 
@@ -91,9 +91,35 @@ class JoinGenerator {
       );
       return { stream, keys, payload: this.payload.map((column) => stream.get(column)) };
     });
-    const streams =
-      join.algorithm === 'merge' ? this.joinSorted(inputs, routed.probe) : this.joinHashed(inputs, routed.probe);
+    const streams = this.joinWith(inputs, routed.probe);
     for (const stream of streams) applyKeyFilters(stream, routed.stopped);
+    return streams;
+  }
+
+  private joinWith(inputs: readonly BuildInput[], filters: readonly KeyFilter[]): Stream[] {
+    const { algorithm, type } = this.join;
+    if (algorithm === 'merge') return this.joinSorted(inputs, filters);
+    const isOneRow = totalMostRows(inputs.map(({ stream }) => stream)) === 1n && inputs.length === 1;
+    if (algorithm === 'nested loop' && type === 'inner' && isOneRow) return this.joinOneRow(inputs[0], filters);
+    return this.joinHashed(inputs, filters);
+  }
+
+  /** A single row, as from a scalar subquery, is the same for all rows of the other side, and needs no probe. */
+  private joinOneRow({ stream: built, payload }: BuildInput, filters: readonly KeyFilter[]): Stream[] {
+    const { generation, join } = this;
+    const layout = new RowLayout(shapesOf([payload]), 1);
+    const state = generation.program.state('block', { bytes: layout.end });
+    layout.store(built.b, built.b.bind('block.bind', state), payload);
+    built.b.store(built.b.bind('block.bind', state), 0, built.b.true);
+    built.finish('one row');
+    const streams = generation.produce(join.probe, filters);
+    for (const stream of streams) {
+      const { b } = stream;
+      const row = b.bind('block.bind', state);
+      b.filter(b.load(row, 0, 'bool'));
+      stream.setAll(this.payload, layout.load(b, row));
+      applyFilters(stream, { predicates: join.residual, selectivity: 1, compact: join.residual.length > 0 }, []);
+    }
     return streams;
   }
 

@@ -24,6 +24,13 @@ export interface KeyColumn {
 /** One part of a key, as `KeyLayout` in native/runtime/operators/keys.h reads it. */
 export type KeyPart = { readonly type: 'i64' | 'str'; readonly offset: number; readonly descending: boolean };
 
+export interface KeyOptions {
+  /** Whether the parts must be in the columns' order, for sorting. */
+  readonly ordered?: boolean;
+  /** For a piece of a longer key. A whole key has at least one part. */
+  readonly mayBeEmpty?: boolean;
+}
+
 export interface EncodedKey {
   readonly parts: readonly Register[];
   /** False where no stored key can equal this one. */
@@ -68,15 +75,10 @@ export class KeyLayout {
   private openWord: number | undefined;
 
   /** `builders` has one for each of a column's values. */
-  constructor(
-    builders: readonly Builder[],
-    columns: readonly KeyColumn[],
-    start: number,
-    options: { ordered?: boolean } = {},
-  ) {
+  constructor(builders: readonly Builder[], columns: readonly KeyColumn[], start: number, options: KeyOptions = {}) {
     this.end = start;
     this.columns = columns.map((column) => this.pack(builders, column, options.ordered ?? false));
-    if (this.parts.length === 0) this.addPart('i64', false);
+    if (this.parts.length === 0 && !options.mayBeEmpty) this.addPart('i64', false);
   }
 
   /** How many bits the key takes, if it is one word. */

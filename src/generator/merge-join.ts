@@ -33,12 +33,15 @@ export function buildSortedTable(
   const streams = inputs.map(({ stream }) => stream);
   const builders = streams.map(({ b }) => b);
   const { generation } = streams[0];
-  const keys = new KeyLayout(builders, joinKeyColumns(inputs, options.nullSafe), 8, { ordered: true });
+  const keys = new KeyLayout(builders, joinKeyColumns(inputs, options.nullSafe), 8, {
+    ordered: true,
+    mayBeEmpty: true,
+  });
   const ranged = streams.map((stream) => (range ? [lower(stream, range.build)] : []));
   const rangeColumns: KeyColumn[] = range
     ? [{ values: ranged.flat(), codes: [], nullIsValue: false, unbounded: true }]
     : [];
-  const rangeKey = new KeyLayout(builders, rangeColumns, keys.end, { ordered: true });
+  const rangeKey = new KeyLayout(builders, rangeColumns, keys.end, { ordered: true, mayBeEmpty: true });
   const layout = new RowLayout(shapesOf(inputs.map(({ payload }) => payload)), rangeKey.end);
   const width = layout.end + (options.marksRows ? 1 : 0);
   const parts = [{ type: 'i64', offset: 0, descending: false }, ...keys.parts, ...rangeKey.parts];

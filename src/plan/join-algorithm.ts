@@ -1,12 +1,15 @@
 import { internal, MorselError } from '../errors.ts';
 import { columnsIn, conjuncts, type Expression, expressionKey, isVolatile, MIRRORED } from './expression.ts';
-import { outputColumns, type Plan, type PlanOf } from './logical.ts';
+import { childrenOf, outputColumns, type Plan, type PlanOf } from './logical.ts';
 import type { JoinKey, JoinRange, PhysicalOf } from './physical.ts';
+import { swapSides } from './rules/simplify-outer-joins.ts';
 
 export type JoinAlgorithmSetting = 'auto' | 'hash' | 'merge' | 'nested_loop';
 
 /** Below this many built rows, trying them all is as quick as searching them. */
 const WORTH_SORTING_ROWS = 8;
+/** Sorting a row takes as long as trying this many pairs. */
+const PAIRS_FOR_SORTED_ROW = 32;
 /** A hash directory over this many rows is far out of the cache, and takes twice the memory of a sorted order. */
 const TOO_LARGE_TO_HASH_ROWS = 2 ** 30;
 
@@ -65,6 +68,16 @@ function isOrderedBy(plan: Plan, expression: Expression): boolean {
   return output !== undefined && isOrderedBy(plan.input, output.expression);
 }
 
+/** Trying all pairs is ruinous where an estimate is too low, so a filtered table counts as at least the root of its size. */
+function cautiousRows(plan: Plan): number {
+  const own = plan.estimatedRows ?? 0;
+  if (plan.kind === 'scan') return Math.sqrt(own);
+  const isBounded = plan.kind === 'limit' || (plan.kind === 'aggregate' && plan.keys.length === 0);
+  return isBounded ? 0 : Math.max(0, ...childrenOf(plan).map(cautiousRows));
+}
+
+const builtRowsOf = ({ right }: PlanOf<'join'>) => Math.max(right.estimatedRows ?? 0, cautiousRows(right));
+
 type Choice = Pick<PhysicalOf<'join'>, 'algorithm' | 'keys' | 'range' | 'residual'>;
 
 /** Splits a join's condition into keys, a range and the rest, and picks the algorithm that uses the most of it. */
@@ -92,7 +105,7 @@ export function chooseJoinAlgorithm(join: PlanOf<'join'>, setting: JoinAlgorithm
     return { algorithm: 'merge', keys, range, residual };
   }
 
-  const builtRows = join.right.estimatedRows ?? 0;
+  const builtRows = builtRowsOf(join);
   const hashes: Choice =
     keys.length > 0 ? { algorithm: 'hash', keys, residual } : { algorithm: 'nested loop', keys, residual };
   if (setting === 'nested_loop') return { algorithm: 'nested loop', keys: [], residual: predicates };
@@ -107,4 +120,16 @@ export function chooseJoinAlgorithm(join: PlanOf<'join'>, setting: JoinAlgorithm
   if (keys.length === 0) return best && (setting === 'merge' || builtRows >= WORTH_SORTING_ROWS) ? merges : hashes;
   const ordered = isOrderedBy(join.left, keys[0].probe) && isOrderedBy(join.right, keys[0].build);
   return setting === 'merge' || ordered || builtRows > TOO_LARGE_TO_HASH_ROWS ? merges : hashes;
+}
+
+/**
+ * Turns a join round where that gives its search two bounds instead of one. With `point BETWEEN low AND high`, sorted
+ * points are found at once, while sorted intervals leave half of all pairs to be tried.
+ */
+export function sortingThePoints(join: PlanOf<'join'>, setting: JoinAlgorithmSetting): PlanOf<'join'> {
+  const isBoundedTwice = ({ range }: Choice) => range?.lower !== undefined && range.upper !== undefined;
+  if (builtRowsOf(join) < PAIRS_FOR_SORTED_ROW * 2) return join;
+  const choice = chooseJoinAlgorithm(join, setting);
+  const swapped = choice.range && !isBoundedTwice(choice) ? swapSides(join) : undefined;
+  return swapped && isBoundedTwice(chooseJoinAlgorithm(swapped, setting)) ? swapped : join;
 }

@@ -1,5 +1,5 @@
 import { type Column, columnsIn, conjuncts, type Expression } from './expression.ts';
-import { chooseJoinAlgorithm, type JoinAlgorithmSetting } from './join-algorithm.ts';
+import { chooseJoinAlgorithm, type JoinAlgorithmSetting, sortingThePoints } from './join-algorithm.ts';
 import { type Branch, childrenOf, outputColumns, type Plan, type PlanOf } from './logical.ts';
 import type { Physical, PhysicalBranch } from './physical.ts';
 import { expressionsOf } from './transform.ts';
@@ -72,10 +72,12 @@ class PhysicalPlanner {
       case 'unnest':
         return { ...plan, ...common, input: below(plan.input, demand.columns) };
       case 'join': {
-        const choice = chooseJoinAlgorithm(plan, this.options.joinAlgorithm ?? 'auto');
-        const filtersProbe = choice.algorithm === 'hash' && this.filtersProbe(plan);
-        const sides = { probe: below(plan.left, demand.columns), build: below(plan.right, demand.columns) };
-        return { kind: 'join', ...common, ...choice, ...sides, type: plan.type, mark: plan.mark, filtersProbe };
+        const setting = this.options.joinAlgorithm ?? 'auto';
+        const join = sortingThePoints(plan, setting);
+        const choice = chooseJoinAlgorithm(join, setting);
+        const filtersProbe = choice.algorithm === 'hash' && this.filtersProbe(join);
+        const sides = { probe: below(join.left, demand.columns), build: below(join.right, demand.columns) };
+        return { kind: 'join', ...common, ...choice, ...sides, type: join.type, mark: join.mark, filtersProbe };
       }
       case 'sort':
         return {

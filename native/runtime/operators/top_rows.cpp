@@ -50,18 +50,22 @@ class AdmitTopRows : public Routine {
  private:
   /** The rows that the first word of their key does not rule out. */
   uint32_t selectCandidates(const Call& call, int32_t* positions) const {
-    const uint32_t count = selectGuarded(call.guard(), call.count, positions);
-    if (!last_) return count;
-    const uint64_t bound = firstSortWord(keys_, last_);
-    const auto keep = [&](auto wordAt) {
-      uint32_t kept = 0;
-      for (uint32_t index = 0; index < count; ++index)
-        if (wordAt(positions[index]) <= bound) positions[kept++] = positions[index];
-      return kept;
-    };
     const KeyLayout::Part& first = keys_.parts()[0];
-    if (!first.isText) return keep([words = call.input<uint64_t>(0)](int32_t row) { return words[row]; });
-    return keep([&, texts = call.input<Text>(0)](int32_t row) { return sortWordOf(texts[row], 0, first.descending); });
+    uint64_t scratch[2][kVectorSize];
+    const uint64_t* words = first.isText ? scratch[0] : call.input<uint64_t>(0);
+    for (uint32_t row = 0; first.isText && row < call.count; ++row)
+      scratch[0][row] = sortWordOf(call.input<Text>(0)[row], 0, first.descending);
+    uint32_t count = selectGuarded(call.guard(), call.count, positions);
+    const auto keepUpTo = [&](uint64_t bound) {
+      count = std::remove_if(positions, positions + count, [&](int32_t row) { return words[row] > bound; }) - positions;
+    };
+    if (last_) keepUpTo(firstSortWord(keys_, last_));
+    if (count <= enough_ * 4) return count;
+    // Where the input runs against the order, every row beats the bound, and only the vector's own best can set one.
+    std::transform(positions, positions + count, scratch[1], [&](int32_t row) { return words[row]; });
+    std::nth_element(scratch[1], scratch[1] + enough_ - 1, scratch[1] + count);
+    keepUpTo(scratch[1][enough_ - 1]);
+    return count;
   }
 
   /** Each row is followed by the sequence number of its morsel. */

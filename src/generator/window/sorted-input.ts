@@ -63,8 +63,9 @@ export class SortedInput {
     const orderColumns = sortKeyColumns(streams, plan.orderBy).map((column) =>
       searched ? { ...column, codes: [], unbounded: true } : column,
     );
-    this.partitionKeys = new KeyLayout(builders, partitionColumns, 0, { ordered: true });
-    this.orderKeys = new KeyLayout(builders, orderColumns, this.partitionKeys.end, { ordered: true });
+    this.partitionKeys = new KeyLayout(builders, partitionColumns, 0, { ordered: true, mayBeEmpty: true });
+    const { end } = this.partitionKeys;
+    this.orderKeys = new KeyLayout(builders, orderColumns, end, { ordered: true, mayBeEmpty: end > 0 });
 
     const computed = new Set(plan.calls.map(({ column }) => column.id));
     const passed = plan.needed.filter(({ id }) => !computed.has(id)).map(reference);
