@@ -70,6 +70,14 @@ class MergeGroups : public Routine {
     const size_t width = table_.initial.size();
     for (size_t index = 0; index < run.count; ++index)
       __builtin_prefetch(directory_.entries() + directory_.home(loadUnaligned<uint64_t>(run.rows + index * width)));
+    for (size_t index = 0; table_.keys.hasText() && index < run.count; ++index) {
+      const std::byte* row = run.rows + index * width;
+      const auto hash = loadUnaligned<uint64_t>(row);
+      const uint64_t entry = directory_.entries()[directory_.home(hash)];
+      if (!GroupDirectory::hasTag(entry, hash)) continue;
+      table_.keys.prefetchTexts(row);
+      table_.keys.prefetchTexts(GroupDirectory::rowOf(entry));
+    }
     for (size_t index = 0; index < run.count; ++index) {
       std::byte* row = run.rows + index * width;
       const auto hash = loadUnaligned<uint64_t>(row);

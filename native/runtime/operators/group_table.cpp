@@ -56,6 +56,8 @@ void LocalGroups::lookUp(const Call& call, std::byte** rows) {
   keys_.flagDifferences(call, rows, unresolved);
 
   const uint32_t unresolvedCount = selectTrue(unresolved, count, positions);
+  if (keys_.hasText() && listed_ > kSparseCapacity)
+    for (uint32_t index = 0; index < unresolvedCount; ++index) keys_.prefetchTexts(rows[positions[index]]);
   size_t limit = loadLimit();
   for (uint32_t index = 0; index < unresolvedCount; ++index) {
     if (listed_ >= limit) {
@@ -111,6 +113,8 @@ std::byte* LocalGroups::addRow(uint64_t hash) {
     chunk = new (memory) Chunk{chunk, 0, static_cast<uint32_t>(capacity)};
   }
   std::byte* row = chunk->rows() + chunk->count++ * width;
+  // Too many partitions are written at once for the processor to see their streams.
+  __builtin_prefetch(row + 128, 1);
   for (size_t offset = 8; offset < width; offset += 8)
     storeUnaligned(row + offset, loadUnaligned<uint64_t>(initial_.data() + offset));
   storeUnaligned(row, hash | 1);

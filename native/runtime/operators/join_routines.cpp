@@ -102,30 +102,23 @@ class ProbeTable : public Probe {
   void start(const Call& call, const uint8_t* eligible) override {
     table_.findFirst(call, rows_.data());
     const uint32_t rows = call.count;
-    uint32_t count = 0;
     if (padsInPlace()) {
-      count = selectGuarded(call.guard(), rows, positions_.data());
       std::byte* padding = zeros();
-      for (uint32_t index = 0; index < count; ++index) {
-        std::byte* found = rows_[positions_[index]];
-        rows_[index] = eligible[positions_[index]] && found ? found : padding;
-      }
-    } else {
-      for (uint32_t row = 0; row < rows; ++row) {
-        std::byte* found = rows_[row];
-        positions_[count] = static_cast<int32_t>(row);
-        rows_[count] = found;
-        count += eligible[row] & (found != nullptr);
-      }
+      for (uint32_t row = 0; row < rows; ++row) rows_[row] = eligible[row] && rows_[row] ? rows_[row] : padding;
+      count_ = selectGuarded(call.guard(), rows, positions_.data());
+      return;
     }
-    count_ = count;
+    alignas(64) uint8_t found[kVectorSize + 64];
+    for (uint32_t row = 0; row < rows; ++row) found[row] = eligible[row] & (rows_[row] != nullptr);
+    count_ = selectTrue(found, rows, positions_.data());
   }
 
   /** Gives each row's first partner, then each row's second, and so on. */
   bool fill(const Call& call, Pairs& pairs) override {
     while (count_ > 0 && pairs.count + count_ <= kVectorSize) {
-      std::memcpy(pairs.positions + pairs.count, positions_.data(), count_ * sizeof(int32_t));
-      std::memcpy(pairs.rows + pairs.count, rows_.data(), count_ * sizeof(std::byte*));
+      std::copy_n(positions_.data(), count_, pairs.positions + pairs.count);
+      std::transform(positions_.data(), positions_.data() + count_, pairs.rows + pairs.count,
+                     [&](int32_t position) { return rows_[position]; });
       pairs.count += count_;
       if (table_.hasUniqueKeys())
         count_ = 0;
@@ -136,20 +129,33 @@ class ProbeTable : public Probe {
   }
 
   void advance(const Call& call) {
+    keepPositions([&](int32_t position) {
+      std::byte* next = isSettled(position) ? nullptr : JoinTable::next(rows_[position]);
+      __builtin_prefetch(next ? next : zeros());
+      return rows_[position] = next;
+    });
+    if (table_.isBitmap()) return;
+    int32_t unresolved[kVectorSize];
+    std::copy_n(positions_.data(), count_, unresolved);
+    table_.skipOtherKeys(call, rows_.data(), unresolved, count_);
+    keepPositions([&](int32_t position) { return rows_[position]; });
+  }
+
+  template <class PartnerOf>
+  void keepPositions(PartnerOf partnerOf) {
     uint32_t kept = 0;
     for (uint32_t index = 0, count = count_; index < count; ++index) {
       const int32_t position = positions_[index];
-      std::byte* next = isSettled(position) ? nullptr : table_.findNext(rows_[index], call, position);
       positions_[kept] = position;
-      rows_[kept] = next;
-      kept += next != nullptr;
+      kept += partnerOf(position) != nullptr;
     }
     count_ = kept;
   }
 
   const JoinTable& table_;
-  /** The input rows that have another partner, and that partner. */
+  /** The input rows that have another partner. */
   std::array<int32_t, kVectorSize + 16> positions_;
+  /** That partner, by input row. */
   std::array<std::byte*, kVectorSize> rows_;
   uint32_t count_ = 0;
 };

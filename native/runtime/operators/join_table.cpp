@@ -183,8 +183,25 @@ void JoinTable::findFirstHashed(const Call& call, std::byte** rows) const {
     differs[row] &= isCandidate;
     rows[row] = reinterpret_cast<std::byte*>(reinterpret_cast<uint64_t>(rows[row]) & isCandidate);
   }
-  for (uint32_t index = 0, unresolved = selectTrue(differs, count, positions); index < unresolved; ++index)
-    rows[positions[index]] = firstEqual(rows[positions[index]], call, positions[index]);
+  skipOtherKeys(call, rows, positions, selectTrue(differs, count, positions));
+}
+
+void JoinTable::skipOtherKeys(const Call& call, std::byte** rows, int32_t* positions, uint32_t count) const {
+  while (count > 0) {
+    for (uint32_t index = 0; keys_.hasText() && index < count; ++index) keys_.prefetchTexts(rows[positions[index]]);
+    uint32_t left = 0;
+    for (uint32_t index = 0; index < count; ++index) {
+      const int32_t position = positions[index];
+      std::byte* row = rows[position];
+      const bool differs = !keys_.equals(row, call, position);
+      std::byte* following = next(row);
+      __builtin_prefetch(following ? following : row);
+      rows[position] = differs ? following : row;
+      positions[left] = position;
+      left += differs & (following != nullptr);
+    }
+    count = left;
+  }
 }
 
 void JoinTable::test(const Call& call, uint8_t* present) const {

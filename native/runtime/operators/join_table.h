@@ -41,18 +41,15 @@ class JoinTable : public RowBuffer {
 
   /** Gives the first row with each key of the call's input, or null. */
   void findFirst(const Call& call, std::byte** rows) const;
-  /** The next row after `row` with the key of input row `index`, or null. */
-  std::byte* findNext(const std::byte* row, const Call& call, size_t index) const {
-    return isBitmap_ ? next(row) : firstEqual(next(row), call, index);
-  }
+  /**
+   * Moves the row of each listed input position along its chain, to the first with that input's key or to null. All
+   * take one step at a time, so that their cache misses overlap. The list is used up.
+   */
+  void skipOtherKeys(const Call& call, std::byte** rows, int32_t* positions, uint32_t count) const;
   /** Sets `present` to false where a key is not in the table. For a bitmap it is exact, and otherwise may miss some. */
   void test(const Call& call, uint8_t* present) const;
 
  private:
-  std::byte* firstEqual(std::byte* row, const Call& call, size_t index) const {
-    while (row && !keys_.equals(row, call, index)) row = next(row);
-    return row;
-  }
   uint64_t bitOf(const std::byte* row) const { return loadUnaligned<uint64_t>(row + 8) - min_; }
   void linkHashed(std::byte* const* rows, size_t count, bool alone);
   void findFirstHashed(const Call& call, std::byte** rows) const;

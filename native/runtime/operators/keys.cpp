@@ -34,6 +34,7 @@ KeyLayout::KeyLayout(const Spec& spec) {
   for (const Spec& part : spec.items())
     parts_.push_back(
         {static_cast<uint32_t>(part["offset"].size()), part["type"].type() == Type::str, part["descending"].flag()});
+  hasText_ = std::ranges::any_of(parts_, &Part::isText);
 }
 
 void KeyLayout::hash(const Call& call, uint64_t* hashes) const {

@@ -41,6 +41,15 @@ class KeyLayout {
   }
   bool equals(const std::byte* left, const std::byte* right) const;
 
+  bool hasText() const { return hasText_; }
+  /** Starts loading the long texts of a row's key. */
+  void prefetchTexts(const std::byte* row) const {
+    for (const Part& part : parts_)
+      if (part.isText)
+        __builtin_prefetch(
+            loadUnaligned<Text>(row + part.offset).isInline() ? row : loadUnaligned<std::byte*>(row + part.offset + 8));
+  }
+
   /** Orders two rows by their parts from `firstPart` up to `endPart`. */
   int compare(const std::byte* left, const std::byte* right, size_t firstPart = 0, size_t endPart = SIZE_MAX) const;
 
@@ -80,6 +89,7 @@ class KeyLayout {
   }
 
   std::vector<Part> parts_;
+  bool hasText_ = false;
 };
 
 }  // namespace morsel
