@@ -65,7 +65,7 @@ async function compare(engines: Engines, against: EngineName, query: Query, ours
 /** The smallest query found that gets the same verdict, for the same cause if that is an error. */
 export function shrinkFinding(engines: Engines, finding: Finding): Promise<string> {
   const causeOf = ({ verdict, detail = '' }: Comparison) =>
-    verdict + (/^(row )?\d/.test(detail) ? '' : detail.split(' ', 3).join(' '));
+    verdict + (/^(row )?\d/.test(detail) ? '' : detail.split(' ', 6).join(' ').replace(/\d+/g, ''));
   return shrink(finding.sql, async (sql) => {
     const ours = await engines.run('interpreted', sql);
     if ('error' in ours && !ours.ofData) {

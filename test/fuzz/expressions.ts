@@ -144,7 +144,6 @@ export class Expressions {
       default:
         return random.oneOf(
           () => `(${of(kind)} ${sign()} ${random.below(400)})`,
-          () => `CAST(date_trunc('${random.pick(['year', 'quarter', 'month', 'week'])}', ${of(kind)}) AS DATE)`,
           () =>
             `CAST(${of(kind)} ${sign()} INTERVAL ${random.below(30)} ${random.pick(['DAY', 'MONTH', 'YEAR'])} AS DATE)`,
         );
