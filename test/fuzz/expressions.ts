@@ -97,6 +97,16 @@ export class Expressions {
     );
   }
 
+  /** It must never divide by zero, wherever the optimiser moves it. */
+  private guardedDivision(depth: number): string {
+    const divisor = this.scope.columns.some(({ kind }) => kind === 'integer') ? this.column('integer') : '0';
+    const quotient = `${this.of('integer', depth)} ${this.random.pick(['%', '//'])} ${divisor}`;
+    return this.random.pick([
+      `CASE WHEN ${divisor} <> 0 THEN ${quotient} END`,
+      `CASE WHEN ${divisor} = 0 THEN ${this.literal('integer')} ELSE ${quotient} END`,
+    ]);
+  }
+
   private computed(kind: Kind, depth: number): string {
     const { random } = this;
     const of = (wanted: Kind) => this.of(wanted, depth);
@@ -108,11 +118,12 @@ export class Expressions {
           () => `(CAST(${of(kind)} AS HUGEINT) ${sign()} ${of(kind)})`,
           () => `(${of(kind)} ${random.pick(['%', '//'])} ${random.pick([2, 3, -5, `nullif(${of(kind)}, 0)`])})`,
           () =>
-            `TRY_CAST(${of(random.pick(['integer', 'decimal', 'double', 'boolean'] as const))} AS ${random.pick(['TINYINT', 'INTEGER', 'BIGINT'])})`,
+            `TRY_CAST(${of(random.pick(['integer', 'decimal', 'double', 'boolean'] as const))} AS ${random.pick(['TINYINT', 'INTEGER', 'INTEGER', 'BIGINT', 'BIGINT', 'UINTEGER', 'UBIGINT'])})`,
           () => `${random.pick(['abs', 'sign', '-'])}(${of(kind)})`,
           () => `(${of(kind)} ${random.pick(['&', '|'])} ${of(kind)})`,
           () => `strpos(${of('text')}, ${of('text')})`,
           () => `(${of('date')} - ${of('date')})`,
+          () => this.guardedDivision(depth),
           () => `length(${of('text')})`,
           () => `${random.pick(['year', 'month', 'day'])}(${of('date')})`,
         );

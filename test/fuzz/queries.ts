@@ -51,7 +51,7 @@ export class Queries {
     this.tables = this.schema.small;
     let prefix = '';
     if (random.chance(0.12)) {
-      const kinds = this.kinds();
+      const kinds: Kind[] = ['integer', ...this.kinds()];
       prefix = `WITH shared AS ${random.pick(['', 'MATERIALIZED', 'NOT MATERIALIZED'])} (${this.query(kinds, [])}) `;
       const shared = { name: 'shared', columns: kinds.map((kind, index) => ({ name: `v${index}`, kind })) };
       this.tables = [...this.tables, shared, shared, shared];
@@ -131,6 +131,10 @@ export class Queries {
 
   private source(outer: readonly Column[] = []): Relation {
     if (this.budget <= 0 || this.random.chance(0.7)) return this.table(this.random.pick(this.tables));
+    return this.derived(outer);
+  }
+
+  private derived(outer: readonly Column[]): Relation {
     this.budget--;
     const kinds: Kind[] = ['integer', ...this.kinds()];
     const name = `${outer.length > 0 ? 'LATERAL ' : ''}(${this.query(kinds, outer)})`;
@@ -156,8 +160,36 @@ export class Queries {
     return `${side(left, kind)} ${this.random.pick(operators)} ${side(right, other)}`;
   }
 
+  /** An ASOF join, a join on an interval, or a lateral one that keeps rows with no match. */
+  private specialJoin(left: Relation, large: Table | undefined): Relation {
+    const { random } = this;
+    const isLateral = !large && this.budget > 0 && random.chance(0.4);
+    const right = isLateral ? this.derived(left.columns) : this.table(random.pick(this.schema.small));
+    const [mine, theirs] = [left, right].map(
+      ({ columns }) =>
+        () =>
+          random.pick(columns.filter(({ kind }) => kind === 'integer')).name,
+    );
+    const outer = random.pick(['', 'LEFT']);
+    const nearest = () => {
+      const key = random.maybe(0.6, () => `${mine()} % 3 = ${theirs()} % 3 AND `);
+      return `ASOF ${outer} JOIN ${right.sql} ON ${key}${mine()} ${random.pick(['<', '<=', '>', '>='])} ${right.ids}`;
+    };
+    const within = () => {
+      const [point, bound] = random.pick([
+        [mine, theirs],
+        [theirs, mine],
+      ]);
+      return `${random.pick(['', 'LEFT', 'FULL'])} JOIN ${right.sql} ON ${point()} BETWEEN ${bound()} AND ${bound()}`;
+    };
+    const join = isLateral ? `LEFT JOIN ${right.sql} ON true` : large ? nearest() : random.oneOf(nearest, within);
+    const ids = left.ids && right.ids && [...left.ids, ...right.ids];
+    return { sql: `${left.sql} ${join}`, columns: [...left.columns, ...right.columns], ids };
+  }
+
   private join(left: Relation, large: Table | undefined): Relation {
     const { random } = this;
+    if (random.chance(0.12)) return this.specialJoin(left, large);
     const type = random.pick(JOINS);
     const pairsLarge = large !== undefined && left.ids !== undefined && random.chance(0.4);
     const right = pairsLarge
