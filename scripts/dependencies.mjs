@@ -57,6 +57,7 @@ const buildRequirements = [
   library('utf8proc.h', ['libutf8proc-dev'], 'utf8proc'),
   library('zstd.h', ['libzstd-dev'], 'zstd'),
   library('fast_float/fast_float.h', ['libfast-float-dev'], 'fast_float'),
+  library('rapidjson/reader.h', ['rapidjson-dev'], 'rapidjson'),
   library('hwy/highway.h', ['libhwy-dev', 'libhwy1'], 'highway'),
   library('xxhash.h', ['libxxhash-dev'], 'xxhash'),
   tool('cmake', ['cmake'], 'cmake'),

@@ -130,3 +130,21 @@ export const areBadKeys = (b: Builder, keys: Value): Register =>
   b.notEqual(elementCount(b, distinctElements(b, keys)), elementCount(b, keys.data));
 
 export const BAD_KEYS = 'The keys of a map must be unique, and none may be NULL';
+
+/** The elements of a list at `i64` ranks from 0, among those that are not NULL. Without any, they are zeros. */
+export function elementsAtRanks(b: Builder, list: Value, ranks: readonly Register[]): readonly Register[] {
+  const type = elementType(list.type);
+  return b.callMany('list.select', {
+    inputs: [list.data, ...ranks],
+    outputs: ranks.map(() => machineType(type)),
+    options: { layout: layoutOf(type) },
+  });
+}
+
+export function sortElements(
+  b: Builder,
+  list: Value,
+  order: { descending: boolean; nullsFirst?: boolean; limit?: bigint },
+): Register {
+  return b.call('list.sort', [list.data], 'str', { ...order, layout: layoutOf(elementType(list.type)) });
+}

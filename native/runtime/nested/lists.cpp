@@ -1,5 +1,7 @@
 // Lists that are made from other lists, and sums of them. The `type` option is that of the elements.
 
+#include <cmath>
+
 #include "runtime/nested/elements.h"
 
 namespace morsel {
@@ -73,16 +75,6 @@ const VectorFunction zip("list.zip", [](Call& call) {
   });
 });
 
-/** From a first `i64`, a step and a count. */
-const VectorFunction series("list.series", [](Call& call) {
-  mapRows<Text, uint64_t, uint64_t, uint32_t>(call, [&](uint64_t value, uint64_t step, uint32_t count) {
-    PackedWriter list(call.allocateText(PackedWriter::sizeFor(count, Type::i64)), count, Type::i64);
-    for (uint32_t index = 0; index < count; ++index, value += step)
-      list.append({reinterpret_cast<const char*>(&value), sizeof value});
-    return list.finish();
-  });
-});
-
 const VectorFunction countValid("list.count_valid", [](Call& call) {
   mapRows<int64_t, Text>(call, [](const Text& value) {
     const Packed list(value.view());
@@ -122,16 +114,28 @@ const VectorFunction sum("list.sum", [](Call& call) {
   }
 });
 
-/** The distance of each `f64` in a list from a centre. */
-const VectorFunction distances("list.distances", [](Call& call) {
-  buildLists(call, Type::f64, [&](ListBuilder& result, uint32_t row) {
+double distance(double from, double to) { return std::abs(from - to); }
+int128 distance(int128 from, int128 to) {
+  int128 difference = 0;
+  if (__builtin_sub_overflow(std::max(from, to), std::min(from, to), &difference))
+    fail(ErrorCode::overflow, "The distance between two values does not fit in 128 bits. Cast them to DOUBLE");
+  return difference;
+}
+
+template <class Number>
+void measureRows(Call& call, Type type) {
+  buildLists(call, type, [&](ListBuilder& result, uint32_t row) {
     const Packed list = packedInput(call, 0, row);
     for (uint32_t index = 0; index < list.count(); ++index) {
-      const double element = loadUnaligned<double>(list.element(index, Type::f64).data());
-      const double distance = __builtin_fabs(element - call.input<double>(1)[row]);
-      if (list.valid(index)) result.add({reinterpret_cast<const char*>(&distance), sizeof distance});
+      const Number away = distance(loadUnaligned<Number>(list.element(index, type).data()), call.input<Number>(1)[row]);
+      result.add({reinterpret_cast<const char*>(&away), sizeof away});
     }
   });
+}
+
+/** The distance of each element from a centre, for lists of `f64` or `i128` without NULLs. */
+const VectorFunction distances("list.distances", [](Call& call) {
+  call.inputType(1) == Type::f64 ? measureRows<double>(call, Type::f64) : measureRows<int128>(call, Type::i128);
 });
 
 }  // namespace

@@ -18,7 +18,8 @@ class Ranking {
 
   /** Gives the number of elements. */
   virtual uint32_t load(const Packed& list) = 0;
-  virtual void sort() = 0;
+  /** Puts the ranks from `begin` up to `end` in order among themselves. */
+  virtual void sort(uint32_t begin, uint32_t end) = 0;
   /** Puts the right element at `rank`, given that those before `settled` are no greater than the rest. */
   virtual void select(uint32_t settled, uint32_t rank) = 0;
   /** Leaves the first of each set of equal elements, in their order, and gives how many those are. */
@@ -52,7 +53,7 @@ class RankingBy final : public Ranking {
     return entries_.size();
   }
 
-  void sort() override { std::sort(entries_.begin(), entries_.end()); }
+  void sort(uint32_t begin, uint32_t end) override { std::sort(entries_.begin() + begin, entries_.begin() + end); }
 
   void select(uint32_t settled, uint32_t rank) override {
     const auto first = entries_.begin() + settled;
@@ -148,11 +149,13 @@ class RankingRoutine : public Routine {
   std::unique_ptr<Ranking> ranking_;
 };
 
+/** With a positive `limit`, it keeps only so many of the elements that are not NULL. */
 struct Sort : RankingRoutine {
   using RankingRoutine::RankingRoutine;
 
   Flow run(Call& call) override {
     const bool descending = call.options()["descending"].flag();
+    const Spec& limit = call.options()["limit"];
     const bool nullsFirst = call.options()["nullsFirst"].flag();
     buildLists(call, type_, [&](ListBuilder& sorted, uint32_t row) {
       const Packed list = packedInput(call, 0, row);
@@ -160,9 +163,12 @@ struct Sort : RankingRoutine {
       const auto addNulls = [&] {
         for (uint32_t added = count; added < list.count(); ++added) sorted.addNull();
       };
-      ranking_->sort();
+      const auto kept = static_cast<uint32_t>(limit.isNull() ? count : std::min<size_t>(count, limit.size()));
+      const uint32_t begin = descending ? count - kept : 0;
+      if (kept < count) ranking_->select(0, descending ? begin : kept);
+      ranking_->sort(begin, begin + kept);
       if (nullsFirst) addNulls();
-      for (uint32_t rank = 0; rank < count; ++rank)
+      for (uint32_t rank = 0; rank < kept; ++rank)
         sorted.add(list, ranking_->index(descending ? count - 1 - rank : rank));
       if (!nullsFirst) addNulls();
     });
@@ -198,7 +204,7 @@ struct Tally : RankingRoutine {
       const Packed list = packedInput(call, 0, row);
       load(call, list);
       const uint32_t groups = ranking_->group();
-      ranking_->sort();
+      ranking_->sort(0, groups);
       for (uint32_t rank = 0; rank < groups; ++rank) {
         const int128 repeats = ranking_->repeats(rank);
         distinct.add(list, ranking_->index(rank));

@@ -1,7 +1,16 @@
 import type { AggregateEntry } from '../define.ts';
 import { extremes } from './extremes.ts';
 import { folds } from './folds.ts';
+import { lists } from './lists.ts';
+import { quantiles } from './quantiles.ts';
 import { statistics } from './statistics.ts';
 import { sums } from './sums.ts';
 
-export const aggregates: readonly AggregateEntry[] = [...sums, ...extremes, ...folds, ...statistics];
+export const aggregates: readonly AggregateEntry[] = [
+  ...sums,
+  ...extremes,
+  ...folds,
+  ...statistics,
+  ...quantiles,
+  ...lists,
+];

@@ -147,7 +147,7 @@ export const maps = [
     ),
   }),
   scalar('map_extract', {
-    doc: 'A list of the value of a key, which is empty where the map lacks the key.',
+    doc: 'A list of the value of a key, which is empty where the map lacks the key. A NULL key gives NULL.',
     aliases: ['element_at'],
     examples: [["map_extract(MAP {'a': 1}, 'b')", '[]']],
     ...lookingUp(

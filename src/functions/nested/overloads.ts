@@ -14,6 +14,16 @@ export function refuse(message: string, { span }: CallContext): never {
   throw new MorselError('BIND', message, { span });
 }
 
+/** The text of an argument that must be the same in every row. */
+export function constantText(argument: Argument, what: string, context: CallContext): string | null {
+  const known = argument.constant();
+  if (known === undefined) return refuse(`${what} must be a constant.`, context);
+  if (known === null) return null;
+  return known instanceof Uint8Array ? Buffer.from(known).toString() : String(known);
+}
+
+export const isText = ({ type }: Argument): boolean => type.id === 'VARCHAR' || type.id === 'NULL';
+
 /** The type of a list that holds all the items. */
 export function combinedType(items: readonly Argument[], context: CallContext): SqlType {
   const type = commonType(items, 'combine');

@@ -3,7 +3,7 @@ import { fieldAt, packStruct } from '../../types/packed.ts';
 import { type Field, isIntegral, structOf } from '../../types/sql-type.ts';
 import type { Argument, CallContext } from '../binding.ts';
 import { scalar } from '../define.ts';
-import { refuse } from './overloads.ts';
+import { constantText, refuse } from './overloads.ts';
 
 const packing = (args: readonly Argument[]) => ({
   parameters: args.map(({ type }) => type),
@@ -12,13 +12,11 @@ const packing = (args: readonly Argument[]) => ({
 });
 
 function findField(fields: readonly Field[], key: Argument, context: CallContext): number {
-  const known = key.constant();
-  if (known === undefined || known === null) return refuse('A field must be chosen by a constant.', context);
-  if (typeof known === 'bigint') {
-    if (known >= 1n && known <= fields.length) return Number(known) - 1;
-    return refuse(`There is no field ${known}: they are numbered from 1 to ${fields.length}.`, context);
+  const name = constantText(key, 'The choice of a field', context) ?? refuse('A field cannot be NULL.', context);
+  if (isIntegral(key.type)) {
+    if (Number(name) >= 1 && Number(name) <= fields.length) return Number(name) - 1;
+    return refuse(`There is no field ${name}: they are numbered from 1 to ${fields.length}.`, context);
   }
-  const name = known instanceof Uint8Array ? Buffer.from(known).toString() : String(known);
   const names = fields.map((field) => field.name);
   const place = names.findIndex((other) => other.toLowerCase() === name.toLowerCase());
   return place >= 0 ? place : refuse(`The struct has no field "${name}".${suggestion(name, names)}`, context);

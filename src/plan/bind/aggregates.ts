@@ -52,7 +52,7 @@ export function resolveAggregate(clause: Clause, written: ast.CallExpression): A
   const span = spanOf(clause, node);
   const { operands, names } = bindArguments(clause, node);
   const order = bindSortKeys(clause, node.orderBy ?? []);
-  const isQuantile = node.spelling === 'withinGroup' && node.name !== 'mode';
+  const isQuantile = node.name.startsWith('quantile') && order.length > 0;
   if (isQuantile && order[0].descending && operands.length === 2) operands[1] = fromTop(binder, operands[1], span);
   const aggregate = aggregateCall(binder, node.name, operands, span, names);
   const { orderSensitive, ignoresRepeats } = aggregate.binding;
