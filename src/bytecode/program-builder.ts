@@ -42,6 +42,10 @@ export class ProgramBuilder {
     return index;
   }
 
+  argumentAt(index: number): ArgumentDeclaration {
+    return this.arguments[index];
+  }
+
   check(check: Check): number {
     return this.checks.push(check);
   }

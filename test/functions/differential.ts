@@ -45,9 +45,11 @@ function expectSame(label: string, actual, expected) {
  * Gives a function that holds expressions over the columns a, b, c and d equal to DuckDB's: in type, in every value,
  * and in which rows fail. They run on columns in every tier, with the failing rows filtered out, and on literals.
  */
-export async function differential() {
+export async function differential(timeZone = 'UTC') {
   const oracle = await openOracle();
   const engines = ['interpreted', 'baseline', 'optimized'].map((tier) => open({ tier }));
+  const setZone = `SET TimeZone = '${timeZone}'`;
+  await Promise.all([oracle.values(setZone), ...engines.map((db) => db.query(setZone))]);
   afterAll(async () => {
     oracle.close();
     await Promise.all(engines.map((db) => db.close()));

@@ -45,6 +45,15 @@ bool hasFraction(std::string_view text) {
          number != std::trunc(number);
 }
 
+std::optional<time::Pattern> patternOf(std::string_view format) {
+  return format.empty() ? std::nullopt : std::optional(time::Pattern(format));
+}
+
+/// A scan knows no zone, so the text must give its offset.
+std::optional<int64_t> instantOf(const std::optional<time::Written>& written) {
+  return written && written->offset ? written->timestamp(*written->offset) : std::nullopt;
+}
+
 constexpr std::string_view kMinusSign = "\u2212";
 
 /// Whether the marks part the digits into threes, after a first group that does not begin with zero.
@@ -67,7 +76,7 @@ ValueParser::ValueParser(const Spec& spec)
       isGuessed_(spec["isGuessed"].flag()),
       point_(spec["point"].text()[0]),
       grouping_(spec["grouping"].text()),
-      format_(spec["format"].text()),
+      format_(patternOf(spec["format"].text())),
       scale_(static_cast<int>(spec["scale"].integer())),
       min_(spec["min"].wide()),
       max_(spec["max"].wide()) {}
@@ -87,7 +96,7 @@ ValueParser::Syntax ValueParser::syntaxNamed(std::string_view name) {
 }
 
 bool ValueParser::parse(std::string_view text, std::span<std::byte> value) const {
-  if (!format_.empty()) return parseFormatted(text, value);
+  if (format_) return parseFormatted(text, value);
   const bool isNumber = syntax_ >= Syntax::integer && syntax_ <= Syntax::float64;
   if (isNumber && (point_ != '.' || !grouping_.empty() || text.starts_with(kMinusSign))) {
     return parseLocalNumber(text, value);
@@ -139,7 +148,7 @@ bool ValueParser::parsePlain(std::string_view text, std::span<std::byte> value) 
 
 bool ValueParser::parsePlainColumn(const Fields& fields, std::span<std::byte> values, uint8_t* valid) const {
   const auto parseEach = [&](auto parse) { return parseColumn(fields, parse, values.data(), valid); };
-  if (format_.empty()) {
+  if (!format_) {
     const bool hasOffset = syntax_ == Syntax::instant;
     if (syntax_ == Syntax::boolean) return parseEach([](auto text) { return plainBoolean(text); });
     if (syntax_ == Syntax::date) return parseEach([](auto text) { return time::plainDate(text); });
@@ -174,6 +183,8 @@ bool ValueParser::parseAsCast(std::string_view text, std::span<std::byte> value)
       return store(time::parseTime(text), value);
     case Syntax::timestamp:
       return store(time::parseTimestamp(text), value);
+    case Syntax::instant:
+      return store(instantOf(time::parseWritten(text)), value);
     case Syntax::interval:
       return store(time::parseInterval(text), value);
     default:
@@ -188,6 +199,11 @@ bool ValueParser::storeInRange(int128 number, std::span<std::byte> value) const 
   return number >= min_ && number <= max_;
 }
 
-bool ValueParser::parseFormatted(std::string_view, std::span<std::byte>) const { return false; }
+bool ValueParser::parseFormatted(std::string_view text, std::span<std::byte> value) const {
+  const std::optional<time::Written> written = format_->parse(text);
+  if (!written) return false;
+  if (syntax_ == Syntax::date) return store(std::optional(written->date), value);
+  return store(syntax_ == Syntax::instant ? instantOf(written) : written->timestamp(), value);
+}
 
 }  // namespace morsel::csv

@@ -6,6 +6,7 @@
 
 #include "formats/csv/kernels.h"
 #include "runtime/spec.h"
+#include "runtime/time/pattern.h"
 
 namespace morsel::csv {
 
@@ -64,7 +65,7 @@ class ValueParser {
   char point_;
   /// Empty for none.
   std::string grouping_;
-  std::string format_;
+  std::optional<time::Pattern> format_;
   int scale_;
   int128 min_;
   int128 max_;

@@ -6,6 +6,7 @@
 namespace morsel {
 
 inline bool isDigit(char byte) { return static_cast<uint8_t>(byte - '0') < 10; }
+inline bool isLetter(char byte) { return static_cast<uint8_t>((byte | 0x20) - 'a') < 26; }
 inline bool isSpace(char byte) { return byte == ' ' || static_cast<uint8_t>(byte - '\t') < 5; }
 
 constexpr uint64_t eachByte(uint8_t byte) { return 0x0101010101010101 * byte; }

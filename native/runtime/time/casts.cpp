@@ -22,9 +22,13 @@ void printEach(Call& call) {
   });
 }
 
-char* printWithOffset(char* target, int64_t local, int32_t offset) {
-  target = printTimestamp(target, local);
-  return isFinite(local) ? printOffset(target, offset) : target;
+char* printWithOffset(char* target, int64_t instant, int32_t offset) {
+  return isFinite(instant) ? printOffset(printTimestamp(target, instant, offset), offset)
+                           : printInfinity(target, instant < 0);
+}
+
+char* printWithoutOffset(char* target, int64_t timestamp) {
+  return isFinite(timestamp) ? printTimestamp(target, timestamp, 0) : printInfinity(target, timestamp < 0);
 }
 
 const VectorFunction kParseDate("time.parse_date", parseEach<int32_t, parseDate>);
@@ -34,7 +38,7 @@ const VectorFunction kParseInterval("time.parse_interval", parseEach<Interval, p
 
 const VectorFunction kPrintDate("time.print_date", printEach<printDate, int32_t>);
 const VectorFunction kPrintTime("time.print_time", printEach<printTime, int64_t>);
-const VectorFunction kPrintTimestamp("time.print_timestamp", printEach<printTimestamp, int64_t>);
+const VectorFunction kPrintTimestamp("time.print_timestamp", printEach<printWithoutOffset, int64_t>);
 const VectorFunction kPrintWithOffset("time.print_with_offset", printEach<printWithOffset, int64_t, int32_t>);
 const VectorFunction kPrintInterval("time.print_interval", printEach<printInterval, Interval>);
 

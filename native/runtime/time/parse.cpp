@@ -28,29 +28,11 @@ std::optional<int64_t> takeClock(std::string_view& text) {
   return rest && *hour * kHour + *rest <= kDay ? std::optional(*hour * kHour + *rest) : std::nullopt;
 }
 
-bool isZoneName(std::string_view text) {
-  const auto isLetter = [](char byte) { return static_cast<uint8_t>((byte | 0x20) - 'a') < 26; };
-  const auto belongs = [&](char byte) {
-    return isLetter(byte) || isDigit(byte) || byte == '_' || byte == '/' || byte == '+' || byte == '-';
-  };
-  // To pass over PM as a zone would lose twelve hours.
-  return isLetter(text[0]) && std::ranges::all_of(text, belongs) && !isWord(text, "am") && !isWord(text, "pm");
-}
-
 /** Reads all that follows the time of day. */
 bool readZone(std::string_view text, Written& written) {
   if (text.empty()) return true;
-  const bool isApart = take(text, ' ');
-  if (isApart && (isWord(text, "utc") || isWord(text, "gmt"))) {
-    written.offset = 0;
-    return true;
-  }
-  if (isApart && text != "Z" && isZoneName(text)) {
-    written.zone = text;
-    return true;
-  }
-  written.offset = takeOffset(text);
-  return written.offset && text.empty();
+  if (!take(text, ' ') || !takeZoneName(text, written)) written.offset = takeOffset(text);
+  return (written.offset || !written.zone.empty()) && text.empty();
 }
 
 }  // namespace
@@ -106,21 +88,33 @@ std::optional<int64_t> takeOffset(std::string_view& text) {
   return isWest ? -offset : offset;
 }
 
-std::optional<Written> parseWritten(std::string_view text) {
-  text = trimSpace(text);
-  Written written;
-  std::string_view word = text;
-  const int32_t sign = take(word, '-') ? -1 : 1;
-  if (!startsWithDigit(word)) {
-    if (isWord(word, "infinity") || isWord(word, "inf"))
-      written.date = sign * kInfinity<int32_t>;
-    else if (!isWord(text, "epoch"))
-      return {};
+bool takeZoneName(std::string_view& text, Written& written) {
+  const auto belongs = [](char byte) {
+    return isLetter(byte) || isDigit(byte) || byte == '_' || byte == '/' || byte == '+' || byte == '-';
+  };
+  const std::string_view name(text.begin(), std::ranges::find_if_not(text, belongs));
+  // To pass over PM as a zone would lose twelve hours.
+  if (name.empty() || !isLetter(name[0]) || isWord(name, "am") || isWord(name, "pm")) return false;
+  if (name == "Z" || isWord(name, "utc") || isWord(name, "gmt"))
     written.offset = 0;
-    return written;
-  }
+  else
+    written.zone = name;
+  text.remove_prefix(name.size());
+  return true;
+}
+
+std::optional<Written> parseSpecial(std::string_view text) {
+  const bool isEpoch = isWord(text, "epoch");
+  const int32_t sign = take(text, '-') ? -1 : 1;
+  if (!isEpoch && !isWord(text, "infinity") && !isWord(text, "inf")) return {};
+  return Written{isEpoch ? 0 : sign * kInfinity<int32_t>, 0, 0, {}};
+}
+
+std::optional<Written> parseWritten(const std::string_view whole) {
+  std::string_view text = trimSpace(whole);
   const auto date = takeDate(text);
-  if (!date) return {};
+  if (!date) return parseSpecial(trimSpace(whole));
+  Written written;
   written.date = *date;
   if (text.empty()) return written;
   if (!take(text, 'T') && !isSpace(text[0])) return {};

@@ -126,9 +126,13 @@ struct Written {
 };
 
 std::optional<Written> parseWritten(std::string_view text);
+/** Reads `infinity`, `-infinity` or `epoch`. */
+std::optional<Written> parseSpecial(std::string_view text);
+/** Takes the name of a zone off the front. UTC becomes an offset. */
+bool takeZoneName(std::string_view& text, Written& written);
 /** Takes Z, or a sign and HH[[:]MM[[:]SS]], off the front. */
 std::optional<int64_t> takeOffset(std::string_view& text);
-/** Takes a word of lower-case letters off the front, in whatever case it is written. */
+/** Takes a word off the front, in whatever case it is written. */
 bool takeWord(std::string_view& text, std::string_view word);
 /** Takes from 1 to `most` digits off the front. */
 std::optional<int64_t> takeNumber(std::string_view& text, size_t most);

@@ -33,7 +33,7 @@ constexpr const Unit& kSeconds = kUnits[3];
 
 const Unit* takeUnit(std::string_view& text) {
   size_t length = 0;
-  while (length < text.size() && static_cast<uint8_t>((text[length] | 0x20) - 'a') < 26) ++length;
+  while (length < text.size() && isLetter(text[length])) ++length;
   for (const Unit& unit : kUnits) {
     for (const std::string_view name : unit.names) {
       if (length > 0 && name.size() == length && takeWord(text, name)) return &unit;

@@ -74,11 +74,12 @@ inline char* printOffset(char* target, int32_t seconds) {
   return printTwoDigits(target + 1, minutes % 60);
 }
 
-inline char* printTimestamp(char* target, int64_t timestamp) {
-  if (!isFinite(timestamp)) return printInfinity(target, timestamp < 0);
-  target = printDate(target, static_cast<int32_t>(floorDivide(timestamp, kDay)));
+/** What a clock that is `offset` seconds ahead shows at a finite timestamp. */
+inline char* printTimestamp(char* target, int64_t timestamp, int32_t offset) {
+  const int64_t time = timestamp % kDay + offset * kSecond;
+  target = printDate(target, static_cast<int32_t>(timestamp / kDay + floorDivide(time, kDay)));
   *target = ' ';
-  return printTime(target + 1, floorRemainder(timestamp, kDay));
+  return printTime(target + 1, floorRemainder(time, kDay));
 }
 
 inline char* printInterval(char* const start, const Interval& interval) {

@@ -1,4 +1,5 @@
 import type { AggregateEntry } from '../define.ts';
+import { timeAverage } from '../time/averages.ts';
 import { extremes } from './extremes.ts';
 import { folds } from './folds.ts';
 import { lists } from './lists.ts';
@@ -8,6 +9,7 @@ import { sums } from './sums.ts';
 
 export const aggregates: readonly AggregateEntry[] = [
   ...sums,
+  timeAverage,
   ...extremes,
   ...folds,
   ...statistics,

@@ -1,46 +1,14 @@
 import type { Builder } from '../../bytecode/builder.ts';
 import type { Register } from '../../bytecode/graph.ts';
-import { BIGINT, DATE, INTEGER, INTERVAL, type SqlType, TIME, TIMESTAMP } from '../../types/sql-type.ts';
+import { BIGINT, DATE, INTEGER, INTERVAL, type SqlType, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../types/sql-type.ts';
 import { type Call, type ScalarEntry, scalar } from '../define.ts';
-import { between, civilOf, dateOf, daysInMonth, monthAt, monthCount } from './calendar.ts';
+import { between } from './calendar.ts';
 import { floorRemainder } from './division.ts';
 import { fieldsOf, INTERVAL_OVERFLOW, type IntervalFields, intervalOf, negated } from './interval-fields.ts';
 import { commuted, type TimeOverload } from './overloads.ts';
-import {
-  DAY,
-  dateOfTimestamp,
-  finiteRange,
-  isFiniteTime,
-  keepingInfinity,
-  midnightOf,
-  shifted,
-  TIMESTAMP_DATES,
-  timeOfTimestamp,
-  within,
-} from './timestamps.ts';
-
-/** More than lie between any two timestamps, and few enough that dates stay within 32 bits. */
-const MONTH_STEPS = between(-8_000_000, 8_000_000);
-
-/** A day that the new month lacks becomes its last. */
-export function addMonths(b: Builder, date: Register, months: Register): Register {
-  if (months.constant === 0n) return date;
-  const civil = civilOf(b, within(b, date, TIMESTAMP_DATES, 'timestamp'));
-  const target = monthAt(b, b.add(monthCount(b, civil), within(b, months, MONTH_STEPS, 'timestamp')));
-  return dateOf(b, { ...target, day: b.min(civil.day, daysInMonth(b, target)) });
-}
-
-function addToDate(b: Builder, date: Register, { months, days, microseconds }: IntervalFields): Register {
-  const moved = b.add(b.convert(addMonths(b, date, months), 'i64'), b.convert(days, 'i64'));
-  return shifted(b, midnightOf(b, moved), microseconds);
-}
-
-/** Adds the months first, then the days, and then the time. */
-export function addToTimestamp(b: Builder, timestamp: Register, step: IntervalFields): Register {
-  if (step.months.constant === 0n) return shifted(b, shifted(b, timestamp, midnightOf(b, step.days)), step.microseconds);
-  const midnight = addToDate(b, dateOfTimestamp(b, timestamp), { ...step, microseconds: b.zero('i64') });
-  return shifted(b, shifted(b, midnight, timeOfTimestamp(b, timestamp)), step.microseconds);
-}
+import { addDays, addToDate, addToInstant, addToTimestamp, wholeDays } from './steps.ts';
+import { DAY, finiteRange, isFiniteTime, keepingInfinity, midnightOf, shifted } from './timestamps.ts';
+import { Zone } from './zone.ts';
 
 function plusInterval(sign: 1 | -1): TimeOverload[] {
   type Add = (b: Builder, start: Register, step: IntervalFields, call: Call) => Register;
@@ -63,6 +31,9 @@ function plusInterval(sign: 1 | -1): TimeOverload[] {
   return [
     overload('date', DATE, TIMESTAMP, addToDate),
     overload('timestamp', TIMESTAMP, TIMESTAMP, addToTimestamp),
+    overload('instant', TIMESTAMPTZ, TIMESTAMPTZ, (b, instant, step, { settings }) =>
+      addToInstant(b, new Zone(b, settings.timeZone), instant, step),
+    ),
     aroundTheClock,
   ];
 }
@@ -96,16 +67,27 @@ const differences: readonly TimeOverload[] = [
       return b.subtract(b.convert(end, 'i64'), b.convert(start, 'i64'));
     },
   },
-  {
-    takes: { end: TIMESTAMP, start: TIMESTAMP },
-    returns: INTERVAL,
-    lower(b, [end, start]) {
-      requireFinite(b, [end, start]);
-      const length = b.checked('subtract', end, start, INTERVAL_OVERFLOW);
-      return intervalOf(b, { days: b.convert(b.divide(length, DAY), 'i32'), microseconds: b.remainder(length, DAY) });
-    },
-  },
+  ...[TIMESTAMP, TIMESTAMPTZ].map(
+    (type): TimeOverload => ({
+      takes: { end: type, start: type },
+      returns: INTERVAL,
+      lower(b, [end, start], { settings }) {
+        requireFinite(b, [end, start]);
+        return intervalOf(b, timeBetween(b, Zone.of(b, type, settings), start, end));
+      },
+    }),
+  ),
 ];
+
+/** Whole days by the zone's calendar, and then the time that is left. */
+function timeBetween(b: Builder, zone: Zone, start: Register, end: Register): Partial<IntervalFields> {
+  const length = b.checked('subtract', end, start, INTERVAL_OVERFLOW);
+  if (zone.isFixed) return { days: b.convert(b.divide(length, DAY), 'i32'), microseconds: b.remainder(length, DAY) };
+  const [earlier, later] = [b.min(start, end), b.max(start, end)];
+  const days = wholeDays(b, zone, earlier, later);
+  const signed = (value: Register) => b.select(b.less(length, 0), b.subtract(0, value), value);
+  return { days: signed(days), microseconds: signed(b.subtract(later, addDays(b, zone, earlier, days))) };
+}
 
 export const arithmeticFunctions: readonly ScalarEntry[] = [
   scalar('+', {

@@ -1,11 +1,13 @@
 import { MorselError } from '../../errors.ts';
 import { canCast } from '../../types/coercion.ts';
-import type { SqlType } from '../../types/sql-type.ts';
-import type { CallContext } from '../binding.ts';
+import { DATE, machineType, type SqlType, TIMESTAMP, TIMESTAMPTZ } from '../../types/sql-type.ts';
+import type { Argument, CallContext } from '../binding.ts';
 import type { FixedOverload, GenericOverload, Lowering, ScalarBody } from '../define.ts';
 import { describeOverload } from '../overloads.ts';
 
 export type TimeOverload = FixedOverload<{ readonly lower: Lowering }>;
+
+export const DATED_TYPES: readonly SqlType[] = [DATE, TIMESTAMP, TIMESTAMPTZ];
 
 /** The same with its two parameters swapped. */
 export const commuted = ({ takes, returns, lower }: TimeOverload): TimeOverload => ({
@@ -14,8 +16,13 @@ export const commuted = ({ takes, returns, lower }: TimeOverload): TimeOverload 
   lower: (b, [left, right], call) => lower(b, [right, left], call),
 });
 
+/** Whether the arguments become the parameters with no CAST. */
+export const accepts = (parameters: readonly SqlType[], args: readonly Argument[]): boolean =>
+  args.length === parameters.length &&
+  args.every(({ literal, type }, at) => literal === 'string' || canCast(type, parameters[at], 'implicit'));
+
 /** A call whose constant is NULL. */
-const giveNull: Lowering = (b) => ({ data: b.zero('i64'), valid: b.false });
+const giveNull: Lowering = (b, _args, { returns }) => ({ data: b.zero(machineType(returns)), valid: b.false });
 
 /** An overload whose code depends on the text in one of its parameters, which must be the same in every row. */
 export function withConstant(
@@ -28,9 +35,7 @@ export function withConstant(
   return {
     signature: describeOverload(shape),
     resolve(args, context) {
-      const fits = (type: SqlType, at: number) =>
-        args[at].literal === 'string' || canCast(args[at].type, type, 'implicit');
-      if (args.length !== parameters.length || !parameters.every(fits)) return undefined;
+      if (!accepts(parameters, args)) return undefined;
       const text = args[place].type.id === 'NULL' ? null : args[place].constant();
       if (text === undefined) {
         const message = `A ${parameter} that differs from row to row is not supported. Choose among constants with CASE`;

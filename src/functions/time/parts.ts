@@ -1,13 +1,23 @@
 import type { Builder } from '../../bytecode/builder.ts';
 import type { Register } from '../../bytecode/graph.ts';
-import { BIGINT, DATE, DOUBLE, INTERVAL, type SqlType, TIME, TIMESTAMP, TIMESTAMPTZ, VARCHAR } from '../../types/sql-type.ts';
+import {
+  BIGINT,
+  DATE,
+  DOUBLE,
+  INTERVAL,
+  type SqlType,
+  TIME,
+  TIMESTAMP,
+  TIMESTAMPTZ,
+  VARCHAR,
+} from '../../types/sql-type.ts';
 import { type Call, type Lowered, type ScalarEntry, scalar } from '../define.ts';
 import { between, civilOf, dayOfYear, daysIntoWeek, isoWeekOf } from './calendar.ts';
 import { floorDivide, floorRemainder } from './division.ts';
 import { fieldsOf, type IntervalFields } from './interval-fields.ts';
 import { type Moment, momentOf } from './moment.ts';
 import { withConstant } from './overloads.ts';
-import { DAY, HOUR, isFiniteTime, MILLISECOND, MINUTE, SECOND, whereFinite } from './timestamps.ts';
+import { DAY, HOUR, isFiniteTime, MILLISECOND, MINUTE, SECOND, SECONDS_PER_DAY, whereFinite } from './timestamps.ts';
 import { refuseUnit, UNITS, type Unit, unitNamed } from './units.ts';
 
 interface Part {
@@ -24,7 +34,6 @@ interface Part {
 
 const SAMPLE = "TIMESTAMP '2021-01-03 14:30:15.25'";
 const JULIAN_DAY_OF_1970 = 2_440_588;
-const SECONDS_PER_DAY = 86_400;
 
 const toDouble = (b: Builder, value: Register): Register => b.convert(value, 'f64');
 const inSeconds = (b: Builder, microseconds: Register): Register => b.divide(toDouble(b, microseconds), Number(SECOND));

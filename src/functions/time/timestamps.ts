@@ -9,6 +9,7 @@ export const SECOND = 1_000_000n;
 export const MINUTE = 60n * SECOND;
 export const HOUR = 60n * MINUTE;
 export const DAY = 24n * HOUR;
+export const SECONDS_PER_DAY = 86_400;
 
 /** The dates whose midnight is a timestamp. */
 export const TIMESTAMP_DATES = between(-106_751_991, 106_751_991);

@@ -10,7 +10,7 @@ const TOTAL_FUNCTIONS: ReadonlySet<string> = new Set(
    || concat length strlen lower upper substring left right trim ltrim rtrim replace strpos split_part
    year quarter month week day dayofweek isodow dayofyear isoyear yearweek hour minute second epoch
    date_part date_trunc date_diff strftime to_years to_months to_weeks to_days to_hours to_minutes to_seconds
-   $mean now current_date list_contains list_extract struct_extract`.split(/\s+/),
+   $mean now today list_contains list_extract struct_extract`.split(/\s+/),
 );
 
 const DIVISIONS: ReadonlySet<string> = new Set(['//', '%']);
