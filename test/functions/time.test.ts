@@ -145,8 +145,8 @@ test('casts from text', async () => {
   );
   const times = '1:2, 12:, 12, 24:00:00, 24:00:01, 1:2:3.1234567, 12:00:60, 12:00:00+02, 2020-01-02 03:04:05, x';
   await agree([domain('VARCHAR', times)], ['TRY_CAST(a AS TIME)', 'a::TIME']);
-  const intervals = `1.5 years 1.5 months, 1.5 days 1.5 hours ago, 1.55 weeks, 1.5 quarters, 1.1 months, 1.55 decades, 5,
-    -1 day -100:02:03.5, 1.5, @ 1d2h, 1:2, 1.5 us, 1.0006 ms, -1.5 s, +1 day, 1 day 5, .5 days, 1.123456789 HOURS,
+  const intervals = `1.5 years 1.5 months, 1.5 days 1.5 hours ago, 1.55 weeks, 1.5 quarters, 1.1 months, 1.55 decades,
+    5, -1 day -100:02:03.5, 1.5, @ 1d2h, 1:2, 1.5 us, 1.0006 ms, -1.5 s, +1 day, 1 day 5, .5 days, 1.123456789 HOURS,
     3 fortnights, 2147483648 days, 178956971 years, 9223372036854775808 us, 1 mil 1 c, day, ago`;
   await agree([domain('VARCHAR', intervals)], ['TRY_CAST(a AS INTERVAL)', 'a::INTERVAL']);
 });

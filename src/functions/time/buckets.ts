@@ -104,8 +104,8 @@ function overload(type: SqlType, anchor: Anchor): GenericOverload<ScalarBody> {
 
 export const timeBucket: ScalarEntry = scalar('time_bucket', {
   doc:
-    'The start of the bucket that holds the value. Buckets count from Monday 2000-01-03, or from January 2000 if they ' +
-    'are months wide. Those of a TIMESTAMPTZ are in UTC, unless a constant names a zone.',
+    'The start of the bucket that holds the value. Buckets count from Monday 2000-01-03, or from January 2000 if ' +
+    'they are months wide. Those of a TIMESTAMPTZ are in UTC, unless a constant names a zone.',
   examples: [
     ["time_bucket(INTERVAL '15 minutes', TIMESTAMP '2024-05-17 10:44')", '2024-05-17 10:30:00'],
     ["time_bucket(INTERVAL 7 DAY, DATE '2024-05-17', DATE '2024-01-07')", '2024-05-12'],

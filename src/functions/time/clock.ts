@@ -51,8 +51,8 @@ export const clockFunctions: readonly ScalarEntry[] = [
   }),
   scalar('timezone', {
     doc:
-      "What a zone's clocks show at an instant, or the instant at which they show a timestamp. Also written `value AT " +
-      'TIME ZONE zone`. The zone is a constant. A skipped time moves forward, and a repeated one is the later.',
+      "What a zone's clocks show at an instant, or the instant at which they show a timestamp. Also written " +
+      '`value AT TIME ZONE zone`, with a constant zone. A skipped time moves forward, and a repeated one is the later.',
     examples: [
       ["timezone('Asia/Kolkata', TIMESTAMPTZ '2024-01-01 00:00:00Z')", '2024-01-01 05:30:00'],
       ["TIMESTAMP '2024-11-03 01:30' AT TIME ZONE 'America/New_York'", '2024-11-03 06:30:00+00'],

@@ -1,6 +1,6 @@
 import type { Builder } from '../../bytecode/builder.ts';
 import type { Register } from '../../bytecode/graph.ts';
-import { FULL_RANGE, WIDTH } from '../../bytecode/machine.ts';
+import { FULL_RANGE, greatest, WIDTH } from '../../bytecode/machine.ts';
 
 const floorOf = (value: bigint, divisor: bigint): bigint => value / divisor - (value % divisor < 0n ? 1n : 0n);
 
@@ -23,7 +23,7 @@ export function floorDivide(b: Builder, value: Register, by: bigint | number): R
   const { min, max } = value.range;
   if (min >= 0n) return divideNatural(b, value, divisor);
   const sign = b.shiftRight(value, WIDTH[value.type] * 8 - 1);
-  const natural = b.assume(b.xor(value, sign), { min: 0n, max: max > ~min ? max : ~min });
+  const natural = b.assume(b.xor(value, sign), { min: 0n, max: greatest(max, ~min) });
   const quotient = b.xor(divideNatural(b, natural, divisor), sign);
   return b.assume(quotient, { min: floorOf(min, divisor), max: floorOf(max, divisor) });
 }

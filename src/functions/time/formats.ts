@@ -47,8 +47,8 @@ export const formatFunctions: readonly ScalarEntry[] = [
   scalar('strftime', {
     doc:
       'Writes a value by a constant format: `%Y %y %m %d %j` for the date, `%B %b %A %a` for names, `%H %I %p %M %S` ' +
-      'for the time, `%g %f %n` for 3, 6 or 9 digits of a second, `%G %V %u` for ISO weeks, `%U %W %w` for other weeks, ' +
-      '`%z %Z` for the zone, `%x %X %c` for ISO forms and `%%`. A dash, as in `%-d`, drops the padding.',
+      'for the time, `%g %f %n` for 3, 6 or 9 digits of a second, `%G %V %u` for ISO weeks, `%U %W %w` for other ' +
+      'weeks, `%z %Z` for the zone, `%x %X %c` for ISO forms and `%%`. A dash, as in `%-d`, drops the padding.',
     examples: [
       ["strftime(TIMESTAMP '2024-02-09 15:04:05', '%a %-d %B %Y, %I:%M %p')", 'Fri 9 February 2024, 03:04 PM'],
     ],

@@ -38,7 +38,7 @@ export function withConstant(
       if (!accepts(parameters, args)) return undefined;
       const text = args[place].type.id === 'NULL' ? null : args[place].constant();
       if (text === undefined) {
-        const message = `A ${parameter} that differs from row to row is not supported. Choose among constants with CASE`;
+        const message = `A ${parameter} that differs from row to row is not supported. Use CASE with constants`;
         throw new MorselError('UNSUPPORTED', message, { span: context.span });
       }
       const body = text === null ? { lower: giveNull } : specialize(String(text), context);

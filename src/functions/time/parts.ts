@@ -208,7 +208,7 @@ const partFunction = (unit: Unit): ScalarEntry =>
 export const partFunctions: readonly ScalarEntry[] = [
   scalar('date_part', {
     doc:
-      'The part that a constant names, also written `EXTRACT(part FROM value)`. Each part has a function of its name. ' +
+      'The part that a constant names, also written `EXTRACT(part FROM value)`. Each part is also a function. ' +
       '`epoch` and `julian` give a DOUBLE. The parts of an infinite value are NULL.',
     aliases: ['datepart'],
     examples: [
