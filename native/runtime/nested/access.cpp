@@ -5,14 +5,47 @@
 namespace morsel {
 namespace {
 
-Text packRow(Call& call, Type type, uint32_t row) {
+/** Calls `visit` with an integer as wide as a fixed-width type. */
+template <class Visit>
+void withWord(Type type, Visit visit) {
+  switch (widthOf(type)) {
+    case 1:
+      return visit(uint8_t{});
+    case 4:
+      return visit(uint32_t{});
+    case 8:
+      return visit(uint64_t{});
+    default:
+      return visit(uint128{});
+  }
+}
+
+/** Every list has the same size, so the rows are written side by side, one element after another. */
+template <class Element>
+void packFixed(Call& call, uint32_t rows) {
+  const size_t count = call.inputCount() / 2;
+  const size_t size = 4 + count * (1 + sizeof(Element));
+  auto* const lists = reinterpret_cast<char*>(call.scratch().allocate(size * rows));
+  for (size_t index = 0; index < count; ++index) {
+    const auto* data = call.input<Element>(2 * index);
+    const auto* valid = call.input<uint8_t>(2 * index + 1);
+    for (uint32_t row = 0; row < rows; ++row) {
+      char* const list = lists + row * size;
+      list[4 + index] = static_cast<char>(valid[row]);
+      storeUnaligned(list + 4 + count + index * sizeof(Element), valid[row] ? data[row] : Element{});
+    }
+  }
+  Text* output = call.output<Text>(0);
+  for (uint32_t row = 0; row < rows; ++row) storeUnaligned(lists + row * size, static_cast<uint32_t>(count));
+  for (uint32_t row = 0; row < rows; ++row) output[row] = Text::of(lists + row * size, size);
+}
+
+Text packVarying(Call& call, uint32_t row) {
   const size_t count = call.inputCount() / 2;
   const auto isValid = [&](size_t index) { return call.input<uint8_t>(2 * index + 1)[row] != 0; };
-  size_t textBytes = 0;
-  if (type == Type::str)
-    for (size_t index = 0; index < count; ++index)
-      textBytes += isValid(index) ? inputBytes(call, 2 * index, row).size() : 0;
-  PackedWriter packed(call.allocateText(PackedWriter::sizeFor(count, type, textBytes)), count, type);
+  size_t bytes = 0;
+  for (size_t index = 0; index < count; ++index) bytes += isValid(index) ? inputBytes(call, 2 * index, row).size() : 0;
+  PackedWriter packed(call.allocateText(PackedWriter::sizeFor(count, Type::str, bytes)), count, Type::str);
   for (size_t index = 0; index < count; ++index) {
     if (isValid(index))
       packed.append(inputBytes(call, 2 * index, row));
@@ -25,10 +58,16 @@ Text packRow(Call& call, Type type, uint32_t row) {
 /** The inputs are each element's data and validity. `uniform` says that they are the same in all rows. */
 const VectorFunction pack("packed.pack", [](Call& call) {
   const Type type = call.options()["type"].type();
-  Text* output = call.output<Text>(0);
   const bool uniform = call.options()["uniform"].flag();
-  std::fill_n(output, call.count, uniform ? packRow(call, type, 0) : Text{});
-  if (!uniform) forEachRow(call, [&](uint32_t row) { output[row] = packRow(call, type, row); });
+  const uint32_t rows = uniform ? 1 : call.count;
+  const uint8_t* guard = uniform ? nullptr : call.guard();
+  Text* output = call.output<Text>(0);
+  if (type == Type::str) {
+    for (uint32_t row = 0; row < rows; ++row) output[row] = !guard || guard[row] ? packVarying(call, row) : Text{};
+  } else {
+    withWord(type, [&]<class Word>(Word) { packFixed<Word>(call, rows); });
+  }
+  std::fill(output + rows, output + call.count, output[0]);
 });
 
 const VectorFunction count("packed.count", [](Call& call) {
@@ -66,18 +105,22 @@ class Spread : public Routine {
     auto* valid = call.output<uint8_t>(2);
     auto* present = call.output<uint8_t>(3);
     auto* last = call.output<uint8_t>(4);
+    for (uint8_t* flags : {valid, present, last}) std::fill_n(flags, kVectorSize, 0);
     uint32_t made = 0;
     for (; row_ < rows && made < kVectorSize; ++row_, index_ = 0) {
-      const Packed list = call.input<uint8_t>(1)[row_] ? packedInput(call, 0, row_) : Packed({});
-      const bool any = list.count() > 0;
-      for (const uint32_t end = std::max(list.count(), 1U); index_ < end; ++index_, ++made) {
-        if (made == kVectorSize) return call.count = made, Flow::more;
-        origins[made] = row_;
-        valid[made] = any && list.valid(index_);
-        present[made] = any;
-        last[made] = index_ + 1 == end;
-        if (any) elements.set(made, list.element(index_, elements.type()));
+      const Packed list(call.input<uint8_t>(1)[row_] ? call.input<Text>(0)[row_].view() : std::string_view());
+      const uint32_t taken = std::min(list.count() - index_, kVectorSize - made);
+      const uint32_t end = made + std::max(taken, 1U);
+      for (uint32_t row = row_, at = made; at < end; ++at) origins[at] = row;
+      for (uint32_t index = index_, at = made; at < made + taken; ++at, ++index) {
+        valid[at] = list.valid(index);
+        present[at] = 1;
+        elements.set(at, list.element(index, elements.type()));
       }
+      made = end;
+      index_ += taken;
+      if (index_ < list.count()) break;
+      last[end - 1] = 1;
     }
     call.count = made;
     return row_ < rows ? Flow::more : Flow::next;
@@ -99,13 +142,11 @@ class Gather : public Routine {
     const auto* present = call.input<uint8_t>(2);
     const auto* last = call.input<uint8_t>(3);
     const uint32_t rows = std::exchange(call.count, 0);
-    for (uint32_t row = 0; row < rows; ++row) {
-      if (present[row] && valid[row])
-        builder_.add(inputBytes(call, 0, row));
-      else if (present[row])
-        builder_.addNull();
-      if (!last[row]) continue;
-      call.output<uint32_t>(0)[call.count] = row;
+    for (uint32_t begin = 0, end = 0; begin < rows; begin = end) {
+      while (!last[end++] && end < rows) continue;
+      if (present[begin]) builder_.addRows(call.input<char>(0), valid, begin, end);
+      if (!last[end - 1]) break;
+      call.output<uint32_t>(0)[call.count] = end - 1;
       call.output<Text>(1)[call.count++] = builder_.finish();
     }
     return Flow::next;

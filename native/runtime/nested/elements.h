@@ -94,6 +94,20 @@ class ListBuilder {
       bytes_.append({list.element(begin, type_).data(), (end - begin) * widthOf(type_)});
     }
   }
+  /** Adds rows of a vector. */
+  void addRows(const char* vector, const uint8_t* valid, uint32_t begin, uint32_t end) {
+    if (type_ == Type::str) {
+      for (uint32_t row = begin; row < end; ++row)
+        valid[row] ? add(reinterpret_cast<const Text*>(vector)[row].view()) : addNull();
+      return;
+    }
+    const size_t width = widthOf(type_);
+    validity_.append({reinterpret_cast<const char*>(valid) + begin, end - begin});
+    char* const target = bytes_.extend((end - begin) * width);
+    copyBytes(target, {vector + begin * width, (end - begin) * width});
+    for (uint32_t row = begin; row < end; ++row)
+      if (!valid[row]) std::memset(target + (row - begin) * width, 0, width);
+  }
 
   Text finish() { return Text::of(finishBytes()); }
 

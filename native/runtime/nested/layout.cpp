@@ -112,6 +112,15 @@ class Find : public KeyRoutine {
     return 0;
   }
 
+  template <class Integer>
+  static uint32_t findInteger(const Packed& list, std::string_view value) {
+    const auto sought = loadUnaligned<Integer>(value.data());
+    for (uint32_t index = 0; index < list.count(); ++index)
+      if (loadUnaligned<Integer>(list.fixedElements() + index * sizeof(Integer)) == sought && list.valid(index))
+        return index + 1;
+    return 0;
+  }
+
   uint32_t find(const Packed& list, std::string_view value) {
     const Type type = layout_.type();
     const auto first = [&](auto matches) {
@@ -119,6 +128,8 @@ class Find : public KeyRoutine {
         if (list.valid(index) && matches(list.element(index, type))) return index + 1;
       return 0U;
     };
+    if (type == Type::i64) return findInteger<int64_t>(list, value);
+    if (type == Type::i32) return findInteger<int32_t>(list, value);
     if (widthOf(type) <= 8) {
       const int64_t sought = layout_.narrowKey(value.data());
       return first([&](std::string_view element) { return layout_.narrowKey(element.data()) == sought; });
