@@ -32,8 +32,8 @@ export interface Pairs {
   readonly row: Register;
   /** False where `row` is only padding. */
   readonly isPartner: Register;
-  /** The bytes that say which input rows have matched, where there is a tail. */
-  readonly matched: Register;
+  /** The address of the byte that says whether the input row has matched, where there is a tail. */
+  readonly hasMatched: Register;
 }
 
 /** The built side of a join, whatever finds its rows. */
@@ -55,6 +55,7 @@ export function callProbe(
   options: ProbeOptions,
 ): Pairs {
   const pads = options.tail !== undefined || options.padsInPlace === true;
+  const inputRow = b.position();
   const { outputs, firstSlot } = b.reshape(routine, {
     state: table.state,
     inputs,
@@ -62,5 +63,5 @@ export function callProbe(
     outputs: pads ? ['ptr', 'bool'] : ['ptr'],
     slots: 1,
   });
-  return { row: outputs[0], isPartner: outputs[1] ?? b.true, matched: b.base(firstSlot) };
+  return { row: outputs[0], isPartner: outputs[1] ?? b.true, hasMatched: b.address(b.base(firstSlot), inputRow, 1) };
 }

@@ -200,9 +200,8 @@ class JoinGenerator {
     const { b } = stream;
     const { join } = this;
     const options = this.probeOptions();
-    const inputRow = b.position();
     const keys = this.probeKeys(stream);
-    const { row, isPartner, matched } = probe(stream, options);
+    const { row, isPartner, hasMatched } = probe(stream, options);
     if (!onlyAsksForMatch(join)) stream.mostRows = undefined;
     for (const [column, key] of this.echoed) stream.set(column, keys[key]);
     stream.setAll(this.payload, table.layout.load(b, row));
@@ -225,7 +224,6 @@ class JoinGenerator {
         ),
       isPartner,
     );
-    const hasMatched = b.address(matched, inputRow, 1);
     b.under(passes, () => {
       markRow();
       if (options.tail) b.store(hasMatched, 0, b.true);
