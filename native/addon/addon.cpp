@@ -42,14 +42,18 @@ Spec objectToSpec(const Napi::Value& value) {
   std::vector<Spec> items;
   if (value.IsArray()) {
     const auto array = value.As<Napi::Array>();
-    for (uint32_t index = 0, length = array.Length(); index < length; ++index)
-      items.push_back(toSpec(array.Get(index)));
+    const uint32_t length = array.Length();
+    items.reserve(length);
+    for (uint32_t index = 0; index < length; ++index) items.push_back(toSpec(array.Get(index)));
     return Spec::ofList(std::move(items));
   }
   const auto object = value.As<Napi::Object>();
   const Napi::Array names = object.GetPropertyNames();
   std::vector<std::string> keys;
-  for (uint32_t index = 0, length = names.Length(); index < length; ++index) {
+  const uint32_t length = names.Length();
+  keys.reserve(length);
+  items.reserve(length);
+  for (uint32_t index = 0; index < length; ++index) {
     const Napi::Value name = names.Get(index);
     keys.push_back(name.As<Napi::String>());
     items.push_back(toSpec(object.Get(name)));

@@ -6,20 +6,24 @@ namespace morsel {
 namespace {
 
 std::vector<Operand> readOperands(const Spec& spec) {
+  const std::vector<Spec>& numbers = spec.items();
   std::vector<Operand> operands;
-  for (const Spec& operand : spec.items())
-    operands.push_back({operand["type"].type(), static_cast<int32_t>(operand["location"].integer())});
+  for (size_t index = 0; index + 1 < numbers.size(); index += 2)
+    operands.push_back(
+        {static_cast<Type>(numbers[index].integer()), static_cast<int32_t>(numbers[index + 1].integer())});
   return operands;
 }
 
+/** Reads what `packCall` in src/vm/runtime.ts writes. */
 CallSite readCall(const Spec& spec) {
-  return {.routine = &findRoutine(spec["routine"].text()),
-          .state = static_cast<int32_t>(spec["state"].integer()),
-          .firstSlot = static_cast<uint32_t>(spec["firstSlot"].integer()),
-          .guard = static_cast<int32_t>(spec["guard"].integer()),
-          .inputs = readOperands(spec["inputs"]),
-          .outputs = readOperands(spec["outputs"]),
-          .options = spec["options"]};
+  const std::vector<Spec>& fields = spec.items();
+  return {.routine = &findRoutine(fields.at(0).text()),
+          .state = static_cast<int32_t>(fields.at(1).integer()),
+          .firstSlot = static_cast<uint32_t>(fields.at(2).integer()),
+          .guard = static_cast<int32_t>(fields.at(3).integer()),
+          .inputs = readOperands(fields.at(4)),
+          .outputs = readOperands(fields.at(5)),
+          .options = fields.at(6)};
 }
 
 Pipeline readPipeline(const Spec& spec) {

@@ -106,13 +106,17 @@ export function mapArguments(expression: Expression, change: (argument: Expressi
 
 const columnSets = new WeakMap<Expression, ReadonlySet<number>>();
 
+function addColumns(expression: Expression, ids: Set<number>): void {
+  if (expression.kind === 'column') ids.add(expression.column.id);
+  for (const argument of expression.args) addColumns(argument, ids);
+}
+
 /** The ids of the columns that an expression uses, outside the plans of its subqueries. */
 export function columnsIn(expression: Expression): ReadonlySet<number> {
   let ids = columnSets.get(expression);
   if (!ids) {
     const found = new Set<number>();
-    if (expression.kind === 'column') found.add(expression.column.id);
-    for (const argument of expression.args) for (const id of columnsIn(argument)) found.add(id);
+    addColumns(expression, found);
     ids = found;
     columnSets.set(expression, ids);
   }
@@ -152,6 +156,8 @@ function headOf(expression: Expression): string {
 
 /** Expressions with one key have one value. */
 export function expressionKey(expression: Expression): string {
+  // A weak entry costs more than such a key does.
+  if (expression.kind === 'column') return headOf(expression);
   let key = keys.get(expression);
   if (key === undefined) {
     key =

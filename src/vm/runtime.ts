@@ -1,4 +1,5 @@
-import type { Datum, Program, Spec } from '../bytecode/program.ts';
+import { STORAGE_TYPES } from '../bytecode/machine.ts';
+import type { CallOperand, CallSite, Datum, Program, Spec } from '../bytecode/program.ts';
 import { verifyProgram } from '../bytecode/verify.ts';
 import { type Handle, native } from '../native.ts';
 
@@ -50,6 +51,17 @@ export function pipelineFigures(execution: Handle): number[] {
   return figures;
 }
 
+function packOperands(operands: readonly CallOperand[]): number[] {
+  const numbers: number[] = [];
+  for (const { type, location } of operands) numbers.push(STORAGE_TYPES.indexOf(type), location);
+  return numbers;
+}
+
+/** As lists, because the addon reads a record several times more slowly, and calls are most of a program. */
+export function packCall({ routine, state, firstSlot, guard, inputs, outputs, options }: CallSite): Spec {
+  return [routine, state, firstSlot, guard, packOperands(inputs), packOperands(outputs), options];
+}
+
 const loaded = new WeakMap<Program, Handle>();
 
 /** The native form of a program, made once. */
@@ -62,7 +74,8 @@ export function loadProgram(program: Program): Handle {
       argumentTypes: program.arguments.map(({ type }) => type),
       pipelines: program.pipelines.map(
         ({ calls, stages, slotCount, counterCount, frameBytes, ordered, minimumMorselRows }) => ({
-          ...{ calls, stages, slotCount, counterCount, frameBytes, ordered, minimumMorselRows },
+          calls: calls.map(packCall),
+          ...{ stages, slotCount, counterCount, frameBytes, ordered, minimumMorselRows },
         }),
       ),
     });

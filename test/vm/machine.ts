@@ -5,7 +5,7 @@ import { resultType } from '../../src/bytecode/signature.ts';
 import { compile } from '../../src/vm/compiler.ts';
 import { allocateFrame } from '../../src/vm/frame.ts';
 import { interpret } from '../../src/vm/interpreter.ts';
-import { runtime } from '../../src/vm/runtime.ts';
+import { packCall, runtime } from '../../src/vm/runtime.ts';
 
 export const TIERS = ['interpreted', 'baseline', 'optimized'];
 
@@ -109,7 +109,13 @@ export function runLoop(prepared, index, tier, count, args = Buffer.alloc(0)) {
   const words = readAll(Buffer.concat([args, Buffer.alloc(16)]), 0, 'i128', Math.ceil(args.length / 16));
   const outputs = [{ type: 'i64', location: loop.end }];
   const source = { routine: 'range', state: -1, firstSlot: 2, guard: -1, inputs: [], outputs, options: { count } };
-  const pipeline = { calls: [source], stages: [0, ~index], slotCount: 2, counterCount: 0, frameBytes: loop.end };
+  const pipeline = {
+    calls: [packCall(source)],
+    stages: [0, ~index],
+    slotCount: 2,
+    counterCount: 0,
+    frameBytes: loop.end,
+  };
   const program = runtime.createProgram({
     states: [],
     argumentTypes: words.map(() => 'i128'),
