@@ -157,7 +157,7 @@ export interface PlanContext {
   run(branch: Branch): Datum[][];
 }
 
-/** Rules ask at every level of a long chain of joins. */
+/** Rules ask at every level of a long chain of joins. The binder must not: its scans are still gaining columns. */
 const joinColumns = new WeakMap<Plan, readonly Column[]>();
 
 function columnsOfJoin(plan: PlanOf<'join'>): readonly Column[] {

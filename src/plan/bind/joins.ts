@@ -2,7 +2,7 @@ import { bindError, foldName, suggestion } from '../../catalog/names.ts';
 import type { Span } from '../../errors.ts';
 import type * as ast from '../../sql/ast.ts';
 import { and, columnsIn, compare, conjuncts, type Expression, MIRRORED, TRUE } from '../expression.ts';
-import { outputColumns, type Plan } from '../logical.ts';
+import type { Plan } from '../logical.ts';
 import { type Environment, unsupported } from './clause.ts';
 import { bindCondition } from './expression.ts';
 import type { From } from './from.ts';
@@ -41,7 +41,7 @@ export function bindJoin(environment: Environment, node: ast.Join, left: From, b
     node.condition.kind === 'on'
       ? bindCondition({ environment, scope, place: 'the condition of a join' }, node.condition.expression)
       : bindUsing(environment, node, usingColumns(node, left.scope, right.scope), left.scope, right.scope);
-  const conditions = asof ? splitNearest(condition, left.plan, right.plan, span) : { condition };
+  const conditions = asof ? splitNearest(condition, left.scope, right.scope, span) : { condition };
   const plan: Plan = { kind: 'join', type, left: left.plan, right: right.plan, lateral, ...conditions };
   return { plan, scope: type === 'semi' || type === 'anti' ? left.scope : scope };
 }
@@ -93,9 +93,9 @@ function bindUsing(
 }
 
 /** Takes the one inequality between the sides out of the condition of an ASOF join. */
-function splitNearest(condition: Expression, left: Plan, right: Plan, span: Span) {
+function splitNearest(condition: Expression, left: Scope, right: Scope, span: Span) {
   const [isLeft, isRight] = [left, right].map((side) => {
-    const ids = new Set(outputColumns(side).map(({ id }) => id));
+    const ids = new Set(side.tables.flatMap((table) => table.names.map((_, index) => table.column(index).id)));
     return (value: Expression) => columnsIn(value).size > 0 && [...columnsIn(value)].every((id) => ids.has(id));
   });
   const inequalities: Expression[] = [];
