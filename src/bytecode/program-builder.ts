@@ -76,7 +76,7 @@ export class ProgramBuilder {
    * Repeats what `generate` adds while the source of the pipeline that it returns has work. States that it declares
    * start afresh in every round.
    */
-  repeat(generate: () => number): void {
+  repeat(generate: () => number, enough = Number.POSITIVE_INFINITY): void {
     const outer = this.actions;
     const firstState = this.states.length;
     this.actions = [];
@@ -84,7 +84,7 @@ export class ProgramBuilder {
     const resets = this.states.flatMap(({ kind }, state): Action[] =>
       state >= firstState && kind !== undefined ? [{ kind: 'reset', state }] : [],
     );
-    outer.push({ kind: 'repeat', probe, body: [...resets, ...this.actions] });
+    outer.push({ kind: 'repeat', probe, enough, body: [...resets, ...this.actions] });
     this.actions = outer;
   }
 

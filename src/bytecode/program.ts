@@ -103,8 +103,8 @@ export type Action =
   | { readonly kind: 'run'; readonly pipeline: number }
   | { readonly kind: 'reset'; readonly state: number }
   | { readonly kind: 'swap'; readonly first: number; readonly second: number }
-  /** Repeats the body for as long as the source of pipeline `probe` has work. */
-  | { readonly kind: 'repeat'; readonly probe: number; readonly body: readonly Action[] };
+  /** Repeats the body for as long as the source of pipeline `probe` has work, or until it has had `enough` in all. */
+  | { readonly kind: 'repeat'; readonly probe: number; readonly enough: number; readonly body: readonly Action[] };
 
 export type StateDeclaration =
   | { readonly kind: string; readonly spec: Spec }

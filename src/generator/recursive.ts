@@ -39,7 +39,7 @@ export function produceRecursive(generation: Generation, plan: Recursive): Strea
     program.act({ kind: 'swap', first: current.index, second: next.index });
     program.act({ kind: 'reset', state: next.index });
     return copy;
-  });
+  }, plan.enough);
 
   const [stream, row] = scan(result, 'all rounds');
   stream.setAll(plan.columns, layout.load(stream.b, row));

@@ -13,6 +13,8 @@ interface Demand {
   readonly columns: ReadonlySet<number>;
   /** The share of passing rows from which the consumer does better on a mask than on a selection. */
   readonly masksFrom: number;
+  /** Only so many of the first rows are wanted. */
+  readonly enough?: number | undefined;
 }
 
 /** A reduction runs as SIMD over masked rows. Grouped updates branch on the mask, so it must be predictable. */
@@ -46,8 +48,11 @@ class PhysicalPlanner {
   private plan(plan: Plan, demand: Demand): Physical {
     const needed: readonly Column[] = outputColumns(plan).filter(({ id }) => demand.columns.has(id));
     const common = { id: this.nodeCount++, estimatedRows: rowsOf(plan), needed };
-    const below = (input: Plan, passed: Iterable<number>, masksFrom = MASKS_FROM.never) =>
-      this.plan(input, { columns: withColumnsOf(passed, expressionsOf(plan)), masksFrom });
+    const below = (
+      input: Plan,
+      passed: Iterable<number>,
+      rest: Omit<Demand, 'columns'> = { masksFrom: MASKS_FROM.never },
+    ) => this.plan(input, { ...rest, columns: withColumnsOf(passed, expressionsOf(plan)) });
     switch (plan.kind) {
       case 'scan':
         return { ...plan, ...common, predicates: [], selectivity: 1, compact: false };
@@ -61,12 +66,14 @@ class PhysicalPlanner {
         return { kind: 'filter', ...filtering, input: below(plan.input, demand.columns) };
       }
       case 'project':
-        return { ...plan, ...common, input: below(plan.input, [], demand.masksFrom) };
+        return { ...plan, ...common, input: below(plan.input, [], demand) };
       case 'aggregate':
         return {
           ...plan,
           ...common,
-          input: below(plan.input, [], plan.keys.length === 0 ? MASKS_FROM.reduction : MASKS_FROM.grouping),
+          input: below(plan.input, [], {
+            masksFrom: plan.keys.length === 0 ? MASKS_FROM.reduction : MASKS_FROM.grouping,
+          }),
         };
       case 'window':
       case 'unnest':
@@ -90,7 +97,8 @@ class PhysicalPlanner {
         };
       case 'limit': {
         const { offset, count } = plan;
-        const input = below(plan.input, demand.columns);
+        const enough = count === undefined ? undefined : offset + count;
+        const input = below(plan.input, demand.columns, { masksFrom: MASKS_FROM.never, enough });
         return limitSort(input, plan) ?? { kind: 'slice', ...common, input, keys: [], offset, count };
       }
       case 'union':
@@ -111,7 +119,14 @@ class PhysicalPlanner {
       case 'sharedScan':
         return { ...plan, ...common, share: plan.id };
       case 'recursive':
-        return { ...plan, ...common, share: plan.id, initial: this.branch(plan.initial), step: this.branch(plan.step) };
+        return {
+          ...plan,
+          ...common,
+          share: plan.id,
+          enough: demand.enough,
+          initial: this.branch(plan.initial),
+          step: this.branch(plan.step),
+        };
     }
   }
 

@@ -87,6 +87,8 @@ type Variant =
       readonly initial: PhysicalBranch;
       readonly step: PhysicalBranch;
       readonly distinct: boolean;
+      /** Only so many of the first rows are wanted, which ends a recursion that would not end by itself. */
+      readonly enough?: number | undefined;
     };
 
 export type Physical = Variant & {

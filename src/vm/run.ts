@@ -172,16 +172,21 @@ export class Run implements DriverHost {
           runtime.swapStates(this.execution, action.first, action.second);
           break;
         case 'repeat':
-          while (this.hasWork(action.probe)) yield* this.perform(action.body);
+          for (let done = 0; done < action.enough; ) {
+            const units = this.unitsOf(action.probe);
+            if (units === 0) break;
+            yield* this.perform(action.body);
+            done += units;
+          }
           break;
       }
     }
   }
 
-  private hasWork(pipeline: number): boolean {
+  private unitsOf(pipeline: number): number {
     const units = runtime.openPipeline(this.execution, pipeline, 1);
     runtime.closePipeline(this.execution);
-    return units > 0;
+    return units;
   }
 
   throwIfCancelled(): void {
