@@ -22,6 +22,13 @@ export function aggregateCall(random: Random, expressions: Expressions, kind: Ki
     const column = expressions.column(kind);
     return call(random.pick(['arg_min', 'arg_max']), `${column}, ${column}`);
   };
+  const sorted = (name: string, wanted: Kind, more = '') => {
+    const column = expressions.column(wanted);
+    // Text that grows with every frame would be too long, and a literal cannot be a sort key.
+    if (over !== undefined || !/^\w+\./.test(column)) return call('max', `CAST(${column} AS VARCHAR)`);
+    return call(name, `${distinct()}${column}${more} ORDER BY ${column}${random.pick(['', ' DESC'])}`);
+  };
+  const quantile = () => call('quantile_disc', `${value(kind)}, ${random.pick([0, 0.25, 0.5, 1])}`);
   const special: Record<Kind, readonly (() => string)[]> = {
     integer: [
       sum,
@@ -33,13 +40,18 @@ export function aggregateCall(random: Random, expressions: Expressions, kind: Ki
     // A sum has 38 digits. Where it meets a longer fraction, DuckDB rounds that and we do not.
     decimal: [() => `CAST(${sum()} AS DECIMAL(30,3))`],
     double: [
+      () => call('median', `TRY_CAST(${value('integer')} AS SMALLINT)`),
       sum,
       sum,
       () => `(round(${call('avg', `${distinct()}TRY_CAST(${value('integer')} AS SMALLINT)`)} * 4) / 4)`,
     ],
     boolean: [() => call(random.pick(['bool_and', 'bool_or']), expressions.condition(1))],
-    text: [],
+    text: [
+      extreme,
+      () => sorted('string_agg', 'text', ", '|'"),
+      () => `CAST(${sorted('list', random.pick(['integer', 'text'] as const))} AS VARCHAR)`,
+    ],
     date: [],
   };
-  return random.chance(0.05) ? byItself() : random.oneOf(extreme, ...special[kind]);
+  return random.chance(0.1) ? random.oneOf(byItself, quantile) : random.oneOf(extreme, ...special[kind]);
 }

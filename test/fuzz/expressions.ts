@@ -59,6 +59,11 @@ export class Expressions {
       () => `CASE ${this.of('integer', depth - 1)} WHEN ${this.of('integer', 0)} THEN ${same()} ELSE ${same()} END`,
       () => `coalesce(${same()}, ${same()})`,
       () => `nullif(${same()}, ${same()})`,
+      () =>
+        random.oneOf(
+          () => `[${same()}, ${same()}][${random.pick([1, 2, 3, -1])}]`,
+          () => `({a: ${same()}, b: ${same()}}).b`,
+        ),
       () => `${random.pick(['greatest', 'least'])}(${same()}, ${same()})`,
     );
   }
@@ -124,6 +129,7 @@ export class Expressions {
           () => `strpos(${of('text')}, ${of('text')})`,
           () => `(${of('date')} - ${of('date')})`,
           () => this.guardedDivision(depth),
+          () => `date_diff('${random.pick(['year', 'month', 'day'])}', ${of('date')}, ${of('date')})`,
           () => `length(${of('text')})`,
           () => `${random.pick(['year', 'month', 'day'])}(${of('date')})`,
         );
@@ -155,6 +161,7 @@ export class Expressions {
       default:
         return random.oneOf(
           () => `(${of(kind)} ${sign()} ${random.below(400)})`,
+          () => `CAST(date_trunc('${random.pick(['year', 'quarter', 'month', 'week'])}', ${of(kind)}) AS DATE)`,
           () =>
             `CAST(${of(kind)} ${sign()} INTERVAL ${random.below(30)} ${random.pick(['DAY', 'MONTH', 'YEAR'])} AS DATE)`,
         );
