@@ -50,10 +50,20 @@ interface PackedColumn {
   /** One, or the high and low halves of a wide integer. */
   readonly pieces: Piece[];
   textPart?: number;
+  /** Whether the text itself says that it is NULL, which saves a part. */
+  nullText?: boolean;
 }
 
 const BOOLEAN_RANGE = FULL_RANGE.bool;
 const LOW_HALF = { min: 0n, max: (1n << 64n) - 1n };
+
+/** No VARCHAR has these bytes, which are not UTF-8. */
+const NULL_TEXT = Uint8Array.of(0xff);
+
+/** What lies in a key under NULL. */
+function fillerFor(b: Builder, { machine, range, nullText }: PackedColumn): Register {
+  return machine === 'str' ? b.text(nullText ? NULL_TEXT : '') : b.constant(machine, range.min);
+}
 
 /** An integer, boolean or text that is equal and ordered as the value is. */
 function keyRegister(b: Builder, value: Value, coding: Coding | undefined): Register {
@@ -112,9 +122,7 @@ export class KeyLayout {
       const inRange = key.type === 'str' ? b.true : b.not(b.outside(key, column.range));
       possible = b.and(possible, column.nullable ? b.or(b.not(valid), inRange) : b.and(valid, inRange));
       if (column.flag) put(column.flag, valid);
-      const known = column.flag
-        ? b.select(valid, key, key.type === 'str' ? b.zero('str') : b.constant(key.type, column.range.min))
-        : key;
+      const known = column.flag || column.nullText ? b.select(valid, key, fillerFor(b, column)) : key;
       if (column.textPart !== undefined) parts[column.textPart] = known;
       else if (column.pieces.length === 1) put(column.pieces[0], known, valid);
       else {
@@ -136,11 +144,13 @@ export class KeyLayout {
 
   /** The value of a reversible, ascending column. */
   decode(b: Builder, parts: readonly Register[], index: number): Value {
-    const { type, coding, machine, range, flag, pieces, textPart } = this.columns[index];
+    const { type, coding, machine, range, flag, pieces, textPart, nullText } = this.columns[index];
     // A piece with one possible value lies in no word.
     const take = (piece: Piece, as: Machine) => piece.decode(b, piece.bits > 0 ? parts[piece.word] : b.zero('i64'), as);
     let valid = flag ? take(flag, 'bool').value : b.true;
-    if (textPart !== undefined) return { type, data: parts[textPart], valid };
+    if (textPart !== undefined) {
+      return { type, data: parts[textPart], valid: nullText ? b.notEqual(parts[textPart], b.text(NULL_TEXT)) : valid };
+    }
     const first = take(pieces[0], machine);
     valid = b.and(valid, first.valid);
     const key =
@@ -168,7 +178,8 @@ export class KeyLayout {
       );
       return packed;
     }
-    if (nullable) packed.flag = this.place(new Piece(BOOLEAN_RANGE, !nullsFirst, undefined));
+    packed.nullText = nullable && !ordered && shape.type.id === 'VARCHAR';
+    if (nullable && !packed.nullText) packed.flag = this.place(new Piece(BOOLEAN_RANGE, !nullsFirst, undefined));
     if (machine === 'str') {
       packed.textPart = this.addPart('str', descending);
       if (ordered) this.openWord = undefined;
