@@ -1,6 +1,6 @@
 import { MorselError } from '../errors.ts';
 import { implicitCost, literalFits } from '../types/coercion.ts';
-import { isIntegral, NULL, type SqlType, sameType, typeName } from '../types/sql-type.ts';
+import { isIntegral, isNumeric, NULL, type SqlType, sameType, typeName } from '../types/sql-type.ts';
 import type { Argument, CallContext } from './binding.ts';
 import { type Entry, type GenericOverload, type Overload, overloadsOf, type Signature } from './define.ts';
 
@@ -86,8 +86,13 @@ export function chooseOverload<Body>(
   context: CallContext,
 ): Match<Body> {
   const matches = rank(candidates, args, context);
-  const fits = ({ resolved }: Match<Body>) =>
-    args.every((argument, at) => literalFits(argument, resolved.parameters[at]));
+  // A string with a fraction gives up an integer parameter for another number, and not for an interval, say.
+  const staysNumber = (type: SqlType, at: number) => isNumeric(type) || !isIntegral(matches[0].resolved.parameters[at]);
+  const fits = ({ resolved: { parameters } }: Match<Body>) =>
+    args.every(
+      (argument, at) =>
+        literalFits(argument, parameters[at]) && (argument.literal !== 'string' || staysNumber(parameters[at], at)),
+    );
   const best = matches.find(fits);
   const refuse = (problem: string): never => {
     const written = args.map((argument) => `${argument.name ? `${argument.name} := ` : ''}${typeName(argument.type)}`);

@@ -200,8 +200,10 @@ struct Split : RegexRoutine {
       size_t begin = 0;
       while (splits[row] && begin < text.size() && regex.find(text, begin, match)) {
         size_t end = offsetOf(match[0], text);
-        if (match[0].empty() && end == begin) end = nextCharacter(text, end);
-        if (match[0].empty() && end == text.size()) break;
+        if (match[0].empty() && end == begin) {
+          end = nextCharacter(text, end);
+          if (end == text.size()) break;
+        }
         list.add(text.substr(begin, end - begin));
         begin = end + match[0].size();
       }
