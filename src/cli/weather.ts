@@ -1,14 +1,14 @@
 /** Each city with a rough yearly mean, in degrees Celsius. */
-const CITIES =
-  `Accra 27|Amsterdam 10|Anchorage 3|Athens 19|Auckland 15|Bangkok 29|Berlin 10|Bogotá 14|Buenos Aires 18|Cairo 22|
-Cape Town 17|Chicago 10|Dakar 25|Delhi 25|Dubai 28|Dublin 10|Hanoi 24|Helsinki 6|İzmir 18|Jakarta 27|Kraków 9|Lagos 27|
-Lima 19|Lisbon 17|London 11|Mexico City 17|Montréal 7|Nairobi 18|Oslo 6|Reykjavík 5|Rome 16|São Paulo 20|Seoul 13|
-Singapore 28|Sydney 18|Tokyo 16|Tromsø 3|Ulaanbaatar 0|Vancouver 10|Zürich 9`
-    .split('|')
-    .map((entry) => {
-      const [, name, mean] = /^\n?(.+) (\d+)$/.exec(entry) as RegExpExecArray;
-      return { name, meanTenths: Number(mean) * 10 };
-    });
+const CITIES = `Accra 27|Amsterdam 10|Anchorage 3|Athens 19|Auckland 15|Bangkok 29|Berlin 10|Bogotá 14|
+Buenos Aires 18|Cairo 22|Cape Town 17|Chicago 10|Dakar 25|Delhi 25|Dubai 28|Dublin 10|
+Hanoi 24|Helsinki 6|İzmir 18|Jakarta 27|Kraków 9|Lagos 27|Lima 19|Lisbon 17|
+London 11|Mexico City 17|Montréal 7|Nairobi 18|Oslo 6|Reykjavík 5|Rome 16|São Paulo 20|
+Seoul 13|Singapore 28|Sydney 18|Tokyo 16|Tromsø 3|Ulaanbaatar 0|Vancouver 10|Zürich 9`
+  .split('|')
+  .map((entry) => {
+    const [, name, mean] = /^\n?(.+) (\d+)$/.exec(entry) as RegExpExecArray;
+    return { name, meanTenths: Number(mean) * 10 };
+  });
 
 const SEED = 0x2545f491;
 const CHUNK_BYTES = 4 << 20;

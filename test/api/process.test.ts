@@ -6,7 +6,7 @@ import { ENDLESS } from '../support/database.ts';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 
-/** Runs a program on the bundle in dist/, which `npm test` builds, and gives what it printed. It must exit by itself. */
+/** What a program prints, using the bundle that `npm test` builds. It must exit by itself. */
 async function run(type: 'module' | 'commonjs', program: string): Promise<string> {
   const args = [`--input-type=${type}`, '--eval', program];
   const { stdout, stderr } = await promisify(execFile)(process.execPath, args, { cwd: root, timeout: 60_000 });
@@ -45,7 +45,8 @@ describe('the package', () => {
       const db = require('morselvm').open({ tier: 'optimized' });
       const options = { timeout: 3_600_000 };
       db.query('SELECT range + 1 FROM range(1000000000000)', [], options)[Symbol.asyncIterator]().next();
-      db.query('SELECT count(*) AS n FROM range(50000000) WHERE range % 10 = 1', [], options).then(([{ n }]) => console.log(n));`;
+      db.query('SELECT count(*) AS n FROM range(50000000) WHERE range % 10 = 1', [], options)
+        .then(([{ n }]) => console.log(n));`;
     expect(await run('commonjs', program)).toBe('5000000');
   });
 
@@ -73,7 +74,8 @@ describe('the package', () => {
         await worker.terminate();
         return n;
       })).then(async (answers) => {
-        const query = require('morselvm').open({ tier: 'optimized' }).query('SELECT max(range + 1) FROM range(3000000)');
+        const db = require('morselvm').open({ tier: 'optimized' });
+        const query = db.query('SELECT max(range + 1) FROM range(3000000)');
         console.log([...answers, await query.values()].join());
       });`;
     expect(await run('commonjs', program)).toBe('99999,99999,99999,99999,3000000');

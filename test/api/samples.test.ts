@@ -14,7 +14,8 @@ import { corpusPath, describeCorpus } from '../support/corpus.ts';
 import { testDatabase, testFolder } from '../support/database.ts';
 import { TIERS } from '../support/modes.ts';
 
-const WEATHER = `SELECT column_0 AS city, MIN(column_1) AS min_temp, AVG(column_1) AS mean_temp, MAX(column_1) AS max_temp
+const WEATHER = `SELECT column_0 AS city,
+  MIN(column_1) AS min_temp, AVG(column_1) AS mean_temp, MAX(column_1) AS max_temp
 FROM weather GROUP BY column_0 ORDER BY column_0;`;
 
 describeCorpus('the weather samples', () => {

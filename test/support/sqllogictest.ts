@@ -57,10 +57,11 @@ function show(values: readonly string[], width: number): string {
   return rows > 30 ? `${shown}\n... ${rows} rows in all` : shown || '(no rows)';
 }
 
-const describeError = (error: unknown) =>
-  error instanceof MorselError
-    ? `${error.code}: ${error.message}${error.code === 'INTERNAL' ? `\n${((error.cause ?? error) as Error).stack}` : ''}`
-    : String(error);
+function describeError(error: unknown): string {
+  if (!(error instanceof MorselError)) return String(error);
+  const stack = error.code === 'INTERNAL' ? `\n${((error.cause ?? error) as Error).stack}` : '';
+  return `${error.code}: ${error.message}${stack}`;
+}
 
 class Player {
   private readonly db: Database;
