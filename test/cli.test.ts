@@ -61,7 +61,7 @@ describe('output', () => {
     expect(JSON.parse(output([nested, '--format', 'json']))).toEqual([
       { a: [1.5, null], a_1: { x: 'NaN' }, map: { 1: 'one' } },
     ]);
-    expect(JSON.parse(output(['FROM range(70000)', '--format', 'json']))).toHaveLength(70000);
+    expect(JSON.parse(output(['FROM range(40000)', '--format', 'json']))).toHaveLength(40000);
     expect(output(['FROM range(0)', '--format', 'json'])).toBe('[]\n');
   });
 

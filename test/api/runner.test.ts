@@ -24,7 +24,8 @@ describe('the runner of SQL tests', () => {
 
   it('sorts, skips, and prints as SQLite does', async () => {
     const text = [
-      "query IRT rowsort\nSELECT 7 / 2 - range * 1.5, 0.5, '' FROM range(2)\n----\n1\n0.500\n(empty)\n3\n0.500\n(empty)",
+      "query IRT rowsort\nSELECT 7 / 2 - range * 1.5, 0.5, '' FROM range(2)\n" +
+        '----\n1\n0.500\n(empty)\n3\n0.500\n(empty)',
       'onlyif mysql\nstatement ok\nSELEC',
       'skipif postgresql\nstatement ok\nSELEC',
     ];
