@@ -37,7 +37,7 @@ uint32_t ColumnReader::read(Call& call, const Batch& batch, uint32_t* scratch) c
   bool hasRest = false;
   if (parser_.takesShortIntegers()) {
     hasRest = kernels_.integers(fields, parser_.point(), call.output<int64_t>(firstOutput_), valid);
-  } else if (parser_.takesShortDoubles()) {
+  } else if (parser_.takesShortDoubles(fields)) {
     hasRest = kernels_.doubles(fields, parser_.point(), call.output<double>(firstOutput_), valid);
   } else {
     const size_t width = widthOf(call.outputType(firstOutput_));

@@ -10,13 +10,6 @@
 
 namespace morsel::csv {
 
-/// The number that eight bytes from 0 to 9 spell, the lowest byte first.
-inline uint64_t combineDigits(uint64_t digits) {
-  digits = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
-  digits = (digits * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
-  return digits * (uint64_t{10000} << 32 | 1) >> 32;
-}
-
 /// A minus or none, then up to eight bytes: digits with no needless zero in front, and at most one point after the
 /// first.
 struct ShortNumber {

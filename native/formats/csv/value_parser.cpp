@@ -95,6 +95,13 @@ ValueParser::Syntax ValueParser::syntaxNamed(std::string_view name) {
   fail(ErrorCode::internal, "No CSV syntax is called " + std::string(name));
 }
 
+bool ValueParser::takesShortDoubles(const Fields& fields) const {
+  constexpr uint32_t kLookedAt = 8;
+  uint32_t longCount = 0;
+  for (uint32_t row = 0; row < std::min<uint32_t>(fields.count, kLookedAt); ++row) longCount += fields[row].size() > 9;
+  return syntax_ == Syntax::float64 && (point_ != '.' || longCount <= kLookedAt / 2);
+}
+
 bool ValueParser::parse(std::string_view text, std::span<std::byte> value) const {
   if (format_) return parseFormatted(text, value);
   const bool isNumber = syntax_ >= Syntax::integer && syntax_ <= Syntax::float64;
@@ -151,6 +158,7 @@ bool ValueParser::parsePlainColumn(const Fields& fields, std::span<std::byte> va
   if (!format_) {
     const bool hasOffset = syntax_ == Syntax::instant;
     if (syntax_ == Syntax::boolean) return parseEach([](auto text) { return plainBoolean(text); });
+    if (syntax_ == Syntax::float64) return parseEach([](auto text) { return longDecimal(text); });
     if (syntax_ == Syntax::date) return parseEach([](auto text) { return time::plainDate(text); });
     if (syntax_ == Syntax::time) return parseEach([](auto text) { return time::plainTime(text); });
     if (syntax_ == Syntax::timestamp || hasOffset) {

@@ -30,7 +30,8 @@ class ValueParser {
 
   bool isText() const { return syntax_ == Syntax::text; }
   bool takesShortIntegers() const { return syntax_ == Syntax::integer && min_ == INT64_MIN; }
-  bool takesShortDoubles() const { return syntax_ == Syntax::float64; }
+  /// Not where the values are written in full, which the first few show.
+  bool takesShortDoubles(const Fields& fields) const;
   char point() const { return point_; }
   bool isGuessed() const { return isGuessed_; }
   /// For messages.

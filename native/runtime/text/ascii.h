@@ -14,6 +14,13 @@ constexpr uint64_t eachByte(uint8_t byte) { return 0x0101010101010101 * byte; }
 /** The top bit of each byte that is over 9. A byte over 0x89 may also mark the next. */
 inline uint64_t nonDigits(uint64_t digits) { return ((digits + eachByte(0x76)) | digits) & eachByte(0x80); }
 
+/** The number that eight bytes from 0 to 9 spell, the lowest byte first. */
+inline uint64_t combineDigits(uint64_t digits) {
+  digits = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
+  digits = (digits * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
+  return digits * (uint64_t{10000} << 32 | 1) >> 32;
+}
+
 /** The value of a hexadecimal digit, or 16 for any other byte. */
 inline unsigned hexValue(char byte) {
   if (isDigit(byte)) return byte - '0';
