@@ -22,6 +22,7 @@ const Export createProgram("createProgram", [](const Arguments& arguments) {
 const Export createExecution("createExecution", [](const Arguments& arguments) {
   const auto handles = arguments[2].As<Napi::Array>();
   std::vector<StatePtr> resources;
+  resources.reserve(handles.Length());
   for (uint32_t index = 0; index < handles.Length(); ++index) resources.push_back(stateOf(handles.Get(index)));
   return toHandle(arguments.Env(),
                   std::make_shared<Execution>(fromHandle<Program>(arguments[0]), budgetOf(arguments[1]), resources,
@@ -119,7 +120,8 @@ const Export subscribe("subscribe", [](const Arguments& arguments) {
   Environment& environment = Environment::of(arguments.Env());
   const auto execution = executionOf(arguments);
   const uint64_t id = ++environment.subscriptionCount;
-  environment.subscriptions[id] = {execution, Napi::Persistent(arguments[1].As<Napi::Function>())};
+  environment.subscriptions.emplace(
+      id, Environment::Subscription{execution, Napi::Persistent(arguments[1].As<Napi::Function>())});
   execution->listen([id, mailbox = environment.mailbox](Execution::Event event) {
     mailbox->post([id, event](Napi::Env env) {
       auto& subscriptions = Environment::of(env).subscriptions;

@@ -87,6 +87,7 @@ class Linker {
     const std::lock_guard lock(mutex_);
     check(layer_.add(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
     std::vector<LoopFunction> loops;
+    loops.reserve(loopCount);
     for (size_t index = 0; index < loopCount; ++index)
       loops.push_back(valueOf(session_.lookup({&library}, symbol(loopName(index)))).getAddress().toPtr<LoopFunction>());
     return loops;

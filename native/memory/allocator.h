@@ -49,7 +49,7 @@ class BudgetAllocator {
   }
 
  private:
-  static constexpr size_t kElementBytes = sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer.
+  static constexpr size_t kElementBytes = sizeof(T);
 
   BudgetPtr budget_;
 };

@@ -143,7 +143,7 @@ class Gather : public Routine {
     const auto* last = call.input<uint8_t>(3);
     const uint32_t rows = std::exchange(call.count, 0);
     for (uint32_t begin = 0, end = 0; begin < rows; begin = end) {
-      while (!last[end++] && end < rows) continue;
+      for (++end; end < rows && !last[end - 1];) ++end;
       if (present[begin]) builder_.addRows(call.input<char>(0), valid, begin, end);
       if (!last[end - 1]) break;
       call.output<uint32_t>(0)[call.count] = end - 1;

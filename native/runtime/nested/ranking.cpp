@@ -242,6 +242,7 @@ struct Select : RankingRoutine {
 
   Flow run(Call& call) override {
     std::vector<ElementOutput> outputs;
+    outputs.reserve(call.outputCount());
     std::vector<std::pair<uint32_t, size_t>> requests(call.outputCount());
     for (size_t output = 0; output < call.outputCount(); ++output) outputs.emplace_back(call, output, call.count);
     forEachRow(call, [&](uint32_t row) {

@@ -92,7 +92,8 @@ Flow AppendRows::run(Call& call) {
   reserve(call);
   if (enough_ == UINT64_MAX) return Flow::next;
   // Morsels are claimed in order, so those not yet claimed can only bring later rows.
-  if ((buffer_.appended += call.count) >= enough_) call.execution().truncateInput(0);
+  const uint64_t appended = buffer_.appended += call.count;
+  if (appended >= enough_) call.execution().truncateInput(0);
   rowsInMorsel_ += call.count;
   if (rowsInMorsel_ >= enough_) call.task().morselSatisfied = true;
   return Flow::next;
