@@ -209,7 +209,9 @@ bool ValueParser::storeInRange(int128 number, std::span<std::byte> value) const 
 
 bool ValueParser::parseFormatted(std::string_view text, std::span<std::byte> value) const {
   const std::optional<time::Written> written = format_->parse(text);
-  if (!written) return false;
+  // %Y also takes fewer than four digits, which would make dates of 1/21/77 and of the version 1.2.3.
+  constexpr int32_t kYear1000 = -354'285;
+  if (!written || (isGuessed_ && written->date < kYear1000)) return false;
   if (syntax_ == Syntax::date) return store(std::optional(written->date), value);
   return store(syntax_ == Syntax::instant ? instantOf(written) : written->timestamp(), value);
 }

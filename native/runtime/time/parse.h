@@ -12,11 +12,11 @@ namespace morsel::time {
 
 constexpr size_t kDateLength = 10;
 
-/** Eight bytes such as `12:34:56`: three numbers of two digits, with a mark between them. */
+/** The first eight bytes of a text, such as `12:34:56`: three numbers of two digits, with a mark between them. */
 struct Triple {
-  Triple(const char* bytes, char mark) {
+  Triple(std::string_view text, char mark) {
     constexpr uint64_t kMarks = 0x0000010000010000;
-    const uint64_t digits = loadUnaligned<uint64_t>(bytes) ^ (eachByte('0') + kMarks * (mark - '0'));
+    const uint64_t digits = loadUnaligned<uint64_t>(text.data()) ^ (eachByte('0') + kMarks * (mark - '0'));
     isValid = (nonDigits(digits) | (digits & kMarks * 0xFF)) == 0;
     const uint64_t pairs = digits * 10 + (digits >> 8);
     first = pairs & 0xFF;
@@ -49,7 +49,7 @@ inline std::optional<int32_t> plainDate(std::string_view text) {
   constexpr int32_t kDaysFromYearZero = 719'528;
   uint32_t century = 0;
   if (text.size() != kDateLength || !takeTwoDigits(text, 100, century)) return std::nullopt;
-  const Triple date(text.data(), '-');
+  const Triple date(text, '-');
   const uint32_t month = date.second - 1;
   const uint32_t day = date.third - 1;
   if (!date.isValid || month >= 12) return std::nullopt;
@@ -70,7 +70,7 @@ inline std::optional<int64_t> takeTime(std::string_view& text) {
     if (!takeTwoDigits(text, 24, hour) || !take(text, ':') || !takeTwoDigits(text, 60, minute)) return std::nullopt;
     return kSecond * 60 * (hour * 60 + minute);
   }
-  const Triple clock(text.data(), ':');
+  const Triple clock(text, ':');
   if (!clock.isValid || clock.first >= 24 || clock.second >= 60 || clock.third >= 60) return std::nullopt;
   text.remove_prefix(8);
   int64_t time = kSecond * ((clock.first * 60 + clock.second) * 60 + clock.third);
