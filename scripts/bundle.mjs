@@ -18,6 +18,7 @@ export async function bundle() {
     platform: 'node',
     format: 'cjs',
     target: 'node20',
+    supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'importMetaUrl' },
     banner: { js: `'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(__filename).href;` },
     // Scanning the text is most of the time that loading takes. Names stay, for stack traces and profiles.
@@ -26,11 +27,13 @@ export async function bundle() {
     lineLimit: 160,
     logLevel: 'warning',
   });
-  const names = Object.keys(createRequire(import.meta.url)(join(dist, 'index.cjs')));
+  const names = Object.keys(createRequire(import.meta.url)(join(dist, 'index.cjs'))).filter((name) => name !== 'open');
   // An `import` of the bundle would make Node.js scan all of it for export names at every start.
   const wrapper = [
     "import { createRequire } from 'node:module';",
-    `export const { ${names.join(', ')} } = createRequire(import.meta.url)('./index.cjs');`,
+    "const bundle = createRequire(import.meta.url)('./index.cjs');",
+    `export const { ${names.join(', ')} } = bundle;`,
+    "export const open = (options, arrow = () => import('apache-arrow')) => bundle.open(options, arrow);",
   ];
   writeFileSync(join(dist, 'index.mjs'), `${wrapper.join('\n')}\n`);
 }

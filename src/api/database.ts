@@ -1,4 +1,5 @@
 import type { RecordBatch, Table } from 'apache-arrow';
+import { type ArrowLoader, loadArrow } from '../results/arrow-library.ts';
 import { Engine } from './engine.ts';
 import type { OpenOptions, QueryOptions } from './options.ts';
 import type { ParameterValues } from './parameters.ts';
@@ -62,7 +63,10 @@ export class Database {
   }
 }
 
-/** A new, empty database. */
-export function open(options: OpenOptions = {}): Database {
-  return new Database(new Engine(options));
+/**
+ * A new, empty database. The CommonJS and ES builds of apache-arrow do not accept each other's tables, so each entry
+ * point of this package gives its own as `arrow`.
+ */
+export function open(options: OpenOptions = {}, arrow: ArrowLoader = loadArrow): Database {
+  return new Database(new Engine(options, arrow));
 }

@@ -4,6 +4,7 @@ import type { Relation } from '../catalog/relation.ts';
 import { Settings } from '../catalog/settings.ts';
 import { MorselError } from '../errors.ts';
 import { type Handle, native } from '../native.ts';
+import type { ArrowLoader } from '../results/arrow-library.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import type { ValueOptions } from '../types/js-value.ts';
 import type { TierSetting } from '../vm/tiering.ts';
@@ -35,6 +36,7 @@ export class Engine {
   readonly budget: Handle;
   readonly tier: TierSetting;
   readonly valueOptions: ValueOptions;
+  readonly loadArrow: ArrowLoader;
   readonly access: FileAccess;
   readonly files: Files;
   readonly cache: ProgramCache;
@@ -43,7 +45,7 @@ export class Engine {
   private closing: Promise<void> | undefined;
   private onIdle: (() => void) | undefined;
 
-  constructor(options: OpenOptions) {
+  constructor(options: OpenOptions, loadArrow: ArrowLoader) {
     checkOpenOptions(options);
     const { tier = 'adaptive', cacheSize = DEFAULT_CACHE_SIZE, fileAccess = true } = options;
     const memoryLimit = byteSize(options.memoryLimit) ?? Math.floor(allowedMemory() * DEFAULT_MEMORY_SHARE);
@@ -51,6 +53,7 @@ export class Engine {
     this.budget = native().createBudget(memoryLimit);
     this.tier = tier;
     this.valueOptions = { bigints: options.bigints, decimals: options.decimals, timestamps: options.timestamps };
+    this.loadArrow = loadArrow;
     this.access = new FileAccess(fileAccess);
     this.files = new Files(this.access);
     this.cache = new ProgramCache(cacheSize, this);

@@ -74,7 +74,7 @@ export class Query<T = Row> implements Promise<T[]>, AsyncIterable<T> {
 
   /** The rows as an Arrow table, in buffers that the caller owns. */
   arrow(): Promise<Table> {
-    return this.#job().collect(({ result, run }) => result.table(run));
+    return this.#job().collect(({ result, run }) => result.table(run, this.#engine.loadArrow));
   }
 
   /** The names and types of the result. Runs nothing. */
@@ -92,7 +92,7 @@ export class Query<T = Row> implements Promise<T[]>, AsyncIterable<T> {
 
   /** Streams Arrow record batches. The query runs only as far ahead as a few batches, and leaving ends it. */
   batches(): AsyncGenerator<RecordBatch, void> {
-    return this.#job().stream(({ result, run }) => result.streamBatches(run));
+    return this.#job().stream(({ result, run }) => result.streamBatches(run, this.#engine.loadArrow));
   }
 
   /** Streams the rows as plain objects, in the manner of `batches`. */

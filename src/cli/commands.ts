@@ -8,6 +8,7 @@ import { profileAsJson } from '../api/profile-output.ts';
 import { printProfile } from '../api/profile-text.ts';
 import type { Answer, Request } from '../api/script.ts';
 import { register } from '../api/tables.ts';
+import { loadArrow } from '../results/arrow-library.ts';
 import { asUsage, type Call } from './arguments.ts';
 import { removingAfter } from './cleanup.ts';
 import { FORMATS } from './formats.ts';
@@ -70,7 +71,7 @@ async function runInspect(engine: Engine, call: Call, path: string): Promise<voi
 
 export async function runCommand(call: Call): Promise<void> {
   const { command } = call;
-  const engine = asUsage(() => new Engine(call.options));
+  const engine = asUsage(() => new Engine(call.options, loadArrow));
   // Listing the tables must not wait for input that nobody meant to give.
   if (command.kind === 'query' && /stdin/i.test(command.sql)) await register(engine, 'stdin', STANDARD_INPUT, {});
   for (const { name, path } of call.tables) await register(engine, name, path === '-' ? STANDARD_INPUT : path, {});

@@ -47,8 +47,8 @@ export class Result {
     return collect(run, this.state, this.arrayReading(options));
   }
 
-  async table(run: Run): Promise<Table> {
-    const arrow = await loadArrow();
+  async table(run: Run, load = loadArrow): Promise<Table> {
+    const arrow = await load();
     const schema = toSchema(arrow, this.fields);
     return new arrow.Table(schema, await collect(run, this.state, batchReading(arrow, schema)));
   }
@@ -67,8 +67,8 @@ export class Result {
   }
 
   /** An empty result gives one batch without rows, which carries the schema. */
-  async *streamBatches(run: Run): AsyncGenerator<RecordBatch, void> {
-    const arrow = await loadArrow();
+  async *streamBatches(run: Run, load = loadArrow): AsyncGenerator<RecordBatch, void> {
+    const arrow = await load();
     const schema = toSchema(arrow, this.fields);
     let isEmpty = true;
     for await (const [batch] of stream(run, this.state, batchReading(arrow, schema))) {

@@ -25,6 +25,18 @@ describe('the package', () => {
     expect(await run('module', program)).toBe('[{"n":42}] true');
   });
 
+  it('gives each entry point the tables of its own build of apache-arrow', async () => {
+    const program = `
+      import { createRequire } from 'node:module';
+      const require = createRequire(process.cwd() + '/');
+      const builds = [require('apache-arrow'), await import('apache-arrow')];
+      for (const [index, { open }] of [require('morselvm'), await import('morselvm')].entries()) {
+        const table = await open().query('SELECT 7 AS n').arrow();
+        console.log(table.constructor === builds[index].Table);
+      }`;
+    expect(await run('module', program)).toBe('true\ntrue');
+  });
+
   it('loads apache-arrow only when Arrow is asked for', async () => {
     const program = `
       const session = new (require('node:inspector').Session)();
