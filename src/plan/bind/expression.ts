@@ -3,7 +3,7 @@ import type * as ast from '../../sql/ast.ts';
 import { BOOLEAN, NULL } from '../../types/sql-type.ts';
 import { compare, constant, type Expression, isNull, not } from '../expression.ts';
 import { bindCall } from './calls.ts';
-import { binderOf, type Clause, spanOf } from './clause.ts';
+import { binderOf, type Clause, located, spanOf } from './clause.ts';
 import { bindColumn } from './columns.ts';
 import { bindBetween, bindComparison, bindIn, bindQuantified } from './predicates.ts';
 import { bindSubquery } from './subqueries.ts';
@@ -46,14 +46,19 @@ export function bindLiteral(clause: Clause, node: ast.Expression): Expression | 
     negated = !negated;
   }
   if (operand.kind !== 'literal' || (operand !== node && operand.type === 'string')) return undefined;
-  return binderOf(clause).literal(operand, clause.environment.origin ? undefined : operand.index, negated);
+  return bindLiteral(clause, operand, negated);
+}
+
+function bindLiteral(clause: Clause, node: Extract<ast.Expression, { kind: 'literal' }>, negated = false): Expression {
+  const index = clause.environment.origin ? undefined : node.index;
+  return located(spanOf(clause, node), () => binderOf(clause).literal(node, index, negated));
 }
 
 function bindNode(clause: Clause, node: ast.Expression): Expression {
   const binder = binderOf(clause);
   switch (node.kind) {
     case 'literal':
-      return binder.literal(node, clause.environment.origin ? undefined : node.index);
+      return bindLiteral(clause, node);
     case 'constant':
       return constant(node.value === null ? NULL : BOOLEAN, node.value);
     case 'parameter':

@@ -1,4 +1,5 @@
 import type { Datum } from '../../bytecode/program.ts';
+import { MorselError } from '../../errors.ts';
 import type { Literal } from '../../sql/ast.ts';
 import {
   BIGINT,
@@ -23,7 +24,10 @@ export function literalValue({ type, value: digits }: Literal, negated = false):
     const value = signed(BigInt(digits));
     const fitting = INTEGER_TYPES.find(({ min, max }) => value >= min && value <= max);
     if (fitting) return { type: fitting.type, value };
-  } else if (type === 'decimal' && digits.length - 1 <= MAX_DECIMAL_PRECISION) {
+    const message = 'This integer is too large for HUGEINT, the widest type. Add e0 to it for the nearest DOUBLE.';
+    throw new MorselError('OVERFLOW', message);
+  }
+  if (type === 'decimal' && digits.length - 1 <= MAX_DECIMAL_PRECISION) {
     const [whole, fraction] = digits.split('.');
     return { type: decimal(digits.length - 1, fraction.length), value: signed(BigInt(whole + fraction)) };
   }
