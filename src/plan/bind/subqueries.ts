@@ -1,7 +1,7 @@
 import { bindError } from '../../catalog/names.ts';
 import type { Span } from '../../errors.ts';
 import type * as ast from '../../sql/ast.ts';
-import { BOOLEAN, typeName } from '../../types/sql-type.ts';
+import { BOOLEAN, listOf, typeName } from '../../types/sql-type.ts';
 import { type Comparison, type Expression, reference } from '../expression.ts';
 import type { Branch, Plan } from '../logical.ts';
 import { aggregateCall } from './aggregates.ts';
@@ -11,7 +11,7 @@ import { bindExpression } from './expression.ts';
 import { evaluate, ONE_ROW, type Rows } from './plans.ts';
 import { rowValues } from './predicates.ts';
 import { bindQuery } from './query.ts';
-import { call, cast, coalesce, unify, unifyOrdered } from './typing.ts';
+import { call, cast, coalesce, comesFromDates, unify, unifyOrdered } from './typing.ts';
 import { asList, Unnests } from './unnest.ts';
 
 function bindNested(clause: Clause, query: ast.Query, columnCount?: number): Rows {
@@ -101,7 +101,8 @@ export function anyOfList(clause: Clause, operand: ast.Expression, operator: Com
     throw bindError(`ANY and ALL take a list or a subquery, and this is ${typeName(written.type)}.`, source.span);
   binder.subqueryCount++;
   const unnests = new Unnests(binder);
-  const element = unnests.add(list);
+  const areInstants = value.type.id === 'TIMESTAMPTZ' && comesFromDates(list);
+  const element = unnests.add(areInstants ? cast(binder, list, listOf(value.type), span) : list);
   const pair = unify(binder, [value, reference(element)], 'compare', 'A comparison with a list', span);
   return any(binder, operator, [pair], { plan: unnests.over(ONE_ROW), sources: [element] }, span);
 }

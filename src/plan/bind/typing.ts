@@ -55,13 +55,24 @@ function relabelled(expression: Expression, type: SqlType): Expression | undefin
   return value >= min && value <= max ? constant(type, value) : undefined;
 }
 
+const holdsTimestamps = (type: SqlType): boolean =>
+  type.id === 'LIST' ? holdsTimestamps(type.element) : type.id === 'TIMESTAMP';
+
+/** Whether the timestamps of an expression all come from Date parameters, which are instants written in UTC. */
+export function comesFromDates({ kind, type, args }: Expression): boolean {
+  if (!holdsTimestamps(type)) return false;
+  const origins = args.filter((argument) => holdsTimestamps(argument.type));
+  return kind === 'parameter' || (origins.length > 0 && origins.every(comesFromDates));
+}
+
 export function cast(binder: Binder, operand: Expression, type: SqlType, span?: Span, orNull = false): Expression {
   if (sameType(operand.type, type)) return operand;
   if (!canCast(operand.type, type, 'explicit')) {
     if (orNull) return constant(type, null);
     throw bindError(`${typeName(operand.type)} cannot be cast to ${typeName(type)}.`, span);
   }
-  return relabelled(operand, type) ?? { kind: 'cast', orNull, settings: binder.settings, type, args: [operand], span };
+  const settings = comesFromDates(operand) ? { ...binder.settings, timeZone: 'UTC' } : binder.settings;
+  return relabelled(operand, type) ?? { kind: 'cast', orNull, settings, type, args: [operand], span };
 }
 
 export function commonTypeOf(binder: Binder, operands: readonly Expression[], purpose: Purpose): SqlType | undefined {
