@@ -3,15 +3,15 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { toSources } from '../src/sources/objects/sources.ts';
 import { parameterOf } from '../src/types/js-value-parameter.ts';
-import { BIGINT, NULL, TIMESTAMPTZ, typeName, VARCHAR } from '../src/types/sql-type.ts';
+import { typeName } from '../src/types/sql-type.ts';
 import { constantValue } from '../src/types/value.ts';
 import { bytesUsed, newBudget, range, read, resultProgram, scanProgram } from './support/pipelines.ts';
 
-async function load(data, columns = undefined, budget = newBudget()) {
+async function load(data, budget = newBudget()) {
   const schemas = new Set();
   let rows = [];
   try {
-    for await (const source of toSources(data, { budget, columns })) {
+    for await (const source of toSources(data, { budget })) {
       schemas.add(source.columns.map(({ name, type }) => `${name} ${typeName(type)}`).join(', '));
       rows = rows.concat(await read(scanProgram(source), 'objects'));
     }
@@ -132,7 +132,7 @@ describe('streams', () => {
   });
 
   test('count against the budget while they wait', async () => {
-    await expect(load(widening(), undefined, newBudget(1 << 20))).rejects.toMatchObject({ code: 'OUT_OF_MEMORY' });
+    await expect(load(widening(), newBudget(1 << 20))).rejects.toMatchObject({ code: 'OUT_OF_MEMORY' });
   });
 
   test('may be asynchronous, and bring rows or batches', async () => {
@@ -145,27 +145,6 @@ describe('streams', () => {
     const tables = [tableFromArrays({ x: [10, 20] }), tableFromArrays({ x: [300] }).batches[0]];
     expect((await load(tables.values())).rows).toEqual(asRows([10, 20, 300]));
     expect(await load([].values())).toEqual({ schema: '', rows: [] });
-  });
-});
-
-describe('for a table that exists', () => {
-  const columns = [
-    { name: 'id', type: BIGINT },
-    { name: 'note', type: VARCHAR },
-    { name: 'at', type: TIMESTAMPTZ },
-  ];
-
-  test('columns are matched by name', async () => {
-    expect(await load([{ at: new Date(5), ID: 1 }], columns)).toEqual({
-      schema: 'id BIGINT, note VARCHAR, at TIMESTAMP WITH TIME ZONE',
-      rows: [{ id: 1, note: null, at: new Date(5) }],
-    });
-  });
-
-  test('nothing is dropped or rounded', async () => {
-    await expect(load([{ nte: 'a' }], columns)).rejects.toThrow(/no column "nte". Did you mean "note"/);
-    await expect(load([{ id: 1 }], [{ name: 'id', type: NULL }])).rejects.toThrow(/had only NULLs/);
-    await expect(load([{ id: 1.5 }], columns)).rejects.toMatchObject({ code: 'CONVERSION' });
   });
 });
 

@@ -1,10 +1,11 @@
 import type { RecordBatch, Table } from 'apache-arrow';
 import { type ArrowLoader, loadArrow } from '../results/arrow-library.ts';
+import { append } from './append.ts';
 import { Engine } from './engine.ts';
 import type { OpenOptions, QueryOptions } from './options.ts';
 import type { ParameterValues } from './parameters.ts';
 import { Query, type Row } from './query.ts';
-import { append, register } from './tables.ts';
+import { register } from './tables.ts';
 import { joinTemplate } from './template.ts';
 
 /**

@@ -65,13 +65,14 @@ function split(b: Builder, text: Register, to: SqlType, { orNull }: CastOptions)
 
 function castParts(b: Builder, value: Value, to: SqlType, options: CastOptions): Register {
   if (sameType(value.type, to)) return value.data;
-  if (to.id !== 'STRUCT') return mapElements(b, value, (element) => lowerCast(b, element, elementType(to), options));
+  const cast = (part: Value, type: SqlType) => options.castPart?.(b, part, type) ?? lowerCast(b, part, type, options);
+  if (to.id !== 'STRUCT') return mapElements(b, value, (element) => cast(element, elementType(to)));
   const fields = fieldsOf(value.type);
   const sources = matchFields(fields, to.fields) ?? internal('The structs have no field in common');
   const parts = to.fields.map(({ type }, at) => {
     const source = sources[at];
     if (!source) return constantValue(b, type, null);
-    return lowerCast(b, fieldAt(b, value, fields.indexOf(source)), type, options);
+    return cast(fieldAt(b, value, fields.indexOf(source)), type);
   });
   return packStruct(b, parts);
 }

@@ -14,6 +14,8 @@ export interface CastOptions {
   /** TRY_CAST: a value that does not convert becomes NULL. */
   readonly orNull: boolean;
   readonly settings: FunctionSettings;
+  /** Casts the parts of a nested value, in the place of `lowerCast`. */
+  readonly castPart?: ((b: Builder, part: Value, to: SqlType) => Value) | undefined;
 }
 
 /** One family's casts. The types differ, `canCast` allows them, and `b.guard` leaves out the NULLs. */

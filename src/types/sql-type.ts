@@ -143,3 +143,6 @@ function fieldName({ name, type }: Field): string {
 }
 
 export const sameType = (a: SqlType, b: SqlType): boolean => a === b || (a.id === b.id && typeName(a) === typeName(b));
+
+export const sameFields = (a: readonly Field[], b: readonly Field[]): boolean =>
+  a.length === b.length && a.every(({ name, type }, index) => name === b[index].name && sameType(type, b[index].type));

@@ -68,14 +68,6 @@ describe('register and append', () => {
     expect((await failureOf(db.append('t', [{ id: 2, prize: 3 }]))).message).toContain('prize');
   });
 
-  it('name a column that cannot take the new values', async () => {
-    const db = testDatabase();
-    await db.register('t', [{ id: 1, chip: null }]);
-    await db.append('t', [{ id: 2, chip: null }]);
-    expect((await failureOf(db.append('t', [{ chip: 'x' }]))).message).toContain('"chip" had only NULLs');
-    expect((await failureOf(db.append('t', [{ id: [1] }]))).message).toContain('"id" is BIGINT');
-  });
-
   it('append all or nothing', async () => {
     const db = testDatabase();
     await db.query('CREATE TABLE t (id INTEGER PRIMARY KEY)');

@@ -43,6 +43,23 @@ class ParseExact : public Routine {
   int scale_;
 };
 
+/** Tells the texts that `ParseExact` reads without rounding. */
+class FitsScale : public Routine {
+ public:
+  explicit FitsScale(Call& call) : scale_(static_cast<int>(call.options()["scale"].integer())) {}
+
+  Flow run(Call& call) override {
+    parseRows<bool>(call, [&](std::string_view text, bool& fits) {
+      fits = fitsScale(text, scale_);
+      return true;
+    });
+    return Flow::next;
+  }
+
+ private:
+  int scale_;
+};
+
 class PrintExact : public Routine {
  public:
   explicit PrintExact(Call& call)
@@ -71,6 +88,7 @@ void printRows(Call& call) {
 }
 
 const RoutineKind<ParseExact> parseExact("number.parse_exact");
+const RoutineKind<FitsScale> fitsScaleKind("number.fits_scale");
 const RoutineKind<PrintExact> printExact("number.print_exact");
 
 const VectorFunction parseFloats("number.parse_float", [](Call& call) {

@@ -146,6 +146,24 @@ inline bool parseDecimal(std::string_view text, int scale, int128& result) {
   return parsing::parseShortDecimal(text, scale, result) || parsing::parseAnyDecimal(text, scale, result);
 }
 
+/** Whether a number has no digit but zeros beyond `scale` places, so that `parseDecimal` would not round it. */
+inline bool fitsScale(std::string_view text, int scale) {
+  text = trimSpace(text);
+  parsing::takeMinus(text);
+  const std::string_view whole = parsing::takeDigits(text);
+  if (text.starts_with('.')) text.remove_prefix(1);
+  const std::string_view fraction = parsing::takeDigits(text);
+  int64_t exponent = 0;
+  parsing::takeExponent(text, exponent);
+  int64_t kept = std::ssize(whole) - std::count(whole.begin(), whole.end(), '_') + exponent + scale;
+  for (const std::string_view digits : {whole, fraction}) {
+    for (const char digit : digits) {
+      if (digit != '_' && kept-- <= 0 && digit != '0') return false;
+    }
+  }
+  return true;
+}
+
 /** Rounds a fraction, and also reads `0x` and `0b` numbers. */
 inline bool parseInteger(std::string_view text, int128& result) {
   return parseDecimal(text, 0, result) || parsing::parseWithRadixPrefix(text, result);

@@ -4,7 +4,7 @@ import type { Span } from '../../errors.ts';
 import type { TableSource } from '../../sources/table-source.ts';
 import type * as ast from '../../sql/ast.ts';
 import { sameType, typeName } from '../../types/sql-type.ts';
-import { reference } from '../expression.ts';
+import { type Expression, reference } from '../expression.ts';
 import type { Branch } from '../logical.ts';
 import type { Binder } from './binder.ts';
 import type { BoundWrite } from './bound.ts';
@@ -17,7 +17,7 @@ import { evaluate, ONE_ROW } from './plans.ts';
 import { bindQuery } from './query.ts';
 import { bindPaths } from './table-functions.ts';
 import { Target } from './target.ts';
-import { cast } from './typing.ts';
+import { cast, choose } from './typing.ts';
 
 function checkWidth({ table }: Target, indexes: readonly number[], width: number, span: Span | undefined): void {
   if (width === indexes.length) return;
@@ -83,11 +83,20 @@ export function bindInsert(binder: Binder, node: ast.Insert): BoundWrite {
   return append(binder, target, rows);
 }
 
-/** Appends the rows of a source to a table, matching columns by name. */
+/**
+ * Appends the rows of a source that has the table's columns, and then a BOOLEAN for each that has a default, which is
+ * taken unless that is true.
+ */
 export function bindAppendFrom(binder: Binder, parts: readonly string[], source: TableSource): BoundWrite {
   const target = new Target(binder, parts);
   const rows = allRows(readSource(binder, source));
-  return append(binder, target, completeRows(binder, target, target.indexesOf(source.columns), rows));
+  const indexes = [...target.fields.keys()];
+  const marks = rows.sources.slice(indexes.length);
+  const values: Expression[] = indexes.map((index) => reference(rows.sources[index]));
+  for (const [at, index] of [...(target.table.rules?.defaults.keys() ?? [])].entries()) {
+    values[index] = choose(reference(marks[at]), values[index], target.defaultOf(index, undefined));
+  }
+  return append(binder, target, completeRows(binder, target, indexes, evaluate(binder, rows, values)));
 }
 
 const FORMATS = ['csv', 'parquet', 'json', 'arrow'] as const;

@@ -38,7 +38,7 @@ export async function bindStatement(statement: ast.Statement, context: BindConte
   }
 }
 
-/** Appends the rows of a source to a table, matching columns by name, with the table's defaults and constraints. */
+/** Appends the rows of a source to a table, with the table's defaults and constraints. */
 export function bindAppend(parts: readonly string[], source: TableSource, context: BindContext): BoundWrite {
   return bindAppendFrom(new Binder(context), parts, source);
 }

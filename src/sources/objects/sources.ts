@@ -2,12 +2,13 @@ import { types } from 'node:util';
 import { MorselError } from '../../errors.ts';
 import { type Handle, native } from '../../native.ts';
 import { describeValue, isRecord } from '../../types/js-value-shape.ts';
-import { type Field, sameType, typeName } from '../../types/sql-type.ts';
+import { type Field, sameFields, typeName } from '../../types/sql-type.ts';
 import { charge } from '../../vm/time-slice.ts';
 import { ArrowSource } from '../arrow/import.ts';
 import { type ArrowInput, arrowChunks, isArrow } from '../arrow/source.ts';
+import type { TableSource } from '../table-source.ts';
 import { chunkBytes } from './draft.ts';
-import { type Chunk, project } from './project.ts';
+import { type Destination, project } from './project.ts';
 import { columnLength, isColumn, type RowChunk, TableDraft } from './table-draft.ts';
 
 const addon = native<{
@@ -17,22 +18,23 @@ const addon = native<{
 
 export interface SourceOptions {
   readonly budget: Handle;
-  /** The columns of a table that exists already. */
-  readonly columns?: readonly Field[] | undefined;
+  /** A table that exists already. */
+  readonly destination?: Destination | undefined;
 }
 
 /**
  * Any data in memory, as one source or more that each hold a bounded copy, which lasts until the next is asked for.
  *
- * Without `columns`, all the sources have the same columns, whose types hold every value. So no JavaScript values are
- * given out before the last has been seen: they wait in a compact form that counts against the budget.
- * With `columns`, each chunk is given out as soon as it is full, under those names and with its own types.
+ * Without a destination, all the sources have the same columns, whose types hold every value. So no JavaScript values
+ * are given out before the last has been seen: they wait in a compact form that counts against the budget.
+ * With one, each chunk is given out as soon as it is full, as `project` makes it.
  */
-export async function* toSources(data: unknown, options: SourceOptions): AsyncGenerator<Chunk, void> {
+export async function* toSources(data: unknown, options: SourceOptions): AsyncGenerator<TableSource, void> {
+  const { destination } = options;
   const intake = new Intake(options);
   for await (const source of intake.read(data)) {
     try {
-      yield options.columns ? project(source, options.columns, !intake.isArrow) : source;
+      yield destination ? project(source, destination, !intake.isArrow) : source;
     } finally {
       source.release();
     }
@@ -59,7 +61,7 @@ type Sources = AsyncGenerator<ArrowSource, void>;
 /** Reads one input. */
 class Intake {
   private readonly options: SourceOptions;
-  private readonly draft = new TableDraft();
+  private readonly draft: TableDraft;
   private readonly waiting: { chunk: RowChunk; reservation: Handle }[] = [];
   private isStream = false;
   private hasChunks = false;
@@ -68,6 +70,7 @@ class Intake {
 
   constructor(options: SourceOptions) {
     this.options = options;
+    this.draft = new TableDraft(options.destination?.defaulted);
   }
 
   get isArrow(): boolean {
@@ -137,7 +140,7 @@ class Intake {
 
   private async *endChunk(spentMs = Number.POSITIVE_INFINITY): Sources {
     this.seal();
-    if (this.options.columns) yield* this.giveWaiting();
+    if (this.options.destination) yield* this.giveWaiting();
     await charge(spentMs);
   }
 
@@ -162,7 +165,7 @@ class Intake {
     if (this.hasChunks || !this.draft.isEmpty) throw mixedStream();
     for (const source of arrowChunks(data, { budget: this.options.budget, rowsBefore: this.rowsGiven })) {
       this.arrowColumns ??= source.columns;
-      if (!this.options.columns && !sameColumns(this.arrowColumns, source.columns)) {
+      if (!this.options.destination && !sameFields(this.arrowColumns, source.columns)) {
         source.release();
         const problem = `The batch at row ${this.rowsGiven} has the columns ${listColumns(source.columns)}`;
         const message = `${problem}, but the first had ${listColumns(this.arrowColumns)}. Give them one schema.`;
@@ -175,9 +178,6 @@ class Intake {
 }
 
 const mixedStream = () => new MorselError('INPUT', 'A stream mixes Arrow batches with other rows. Pass them apart.');
-
-const sameColumns = (a: readonly Field[], b: readonly Field[]): boolean =>
-  a.length === b.length && a.every(({ name, type }, index) => name === b[index].name && sameType(type, b[index].type));
 
 const listColumns = (columns: readonly Field[]): string =>
   `(${columns.map(({ name, type }) => `${name} ${typeName(type)}`).join(', ')})`;

@@ -1,4 +1,5 @@
 import { types } from 'node:util';
+import { foldName } from '../../catalog/names.ts';
 import { MorselError } from '../../errors.ts';
 import { arrowField } from '../../types/arrow.ts';
 import { describeValue, isFloatArray, isRecord, Shape, UnfitValue } from '../../types/js-value-shape.ts';
@@ -8,6 +9,7 @@ import type { ImportedColumn } from '../arrow/import.ts';
 import { CHUNK_BYTES } from '../arrow/source.ts';
 import { type Chunks, Draft, type Weight } from './draft.ts';
 import { encode, encodedColumn } from './encode.ts';
+import { givenMark } from './project.ts';
 
 const CHUNK_ROWS = 1 << 17;
 const CHUNK_CELLS = 1 << 22;
@@ -60,6 +62,12 @@ export class TableDraft {
   private readonly typed = new Map<string, { values: NodeJS.TypedArray; type: sql.SqlType }>();
   private rowsSealed = 0;
   private length = 0;
+  private readonly marks: ReadonlyMap<string, Draft>;
+
+  /** Each of the `defaulted` columns gets a `givenMark`. */
+  constructor(defaulted: readonly string[] = []) {
+    this.marks = new Map(defaulted.map((name) => [foldName(name), this.column(givenMark(name))]));
+  }
 
   get isFull(): boolean {
     const { length, weight } = this;
@@ -78,6 +86,7 @@ export class TableDraft {
     }
     try {
       this.root.setFields(this.length, row);
+      if (this.marks.size > 0) for (const name in row) this.mark(name, row[name]);
     } catch (error) {
       throw this.locate(error);
     }
@@ -111,6 +120,7 @@ export class TableDraft {
         for (; index < length && !this.isFull; index++, this.length++) {
           for (let column = 0; column < drafted.length; column++)
             drafted[column][0].set(this.length, drafted[column][1][index]);
+          if (this.marks.size > 0) for (const [name, values] of columns) this.mark(name, (values as unknown[])[index]);
         }
       } catch (error) {
         throw this.locate(error);
@@ -143,6 +153,10 @@ export class TableDraft {
       return { length: chunk.length, nullCount: 0, buffers: [NO_BYTES, bytes], children: [] };
     });
     return { columns, batch: batchData(chunk.length, arrays) };
+  }
+
+  private mark(column: string, value: unknown): void {
+    if (value !== undefined) this.marks.get(foldName(column))?.set(this.length, true);
   }
 
   private column(name: string): Draft {

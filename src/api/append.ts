@@ -1,0 +1,140 @@
+import { foldName } from '../catalog/names.ts';
+import type { FileRequest, Table } from '../catalog/relation.ts';
+import { MorselError } from '../errors.ts';
+import { bindAppend } from '../plan/bind/statement.ts';
+import { MemoryTable } from '../sources/memory-table.ts';
+import { type Destination, project } from '../sources/objects/project.ts';
+import type { TableSource } from '../sources/table-source.ts';
+import { type Field, sameFields, typeName } from '../types/sql-type.ts';
+import { isUntyped, typedFields } from '../types/untyped.ts';
+import type { Activity } from './activity.ts';
+import { Binding } from './binding.ts';
+import type { RegisterOptions, Source } from './database.ts';
+import type { Engine } from './engine.ts';
+import { widenFor } from './files.ts';
+import { checkOptions } from './options.ts';
+import { Parameters } from './parameters.ts';
+import { prepareWrite } from './prepare.ts';
+import { copyInto, fileRequest, gather, isFile, nameParts, perform } from './tables.ts';
+import { executeWrite } from './write.ts';
+
+/** A DOUBLE keeps any decimal of this many digits. */
+const DOUBLE_DIGITS = 15;
+
+/** `register` gives no type to what held only NULLs, and no columns to a table of no rows. */
+const lacksTypes = ({ columns }: MemoryTable): boolean =>
+  columns.length === 0 || columns.some(({ type }) => isUntyped(type));
+
+/** One call of `append`. Its rows go in as one INSERT, so that constraints see all of them together. */
+class Appending {
+  private readonly activity: Activity;
+  private readonly engine: Engine;
+  private readonly parts: readonly string[];
+
+  constructor(activity: Activity, parts: readonly string[]) {
+    this.activity = activity;
+    this.engine = activity.engine;
+    this.parts = parts;
+  }
+
+  async addData(data: Source): Promise<void> {
+    const destination = lacksTypes(this.table().source) ? undefined : this.destination();
+    const rows = await gather(this.activity, 'new rows', data, destination);
+    const add = () => (destination ? this.insertConverted(rows, destination) : this.insertAny(rows, true));
+    await this.activity.exclusively(add).finally(() => rows.drop());
+  }
+
+  async addFile(given: FileRequest): Promise<void> {
+    const request = await this.keepingTexts(given);
+    for (;;) {
+      const file = await this.activity.until(this.engine.files.open(request));
+      try {
+        return await this.activity.exclusively(() => this.insertAny(file.source, false));
+      } catch (error) {
+        if (!widenFor(error, [file])) throw error;
+      }
+    }
+  }
+
+  /** A guessed type would turn the text `1.50` into `1.5`, and round a long decimal. */
+  private async keepingTexts(request: FileRequest): Promise<FileRequest> {
+    const needsText = ({ type }: Field) =>
+      type.id === 'VARCHAR' || (type.id === 'DECIMAL' && type.precision > DOUBLE_DIGITS);
+    const wanted = new Set(
+      this.table()
+        .source.columns.filter(needsText)
+        .map(({ name }) => foldName(name)),
+    );
+    const { columns, source } = await this.activity.until(this.engine.files.open(request));
+    const texts = columns.filter(({ name }, at) => wanted.has(foldName(name)) && source.layout.readings[at].isGuessed);
+    if (texts.length === 0) return request;
+    const { dtypes: _dtypes, column_types: _columnTypes, ...others } = request.options;
+    const declared = columns.filter((_, at) => !source.layout.readings[at].isGuessed);
+    const types = Object.fromEntries([
+      ...declared.map(({ name, type }) => [name, typeName(type)]),
+      ...texts.map(({ name }) => [name, 'VARCHAR']),
+    ]);
+    return this.engine.files.trust({ ...request, options: { ...others, types } });
+  }
+
+  private table(): Table & { readonly source: MemoryTable } {
+    const { relation } = this.engine.catalog.require(this.parts);
+    if (relation.kind === 'table' && relation.source instanceof MemoryTable) {
+      return { ...relation, source: relation.source };
+    }
+    const problem = `"${relation.name}" is a view, a file or borrowed data, which cannot change`;
+    throw new MorselError('BIND', `${problem}. Copy it into a table with CREATE TABLE AS first.`);
+  }
+
+  private destination(): Destination {
+    const { source, rules } = this.table();
+    const defaulted = Array.from(rules?.defaults.keys() ?? [], (index) => source.columns[index].name);
+    return { columns: source.columns, defaulted, settings: this.engine.settings.values };
+  }
+
+  private async insert(rows: TableSource): Promise<void> {
+    const { activity } = this;
+    const binding = new Binding(activity, new Parameters([]), new Set());
+    const prepared = prepareWrite(bindAppend(this.parts, rows, binding), binding.plan);
+    await executeWrite(activity, activity.startOnlyRun(prepared.program, []), prepared);
+  }
+
+  private insertConverted(rows: TableSource, { columns, defaulted }: Destination): Promise<void> {
+    const now = this.destination();
+    if (sameFields(now.columns, columns) && now.defaulted.join() === defaulted.join()) return this.insert(rows);
+    const message = `"${this.table().name}" was replaced while its new rows were being read. Append them again.`;
+    throw new MorselError('BIND', message);
+  }
+
+  /** Where the rows bring types that the table lacked, a copy with those types takes its place. */
+  private async insertAny(source: TableSource, areInstants: boolean): Promise<void> {
+    const { activity, engine } = this;
+    const table = this.table();
+    const destination = this.destination();
+    const columns = destination.columns.length > 0 ? typedFields(destination.columns, source.columns) : source.columns;
+    const rows = project(source, { ...destination, columns }, areInstants);
+    if (sameFields(columns, destination.columns)) return this.insert(rows);
+
+    const [copy, converted] = [columns, rows.columns].map(
+      (fields) => new MemoryTable(fields, engine.budget, { name: table.name }),
+    );
+    try {
+      await copyInto(activity, converted, rows);
+      await copyInto(activity, copy, project(table.source, { ...destination, columns, defaulted: [] }));
+    } catch (error) {
+      for (const unused of [copy, converted]) unused.drop();
+      throw error;
+    }
+    engine.catalog.define(engine.catalog.require(this.parts).schema, { ...table, source: copy });
+    await this.insert(converted).finally(() => converted.drop());
+  }
+}
+
+export function append(engine: Engine, qualified: string, data: Source, options: RegisterOptions): Promise<void> {
+  return perform(engine, async (activity) => {
+    const appending = new Appending(activity, nameParts(qualified));
+    if (isFile(data)) return appending.addFile(fileRequest(engine, data, options));
+    checkOptions('append()', options, {});
+    await appending.addData(data);
+  });
+}

@@ -1,0 +1,82 @@
+import type { Builder } from '../bytecode/builder.ts';
+import type { Register } from '../bytecode/graph.ts';
+import { MorselError } from '../errors.ts';
+import type { FunctionSettings } from '../functions/binding.ts';
+import { lowerCast } from './cast.ts';
+import { canCast, matchFields } from './coercion.ts';
+import { isExact, scaleOf } from './exact.ts';
+import * as sql from './sql-type.ts';
+import type { Value } from './value.ts';
+
+/** Casts values to the type of a column, and fails where that would round or drop any part of one. */
+export class LosslessCast {
+  private readonly column: sql.Field;
+  private readonly settings: FunctionSettings;
+  private readonly inUtc: FunctionSettings;
+  private readonly areTimestampsUtc: boolean;
+
+  constructor(column: sql.Field, settings: FunctionSettings, areTimestampsUtc: boolean) {
+    this.column = column;
+    this.settings = settings;
+    this.inUtc = { ...settings, timeZone: 'UTC' };
+    this.areTimestampsUtc = areTimestampsUtc;
+  }
+
+  readonly lower = (b: Builder, value: Value, to: sql.SqlType = this.column.type): Value => {
+    const from = value.type;
+    const settings = from.id === 'TIMESTAMP' && this.areTimestampsUtc ? this.inUtc : this.settings;
+    this.checkTypes(from, to);
+    if (from.id === 'NULL' || to.id === 'VARCHAR' || sql.isNested(to) || sql.sameType(from, to)) {
+      return lowerCast(b, value, to, { orNull: false, settings, castPart: this.lower });
+    }
+    // A float stands for its shortest decimal, which multiplying by a power of ten would miss.
+    const source = sql.isFloating(from) && to.id === 'DECIMAL' ? this.attempt(b, value, sql.VARCHAR) : value;
+    const result = this.attempt(b, source, to, settings);
+    const describe = (problem: string) => `${this.subject}, and a ${sql.typeName(from)} value for it ${problem}.`;
+    const unfit = from.id === 'VARCHAR' ? 'cannot be read as that' : 'is out of range';
+    b.fail(b.and(value.valid, b.not(result.valid)), 'CONVERSION', describe(unfit));
+    b.under(result.valid, () => {
+      const message = `${describe('would be rounded or cut')} Round it first, or make the table with a wider type.`;
+      b.fail(b.not(this.isKept(b, source, result)), 'CONVERSION', message);
+    });
+    return result;
+  };
+
+  private get subject(): string {
+    return `Column "${this.column.name}" is ${sql.typeName(this.column.type)}`;
+  }
+
+  private checkTypes(from: sql.SqlType, to: sql.SqlType): void {
+    const refuse = (problem: string) => {
+      throw new MorselError('CONVERSION', `${this.subject}, and ${problem}`, { detail: { column: this.column.name } });
+    };
+    if (!canCast(from, to, 'explicit')) refuse(`cannot take ${sql.typeName(from)} values. Convert them.`);
+    if (from.id !== 'STRUCT' || to.id !== 'STRUCT') return;
+    const matched = matchFields(from.fields, to.fields);
+    const extra = from.fields.find((field) => !matched?.includes(field));
+    if (extra) refuse(`has no field "${extra.name}". Leave it out.`);
+  }
+
+  private attempt(b: Builder, value: Value, to: sql.SqlType, settings = this.settings): Value {
+    return lowerCast(b, value, to, { orNull: true, settings });
+  }
+
+  private isKept(b: Builder, value: Value, result: Value): Register {
+    const [from, to] = [value.type, result.type];
+    // Whoever declares a float asks for the nearest one, but an integer is a count or a key.
+    if (sql.isFloating(to) && !sql.isIntegral(from)) return b.true;
+    if (from.id === 'VARCHAR') return this.isWhollyRead(b, value, result);
+    if (to.id === 'TIMESTAMPTZ' || (from.id === 'TIMESTAMPTZ' && to.id === 'TIMESTAMP')) return b.true;
+    const back = this.attempt(b, result, from);
+    return b.and(back.valid, b.equal(back.data, value.data));
+  }
+
+  private isWhollyRead(b: Builder, text: Value, result: Value): Register {
+    const to = result.type;
+    if (isExact(to)) return b.call('number.fits_scale', [text.data], 'bool', { scale: scaleOf(to), target: to.id });
+    if (to.id !== 'DATE' && to.id !== 'TIME' && to.id !== 'TIMESTAMP') return b.true;
+    // As an instant, the text keeps the date, time of day and offset that the narrower type would pass over.
+    const [whole, kept] = [text, result].map((value) => this.attempt(b, value, sql.TIMESTAMPTZ, this.inUtc));
+    return b.or(b.not(whole.valid), b.and(kept.valid, b.equal(whole.data, kept.data)));
+  }
+}
