@@ -40,7 +40,9 @@ function exampleLine([sql, result, difference]: Example): string {
 
 function describe<Body>(entry: Entry<Body>): string {
   const { doc, aliases = [], examples } = entry.definition;
-  const signatures = new Set(overloadsOf(entry).map((overload) => `- ${code(entry.name + describeOverload(overload))}`));
+  const signatures = new Set(
+    overloadsOf(entry).map((overload) => `- ${code(entry.name + describeOverload(overload))}`),
+  );
   return [
     `### ${code(entry.name)}`,
     [...signatures].join('\n'),

@@ -45,11 +45,11 @@ function roundFloat(b: Builder, x: Register, places: Register, rounding: Roundin
       ? b.call('math.pow', [b.constant('f64', 10), b.unary('absolute', b.convert(places, 'f64'))], 'f64')
       : b.constant('f64', Number(`1e${Math.abs(Number(places.constant))}`));
   const round = (value: Register) => b.unary(FLOAT_OPCODES[rounding], value);
-  const isFinite = (value: Register) => b.less(b.unary('absolute', value), Infinity);
+  const isFiniteValue = (value: Register) => b.less(b.unary('absolute', value), Infinity);
   const fine = b.divide(round(b.multiply(wide, unit)), unit);
-  const coarse = b.select(isFinite(unit), b.multiply(round(b.divide(wide, unit)), unit), 0);
+  const coarse = b.select(isFiniteValue(unit), b.multiply(round(b.divide(wide, unit)), unit), 0);
   const isCoarse = b.less(places, 0);
-  const keepsValue = b.not(isFinite(b.select(isCoarse, wide, fine)));
+  const keepsValue = b.not(isFiniteValue(b.select(isCoarse, wide, fine)));
   return b.convert(b.select(keepsValue, wide, b.select(isCoarse, coarse, fine)), x.type);
 }
 

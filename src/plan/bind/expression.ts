@@ -46,10 +46,10 @@ export function bindLiteral(clause: Clause, node: ast.Expression): Expression | 
     negated = !negated;
   }
   if (operand.kind !== 'literal' || (operand !== node && operand.type === 'string')) return undefined;
-  return bindLiteral(clause, operand, negated);
+  return bindSigned(clause, operand, negated);
 }
 
-function bindLiteral(clause: Clause, node: Extract<ast.Expression, { kind: 'literal' }>, negated = false): Expression {
+function bindSigned(clause: Clause, node: Extract<ast.Expression, { kind: 'literal' }>, negated = false): Expression {
   const index = clause.environment.origin ? undefined : node.index;
   return located(spanOf(clause, node), () => binderOf(clause).literal(node, index, negated));
 }
@@ -58,7 +58,7 @@ function bindNode(clause: Clause, node: ast.Expression): Expression {
   const binder = binderOf(clause);
   switch (node.kind) {
     case 'literal':
-      return bindLiteral(clause, node);
+      return bindSigned(clause, node);
     case 'constant':
       return constant(node.value === null ? NULL : BOOLEAN, node.value);
     case 'parameter':
