@@ -65,6 +65,15 @@ dependency(highway hwy/highway.h libhwy.a hwy)
 dependency(utf8proc utf8proc.h libutf8proc.a utf8proc)
 dependency(zlib zlib.h libz.a z)
 dependency(zstd zstd.h libzstd.a zstd)
+dependency(snappy snappy.h libsnappy-shared.a libsnappy.a snappy)
+dependency(lz4 lz4frame.h liblz4.a lz4)
+dependency(deflate libdeflate.h libdeflate.a deflate)
+dependency(brotlidec brotli/decode.h libbrotlidec.a brotlidec)
+dependency(brotlienc brotli/encode.h libbrotlienc.a brotlienc)
+dependency(brotlicommon brotli/types.h libbrotlicommon.a brotlicommon)
+add_library(deps::codecs INTERFACE IMPORTED)
+target_link_libraries(deps::codecs INTERFACE
+  deps::snappy deps::zstd deps::lz4 deps::deflate deps::brotlidec deps::brotlienc deps::brotlicommon)
 # Debian's static archives of RE2 and libnuma cannot be linked into a shared object.
 dependency(re2 re2/re2.h re2)
 ship(highway)
@@ -98,7 +107,7 @@ set_target_properties(morselvm PROPERTIES PREFIX "" SUFFIX .node)
 target_include_directories(morselvm SYSTEM PRIVATE ${CMAKE_JS_INC})
 target_compile_definitions(morselvm PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS)
 target_link_libraries(morselvm PRIVATE
-  deps::llvm deps::fast_float deps::highway deps::numa deps::rapidjson deps::re2 deps::utf8proc deps::xxhash
+  deps::llvm deps::codecs deps::fast_float deps::highway deps::numa deps::rapidjson deps::re2 deps::utf8proc deps::xxhash
   deps::zlib Threads::Threads)
 if(APPLE)
   target_link_options(morselvm PRIVATE -undefined dynamic_lookup LINKER:-dead_strip)
