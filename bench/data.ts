@@ -9,11 +9,14 @@ export function cachedData(name: string, make: (path: string) => void): string {
   const path = benchPath('data', name);
   if (existsSync(path)) return path;
   console.error(`Making ${name}`);
-  const partial = `${path}.partial`;
+  const partial = `${path}.${process.pid}.partial`;
   mkdirSync(benchPath('data'), { recursive: true });
-  rmSync(partial, { recursive: true, force: true });
-  make(partial);
-  renameSync(partial, path);
+  try {
+    make(partial);
+    renameSync(partial, path);
+  } finally {
+    rmSync(partial, { recursive: true, force: true });
+  }
   return path;
 }
 

@@ -1,57 +1,88 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { cpus, totalmem } from 'node:os';
-import { dirname } from 'node:path';
 import { parseArgs } from 'node:util';
 import { benchPath } from './data.ts';
 import { measure } from './measure.ts';
-import { ratiosOf, report } from './report.ts';
+import { printed } from './print.ts';
+import { hasFault, save } from './results.ts';
 import type { BenchOptions, Suite } from './suite.ts';
+import { events } from './suites/events.ts';
+import { h2o } from './suites/h2o.ts';
 import { tpcds, tpch } from './suites/tpc.ts';
 import { billionRows, weather } from './suites/weather.ts';
 
-const SUITES: Record<string, Suite> = { '1brc': weather, '1brc-full': billionRows, tpch, tpcds };
+const SUITES: Record<string, Suite> = {
+  '1brc': weather,
+  '1brc-full': billionRows,
+  tpch,
+  tpcds,
+  h2o,
+  events,
+};
 
 const USAGE = `Usage: npm run bench -- SUITE [OPTIONS]
 
 Suites: ${Object.keys(SUITES).join(', ')}
 
-  --threads N     for every engine (2)
-  --runs N        timed runs after the first (5)
-  --rows N        rows of weather data (100 million, or 1 billion for 1brc-full)
-  --scale N       scale factor of tpch and tpcds (1)
-  --queries DIR   schema.sql and q*.sql for tpch and tpcds (../shared/corpus/queries/SUITE)
-  --only PATTERN  the workloads or queries to run
-  --json FILE     where the results go (bench/results/SUITE.json)`;
+  --threads N          for every engine (2)
+  --runs N             timed runs after the first (5)
+  --rows N             rows of generated data, such as 1e6 (each suite has its own default)
+  --scale N            scale factor of TPC-H and TPC-DS (1)
+  --only PATTERN       the workloads or queries to run
+  --memory-limit SIZE  for every engine, such as 500MB
+  --apart              run the engines one after the other, and not in turns
+  --queries DIR        holds the folders tpch, tpcds and h2o (../shared/corpus/queries)
+  --results DIR        gets one JSON file for each workload (bench/results)`;
+
+function refuse(problem: string): never {
+  console.error(`${problem}\n\n${USAGE}`);
+  process.exit(2);
+}
 
 const text = { type: 'string' } as const;
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { threads: text, runs: text, rows: text, scale: text, queries: text, only: text, json: text },
+  options: {
+    threads: text,
+    runs: text,
+    rows: text,
+    scale: text,
+    only: text,
+    'memory-limit': text,
+    apart: { type: 'boolean' },
+    queries: text,
+    results: text,
+  },
 });
-const [name] = positionals;
-if (positionals.length !== 1 || !Object.hasOwn(SUITES, name)) {
-  console.error(USAGE);
-  process.exit(2);
+
+function numberOf(option: 'threads' | 'runs' | 'rows' | 'scale'): number | undefined {
+  if (values[option] === undefined) return undefined;
+  const value = Number(values[option]);
+  return value >= 0 ? value : refuse(`--${option} takes a number, not "${values[option]}".`);
 }
 
 const options: BenchOptions = {
-  threads: Number(values.threads ?? 2),
-  runs: Number(values.runs ?? 5),
-  rows: values.rows === undefined ? undefined : Number(values.rows),
-  scale: Number(values.scale ?? 1),
-  queries: values.queries,
+  threads: numberOf('threads') ?? 2,
+  runs: numberOf('runs') ?? 5,
+  rows: numberOf('rows'),
+  scale: numberOf('scale') ?? 1,
   only: new RegExp(values.only ?? ''),
+  memoryLimit: values['memory-limit'],
+  apart: values.apart ?? false,
+  queries: values.queries ?? benchPath('../../shared/corpus/queries'),
 };
+const folder = values.results ?? benchPath('results');
 
-const workloads = [];
-for (const workload of SUITES[name](options)) {
-  const result = await measure(workload, options);
-  console.log(report(result));
-  workloads.push({ ...result, ratios: ratiosOf(result) });
+async function runSuite(suite: Suite): Promise<void> {
+  let ranAny = false;
+  for (const workload of suite(options)) {
+    const result = await measure(workload, options);
+    console.log(printed(result));
+    save(result, folder);
+    if (hasFault(result)) process.exitCode = 1;
+    ranAny = true;
+  }
+  if (!ranAny) refuse(`No workload or query matches "${values.only}".`);
 }
 
-const path = values.json ?? benchPath('results', `${name}.json`);
-const machine = { cpu: cpus()[0].model, cores: cpus().length, memoryBytes: totalmem(), node: process.version };
-mkdirSync(dirname(path), { recursive: true });
-writeFileSync(path, `${JSON.stringify({ suite: name, threads: options.threads, machine, workloads }, null, 2)}\n`);
-if (workloads.some(({ queries }) => queries.some(({ fault }) => fault))) process.exitCode = 1;
+const [name] = positionals;
+if (positionals.length !== 1 || !Object.hasOwn(SUITES, name)) refuse('Name one suite.');
+await runSuite(SUITES[name]);

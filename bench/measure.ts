@@ -1,90 +1,116 @@
 import { setTimeout } from 'node:timers/promises';
-import { difference, withoutLimit } from './answers.ts';
+import { difference, type TextRow, withoutLimit } from './answers.ts';
+import { checksum } from './checksum.ts';
 import { Process, type Timing } from './process.ts';
-import type { BenchOptions, Sql, Workload } from './suite.ts';
+import type { Measurement, Outcome, WorkloadResult } from './results.ts';
+import type { BenchOptions, Contender, Query, Sql, Workload } from './suite.ts';
 
 /** Lets work that an engine does after its answer, such as compiling or freeing, end before the next one's turn. */
 const PAUSE_MS = 15;
-
-export interface Measurement {
-  readonly contender: string;
-  readonly firstMs: number;
-  readonly hotMs: number;
-  readonly peakBytes: number;
-}
-
-export interface QueryResult {
-  readonly name: string;
-  readonly measurements: readonly Measurement[];
-  /** Set where a query failed, or where the answers differ. */
-  readonly fault?: string | undefined;
-}
-
-export interface WorkloadResult {
-  readonly name: string;
-  readonly contenders: readonly string[];
-  readonly setup: readonly (Timing & { contender: string })[];
-  readonly queries: readonly QueryResult[];
-}
 
 export function median(values: readonly number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-async function checkAnswers([ours, ...others]: readonly Process[], sql: Sql): Promise<string | undefined> {
-  const actual = await ours.answer(sql);
-  for (const other of others) {
-    const strictly = difference(actual, await other.answer(sql), 'in order');
-    const fault =
-      strictly && difference(await ours.answer(sql, withoutLimit), await other.answer(sql, withoutLimit), 'any order');
-    if (fault) return `differs from ${other.contender.label}: ${fault}`;
-  }
-  return undefined;
+function summary([first, ...later]: readonly Timing[]): Measurement {
+  return {
+    firstMs: first.ms,
+    hotMs: median((later.length > 0 ? later : [first]).map(({ ms }) => ms)),
+    peakBytes: Math.max(first.peakBytes, ...later.map(({ peakBytes }) => peakBytes)),
+    heldBytes: first.heldBytes,
+  };
 }
 
-async function measureQuery(processes: readonly Process[], name: string, sql: Sql, runs: number): Promise<QueryResult> {
-  const timings = processes.map((): Timing[] => []);
-  try {
-    for (let run = 0; run <= runs; run++) {
-      for (const [index, each] of processes.entries()) {
-        timings[index].push(await each.time(sql));
-        await setTimeout(PAUSE_MS);
-      }
-    }
-    const measurements = timings.map(([first, ...hot], index) => ({
-      contender: processes[index].contender.label,
-      firstMs: first.ms,
-      hotMs: median((hot.length > 0 ? hot : [first]).map(({ ms }) => ms)),
-      peakBytes: Math.max(first.peakBytes, ...hot.map(({ peakBytes }) => peakBytes)),
-    }));
-    return { name, measurements, fault: await checkAnswers(processes, sql) };
-  } catch (error) {
-    return { name, measurements: [], fault: (error as Error).message };
-  }
+async function setUp(engine: Process, statements: readonly Sql[]): Promise<Measurement> {
+  // An engine with nothing to load is still waited for, so that none starts while another is timed.
+  const steps: Timing[] = [];
+  for (const sql of statements.length > 0 ? statements : ['SELECT 1']) steps.push(await engine.time(sql));
+  const ms = steps.reduce((sum, step) => sum + step.ms, 0);
+  const peakBytes = Math.max(...steps.map((step) => step.peakBytes));
+  return summary([{ ms, peakBytes, heldBytes: steps[steps.length - 1].heldBytes }]);
 }
 
-/** Runs each query on each contender in turn, again and again, and then compares their answers. */
-export async function measure(workload: Workload, options: BenchOptions): Promise<WorkloadResult> {
-  const processes = workload.contenders.map((contender) => new Process(contender));
-  try {
-    const setup: WorkloadResult['setup'][number][] = [];
-    for (const each of processes) {
-      const steps: Timing[] = [];
-      for (const sql of workload.setup) steps.push(await each.time(sql));
-      const ms = steps.reduce((sum, step) => sum + step.ms, 0);
-      if (steps.length > 0)
-        setup.push({
-          contender: each.contender.label,
-          ms,
-          peakBytes: Math.max(...steps.map((step) => step.peakBytes)),
+async function answerOf(engine: Process, { sql, checksumOf }: Query): Promise<TextRow[]> {
+  return engine.answer(checksumOf === undefined ? sql : checksum(checksumOf, await engine.types(checksumOf)));
+}
+
+/** One query's runs and answers, on engines that may come in several groups. */
+class Trial {
+  readonly query: Query;
+  readonly outcomes: Outcome[] = [];
+  private readonly ours: Contender;
+  private ourAnswer: TextRow[] | undefined;
+
+  constructor(query: Query, ours: Contender) {
+    this.query = query;
+    this.ours = ours;
+  }
+
+  /** Runs the query on each engine in turn, again and again, and then checks their answers. */
+  async run(engines: readonly Process[], runs: number): Promise<void> {
+    const { sql, reset } = this.query;
+    const entries = engines.map((engine) => ({ engine, timings: [] as Timing[], outcome: {} as Outcome }));
+    const onEach = async (step: (entry: (typeof entries)[number]) => Promise<void>) => {
+      for (const entry of entries.filter(({ outcome }) => !outcome.error)) {
+        await step(entry).catch(({ message }: Error) => {
+          entry.outcome = { error: message.split('\n')[0] };
         });
+      }
+    };
+    for (let run = 0; run <= runs; run++) {
+      await onEach(async ({ engine, timings }) => {
+        if (reset) await engine.time(reset);
+        timings.push(await engine.time(sql));
+        await setTimeout(PAUSE_MS);
+      });
     }
-    const queries: QueryResult[] = [];
-    for (const { name, sql } of workload.queries)
-      queries.push(await measureQuery(processes, name, sql, workload.runs ?? options.runs));
-    return { name: workload.name, contenders: workload.contenders.map(({ label }) => label), setup, queries };
-  } finally {
-    await Promise.all(processes.map((each) => each.close()));
+    await onEach(async (entry) => {
+      entry.outcome = { measurement: summary(entry.timings), differs: await this.check(entry.engine, engines[0]) };
+    });
+    if (reset) await onEach(async ({ engine }) => void (await engine.time(reset)));
+    this.outcomes.push(...entries.map(({ outcome }) => outcome));
   }
+
+  private async check(engine: Process, first: Process): Promise<string | undefined> {
+    const { sql, ties } = this.query;
+    const answer = await answerOf(engine, this.query);
+    if (engine.contender === this.ours) this.ourAnswer = answer;
+    if (!this.ourAnswer) return undefined;
+    const strictly = difference(this.ourAnswer, answer, 'in order');
+    if (!strictly || !ties) return strictly;
+    const loosely = difference(this.ourAnswer, answer, 'any order');
+    if (!loosely || first.contender !== this.ours) return loosely;
+    return difference(await first.answer(sql, withoutLimit), await engine.answer(sql, withoutLimit), 'any order');
+  }
+}
+
+export async function measure(workload: Workload, options: BenchOptions): Promise<WorkloadResult> {
+  const { contenders, partial = false, runs = options.runs } = workload;
+  const { threads, memoryLimit } = options;
+  const apart = options.apart || workload.apart === true;
+  const trials = workload.queries.map((query) => new Trial(query, contenders[0]));
+  const setup: Measurement[] = [];
+  for (const group of apart ? contenders.map((contender) => [contender]) : [contenders]) {
+    const engines = group.map((contender) => new Process(contender, memoryLimit));
+    try {
+      for (const engine of engines) {
+        const failed = (cause: Error) => Promise.reject(new Error(`${engine.contender.label}: ${cause.message}`));
+        setup.push(await setUp(engine, workload.setup).catch(failed));
+      }
+      for (const trial of trials) await trial.run(engines, runs);
+    } finally {
+      await Promise.all(engines.map((engine) => engine.close()));
+    }
+  }
+  return {
+    name: memoryLimit ? `${workload.name}, within ${memoryLimit}` : workload.name,
+    contenders: contenders.map(({ label }) => label),
+    threads,
+    runs,
+    apart,
+    partial,
+    setup,
+    queries: trials.map(({ query, outcomes }) => ({ name: query.name, outcomes })),
+  };
 }

@@ -1,5 +1,4 @@
 import { type ChildProcessByStdio, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import type { TextRow } from './answers.ts';
@@ -9,6 +8,8 @@ import { type Contender, type Sql, sqlFor } from './suite.ts';
 export interface Timing {
   readonly ms: number;
   readonly peakBytes: number;
+  /** The process's resident memory once the statement has ended. */
+  readonly heldBytes?: number | undefined;
 }
 
 /** A contender's process. Each has its own, so that its memory is its own and its first run is really its first. */
@@ -16,16 +17,17 @@ export class Process {
   readonly contender: Contender;
   private readonly child: ChildProcessByStdio<Writable, Readable, null>;
   private readonly replies: AsyncIterator<string>;
-  private readonly exited: Promise<unknown>;
+  private readonly closed: Promise<unknown>;
 
-  constructor(contender: Contender) {
+  constructor(contender: Contender, memoryLimit: string | undefined) {
     this.contender = contender;
-    const [program, ...args] =
-      'command' in contender
-        ? contender.command
-        : [process.execPath, benchPath('engines', 'host.mjs'), JSON.stringify(contender)];
-    this.child = spawn(program, args, { stdio: ['pipe', 'pipe', 'inherit'] });
-    this.exited = once(this.child, 'exit');
+    const [program, ...args] = contender.command ?? [process.execPath, benchPath('engines', 'host.mjs')];
+    this.child = spawn(program, [...args, JSON.stringify({ ...contender, memoryLimit })], {
+      stdio: ['pipe', 'pipe', 'inherit'],
+    });
+    // An engine that has died, for lack of memory say, shows as the end of its replies.
+    this.child.stdin.on('error', () => {});
+    this.closed = new Promise((resolve) => this.child.on('close', resolve));
     this.replies = createInterface({ input: this.child.stdout })[Symbol.asyncIterator]();
   }
 
@@ -34,20 +36,23 @@ export class Process {
   }
 
   async answer(sql: Sql, rewrite = (text: string) => text): Promise<TextRow[]> {
-    return (await this.ask<{ rows: TextRow[] }>('answer', sql, rewrite)).rows;
+    return (await this.ask<{ rows: TextRow[] }>('answer', rewrite(sqlFor(sql, this.contender.engine)))).rows;
+  }
+
+  async types(sql: Sql): Promise<string[]> {
+    return (await this.ask<{ types: string[] }>('types', sql)).types;
   }
 
   async close(): Promise<void> {
     this.child.stdin.end();
-    await this.exited;
+    await this.closed;
   }
 
-  private async ask<Reply>(kind: string, sql: Sql, rewrite = (text: string) => text): Promise<Reply> {
-    const text = rewrite(sqlFor(sql, 'engine' in this.contender ? this.contender.engine : 'morselvm'));
-    this.child.stdin.write(`${JSON.stringify({ kind, sql: text })}\n`);
+  private async ask<Reply>(kind: string, sql: Sql): Promise<Reply> {
+    this.child.stdin.write(`${JSON.stringify({ kind, sql: sqlFor(sql, this.contender.engine) })}\n`);
     const line = await this.replies.next();
     const reply = line.done ? { error: 'the process ended' } : JSON.parse(line.value);
-    if (reply.error) throw new Error(`${this.contender.label}: ${reply.error}`);
+    if (reply.error) throw new Error(reply.error);
     return reply;
   }
 }

@@ -4,24 +4,47 @@ export interface BenchOptions {
   readonly runs: number;
   readonly rows: number | undefined;
   readonly scale: number;
-  /** A folder with `schema.sql` and one `q*.sql` for each query. */
-  readonly queries: string | undefined;
+  /** The folder that holds the queries of `tpch`, `tpcds` and `h2o`, each in a folder of that name. */
+  readonly queries: string;
   /** Only the workloads and queries whose names match. */
   readonly only: RegExp;
+  readonly memoryLimit: string | undefined;
+  /** Whether each engine runs all its queries and exits before the next one starts. */
+  readonly apart: boolean;
 }
 
 export type EngineName = 'morselvm' | 'duckdb';
 
 /** One text for all engines, or one for each where a peer needs its own to do its best. */
-export type Sql = string | Readonly<Record<EngineName, string>>;
+export type Sql = string | Readonly<Partial<Record<EngineName, string>>>;
 
-export const sqlFor = (sql: Sql, engine: EngineName): string => (typeof sql === 'string' ? sql : sql[engine]);
+export function sqlFor(sql: Sql, engine: EngineName): string {
+  const text = typeof sql === 'string' ? sql : sql[engine];
+  if (text === undefined) throw new Error('the query is not written for this engine');
+  return text;
+}
 
 /** One engine, set up one way, in a process of its own. */
-export type Contender =
-  | { readonly label: string; readonly engine: EngineName; readonly threads: number; readonly tier?: string }
-  /** A hand-written program, which speaks the protocol of `Process` in lines of JSON. */
-  | { readonly label: string; readonly command: readonly string[] };
+export interface Contender {
+  readonly label: string;
+  readonly engine: EngineName;
+  readonly threads: number;
+  readonly tier?: string;
+  /** A program that speaks the protocol of engines/protocol.mjs, in place of the engine's usual host. */
+  readonly command?: readonly string[];
+}
+
+export interface Query {
+  readonly name: string;
+  /** What is timed. Its rows are the answer, and are compared in order, unless there is a `checksumOf`. */
+  readonly sql: Sql;
+  /** Run before each timed run and after the last, and not timed. */
+  readonly reset?: Sql;
+  /** A query whose rows are too many to fetch, and are compared by checksum after the last run. */
+  readonly checksumOf?: string;
+  /** Whether ORDER BY leaves ties, so that rows may rightly differ in order, and at a LIMIT. */
+  readonly ties?: boolean;
+}
 
 /** Queries over one set of data. The first contender is ours, and every other is compared with it. */
 export interface Workload {
@@ -29,8 +52,12 @@ export interface Workload {
   readonly contenders: readonly Contender[];
   /** Not timed with the queries. */
   readonly setup: readonly Sql[];
-  readonly queries: readonly { readonly name: string; readonly sql: Sql }[];
+  readonly queries: readonly Query[];
   readonly runs?: number;
+  /** Set where the engines' data does not fit in memory together. */
+  readonly apart?: boolean;
+  /** Set where `--only` left some queries out. */
+  readonly partial?: boolean;
 }
 
 /** Makes each workload's data as it is reached. */
@@ -39,3 +66,28 @@ export type Suite = (options: BenchOptions) => Generator<Workload>;
 export const ours = (threads: number): Contender => ({ label: 'morselvm', engine: 'morselvm', threads });
 export const duckdb = (threads: number): Contender => ({ label: 'DuckDB', engine: 'duckdb', threads });
 export const quoted = (text: string): string => `'${text.replaceAll("'", "''")}'`;
+export const rowCount = (rows: number): string => `${rows.toLocaleString('en')} rows`;
+
+/** A query with a large result, which goes into a table so that no time is spent on making JavaScript values. */
+export const intoTable = (name: string, select: string, order: 'in order' | 'any order' = 'any order'): Query => ({
+  name,
+  sql: `CREATE TABLE answer AS ${select}`,
+  reset: 'DROP TABLE IF EXISTS answer',
+  checksumOf: `SELECT ${order === 'in order' ? 'row_number() OVER () AS position, ' : ''}* FROM answer`,
+});
+
+export const named = (queries: Readonly<Record<string, Sql>>): Query[] =>
+  Object.entries(queries).map(([name, sql]) => ({ name, sql }));
+
+/** A workload with those of its queries that `--only` selects. `prepare` makes its data, if there are any. */
+export function* selected(
+  { only, threads }: BenchOptions,
+  name: string,
+  all: readonly Query[],
+  prepare: () => Pick<Workload, 'setup'> & Partial<Workload>,
+): Generator<Workload> {
+  const queries = all.filter((query) => only.test(query.name) || only.test(`${name}: ${query.name}`));
+  if (queries.length === 0) return;
+  const partial = queries.length < all.length;
+  yield { name, queries, partial, contenders: [ours(threads), duckdb(threads)], ...prepare() };
+}

@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { benchPath, cachedData } from '../data.ts';
-import { duckdb, ours, quoted, type Suite } from '../suite.ts';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { cachedData } from '../data.ts';
+import { type Suite, selected } from '../suite.ts';
+import { copyInto, queryFiles, tablesOf } from '../tables.ts';
 
 function generate([program, ...args]: readonly string[], scale: number, folder: string): void {
   const { error, status } = spawnSync(
@@ -15,24 +16,15 @@ function generate([program, ...args]: readonly string[], scale: number, folder: 
 }
 
 function tpcSuite(name: string, title: string, generator: readonly string[]): Suite {
-  return function* ({ scale, threads, only, queries: folder = benchPath('../../shared/corpus/queries', name) }) {
+  return (options) => {
+    const { scale } = options;
+    const folder = join(options.queries, name);
     const schema = readFileSync(join(folder, 'schema.sql'), 'utf8');
-    const data = cachedData(`${name}-sf${scale}`, (path) => generate(generator, scale, path));
-    const tables = [...schema.matchAll(/create table (\w+)/gi)].map(([, table]) => table);
-    const files = readdirSync(folder).filter((file) => /^q.*\.sql$/.test(file) && only.test(file));
-    yield {
-      name: `${title} at scale factor ${scale}, in memory`,
-      contenders: [ours(threads), duckdb(threads)],
-      setup: [
-        schema,
-        ...tables.map(
-          (table) => `COPY ${table} FROM ${quoted(join(data, `${table}.csv`))} (HEADER true, DELIMITER ',')`,
-        ),
-      ],
-      queries: files
-        .sort()
-        .map((file) => ({ name: basename(file, '.sql'), sql: readFileSync(join(folder, file), 'utf8') })),
-    };
+    const queries = queryFiles(folder, 'q').map((query) => ({ ...query, ties: true }));
+    return selected(options, `${title} at scale factor ${scale}, in memory`, queries, () => {
+      const data = cachedData(`${name}-sf${scale}`, (path) => generate(generator, scale, path));
+      return { setup: [schema, ...tablesOf(schema).map((table) => copyInto(table, join(data, `${table}.csv`)))] };
+    });
   };
 }
 

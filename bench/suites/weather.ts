@@ -6,6 +6,7 @@ import {
   duckdb,
   ours,
   quoted,
+  rowCount,
   type Sql,
   type Suite,
   type Workload,
@@ -59,16 +60,16 @@ function handWritten(rows: number, threads: number): Contender {
   const program = cachedData('weather-loop', (path) =>
     execFileSync('c++', ['-std=c++20', '-O3', '-march=native', '-pthread', source, '-o', path]),
   );
-  return { label: 'hand-written C++', command: [program, weatherFile(PLAIN, rows), String(threads)] };
+  return { ...ours(threads), label: 'hand-written C++', command: [program, weatherFile(PLAIN, rows), String(threads)] };
 }
 
-function* selected(
+function* matching(
   { only }: BenchOptions,
   rows: number,
   makers: Record<string, () => Omit<Workload, 'name'>>,
 ): Generator<Workload> {
   for (const [name, make] of Object.entries(makers)) {
-    if (only.test(name)) yield { name: `1BRC, ${rows.toLocaleString('en')} rows, ${name}`, ...make() };
+    if (only.test(name)) yield { name: `1BRC, ${rowCount(rows)}, ${name}`, ...make() };
   }
 }
 
@@ -82,12 +83,12 @@ export const weather: Suite = function* (options) {
     { label: 'morselvm, interpreted', engine: 'morselvm', threads, tier: 'interpreted' },
   ];
   for (const shape of [PLAIN, ...OTHER_SHAPES]) {
-    yield* selected(options, rows, {
+    yield* matching(options, rows, {
       [`${shape.name}, from CSV`]: () => fromCsv(shape, rows, peers),
       [`${shape.name}, from memory`]: () => fromMemory(shape, rows, peers),
     });
   }
-  yield* selected(options, rows, {
+  yield* matching(options, rows, {
     'tiers and threads, from CSV': () => fromCsv(PLAIN, rows, variants),
     'tiers and threads, from memory': () => fromMemory(PLAIN, rows, variants),
   });
@@ -96,7 +97,7 @@ export const weather: Suite = function* (options) {
 /** DuckDB's table of a billion rows does not fit in memory beside ours, so that query is set against a hand-written loop. */
 export const billionRows: Suite = function* (options) {
   const { threads, rows = 1_000_000_000 } = options;
-  yield* selected(options, rows, {
+  yield* matching(options, rows, {
     'from CSV': () => ({ ...fromCsv(PLAIN, rows, [ours(threads), duckdb(threads)]), runs: 0 }),
     'from memory': () => fromMemory(PLAIN, rows, [ours(threads), handWritten(rows, threads)]),
   });
