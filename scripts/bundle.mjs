@@ -10,7 +10,7 @@ export async function bundle() {
   const { build } = await import('esbuild');
   await build({
     absWorkingDir: root,
-    entryPoints: { index: 'src/index.ts', cli: 'src/cli/main.ts' },
+    entryPoints: { engine: 'src/index.ts', cli: 'src/cli/main.ts' },
     outdir: dist,
     outExtension: { '.js': '.cjs' },
     bundle: true,
@@ -18,7 +18,6 @@ export async function bundle() {
     platform: 'node',
     format: 'cjs',
     target: 'node20',
-    supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'importMetaUrl' },
     banner: { js: `'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(__filename).href;` },
     // Scanning the text is most of the time that loading takes. Names stay, for stack traces and profiles.
@@ -27,15 +26,23 @@ export async function bundle() {
     lineLimit: 160,
     logLevel: 'warning',
   });
-  const names = Object.keys(createRequire(import.meta.url)(join(dist, 'index.cjs'))).filter((name) => name !== 'open');
+  writeEntryPoints();
+}
+
+/** Each hands the engine the build of apache-arrow that its own kind of importer gets, so that `instanceof` holds. */
+function writeEntryPoints() {
+  const write = (name, lines) => writeFileSync(join(dist, name), `${lines.join('\n')}\n`);
+  const names = Object.keys(createRequire(import.meta.url)(join(dist, 'engine.cjs'))).filter((name) => name !== 'open');
+  write('index.cjs', [
+    "const engine = require('./engine.cjs');",
+    ...names.map((name) => `exports.${name} = engine.${name};`),
+    "exports.open = (options, arrow = async () => require('apache-arrow')) => engine.open(options, arrow);",
+  ]);
   // An `import` of the bundle would make Node.js scan all of it for export names at every start.
-  const wrapper = [
+  write('index.mjs', [
     "import { createRequire } from 'node:module';",
-    "const bundle = createRequire(import.meta.url)('./index.cjs');",
-    `export const { ${names.join(', ')} } = bundle;`,
-    "export const open = (options, arrow = () => import('apache-arrow')) => bundle.open(options, arrow);",
-  ];
-  writeFileSync(join(dist, 'index.mjs'), `${wrapper.join('\n')}\n`);
+    `export const { ${[...names, 'open'].join(', ')} } = createRequire(import.meta.url)('./engine.cjs');`,
+  ]);
 }
 
 /** The declarations are marked as CommonJS, like the bundle, so that both kinds of importer share one set. */

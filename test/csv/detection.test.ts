@@ -195,7 +195,7 @@ describe('options', () => {
     [{ types: { cuont: 'BIGINT' } }, 'BIND', /no column named "cuont".*count/],
     [{ names: ['a', 'b', 'c', 'd'] }, 'BIND', /lists 4 columns/],
     [{ encoding: 'klingon' }, 'BIND', /Unknown encoding/],
-    [{ dateformat: '%Q' }, 'BIND', /%Q/],
+    [{ dateformat: '%Q' }, 'INPUT', /%Q/],
   ])('refuses %o', async (options, code, message) => {
     expect(await failureOf(read(CLEAN, options))).toMatchObject({ code, message: expect.stringMatching(message) });
   });

@@ -27,7 +27,7 @@ export function resultProgram(fields, ...pipelines) {
 export async function read({ result, start }, way, { values, ...options } = {}) {
   const run = start(options);
   try {
-    return await result[way](run, values);
+    return await (way === 'table' ? result.table(run) : result[way](run, values));
   } finally {
     run.release();
   }
