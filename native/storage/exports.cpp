@@ -56,6 +56,7 @@ const Export surveyColumn("surveyColumn", [](const Arguments& arguments) -> Napi
   result.Set("values", seen.values);
   result.Set("distinct", seen.distinct);
   result.Set("singletons", seen.singletons);
+  result.Set("descents", seen.descents);
   result.Set("min", seen.min);
   result.Set("max", seen.max);
   return result;

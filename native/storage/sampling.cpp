@@ -68,6 +68,12 @@ struct Gathered {
     return hashWord(words[1], hashWord(words[0]));
   }
 
+  /// Zero for what is not an integer of 32 or 64 bits.
+  int128 integer(size_t index) {
+    if (type == Type::i32) return loadUnaligned<int32_t>(at(index));
+    return type == Type::i64 ? loadUnaligned<int64_t>(at(index)) : 0;
+  }
+
   /// NaN for what is not a float.
   double number(size_t index) {
     if (type == Type::f32) return loadUnaligned<float>(at(index));
@@ -124,8 +130,12 @@ Survey survey(const Version& version, size_t column, uint32_t rows) {
   Gathered gathered(version, column, picked);
   Sightings sightings(picked.size());
   Survey survey;
+  int128 previous = 0;
   for (size_t index = 0; index < picked.size(); ++index) {
     if (gathered.validity[index] == 0) continue;
+    const int128 integer = gathered.integer(index);
+    survey.descents += survey.values > 0 && integer < previous ? 1 : 0;
+    previous = integer;
     ++survey.values;
     const uint64_t before = sightings.add(gathered.hash(index));
     if (before == 0) {

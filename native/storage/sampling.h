@@ -14,6 +14,7 @@ struct Survey {
   uint32_t values = 0;
   uint32_t distinct = 0;
   uint32_t singletons = 0;
+  uint32_t descents = 0;
   double min = std::numeric_limits<double>::infinity();
   double max = -std::numeric_limits<double>::infinity();
 };

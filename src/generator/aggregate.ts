@@ -3,6 +3,7 @@ import type { Register } from '../bytecode/graph.ts';
 import { type Expression, expressionKey } from '../plan/expression.ts';
 import type { AggregateCall } from '../plan/logical.ts';
 import type { PhysicalOf } from '../plan/physical.ts';
+import { seemsOrderedBy } from '../plan/physical-order.ts';
 import type { Value } from '../types/value.ts';
 import { type AggregateInput, AggregateStates, type AggregateUse } from './aggregate-states.ts';
 import { truthOf } from './expressions.ts';
@@ -188,8 +189,10 @@ export function produceAggregate(
     const bytes = 2 ** bits * (states.width + 1);
     const repaid = Math.min(plan.input.estimatedRows, plan.estimatedRows * 16) * ARRAY_BYTES_FOR_ROW;
     const fitsCache = bytes <= Math.min(2 ** 21, plan.input.estimatedRows * 4);
-    if (bits === 0 || fitsCache || bytes <= Math.max(ALWAYS_ARRAY_BYTES, Math.min(repaid, LARGEST_ARRAY_BYTES)))
-      return groupInArray(grouping, states, bits);
+    if (bits === 0 || fitsCache || bytes <= ALWAYS_ARRAY_BYTES) return groupInArray(grouping, states, bits);
+    // A table needs no hashing for keys that come in order, and no room for those that never come.
+    const comesInOrder = keyExpressions.length === 1 && seemsOrderedBy(plan.input, keyExpressions[0]);
+    if (!comesInOrder && bytes <= Math.min(repaid, LARGEST_ARRAY_BYTES)) return groupInArray(grouping, states, bits);
   }
   return groupInTable(grouping);
 }

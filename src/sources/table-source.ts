@@ -9,6 +9,8 @@ export interface ColumnEstimates {
   /** In machine form, as the nearest double. */
   readonly min?: number | undefined;
   readonly max?: number | undefined;
+  /** Whether the rows seem to be in this column's order. */
+  readonly ascends?: boolean | undefined;
 }
 
 /** Only rows whose column is not NULL and lies within the bound can pass the filters above a scan. */

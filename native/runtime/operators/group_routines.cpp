@@ -22,6 +22,8 @@ class LookUpGroups : public Routine {
     return Flow::next;
   }
 
+  void finish(Call& call) override { call.state<GroupTable>().release(groups_); }
+
  private:
   LocalGroups& groups_;
 };
@@ -34,6 +36,7 @@ class MergeGroups : public Routine {
  public:
   static Extent extent(State* state, const Spec&) {
     const GroupTable& table = sealed(state);
+    if (!table.isPartitioned()) return {.units = table.neighbours.size(), .minimum = table.neighbours.size() + 1};
     const uint64_t rows = table.needsMerge() ? table.starts.back() : 0;
     return {.units = rows, .minimum = std::max<uint64_t>(rows / kGroupPartitions, kVectorSize)};
   }
@@ -41,6 +44,7 @@ class MergeGroups : public Routine {
   explicit MergeGroups(Call& call) : table_(call.state<GroupTable>()) {}
 
   Flow run(Call& call) override {
+    if (!table_.isPartitioned()) return pairNeighbours(call);
     if (!call.resumed) {
       for (nextPartition_ = 0; startOf(nextPartition_) < call.morsel().begin;) ++nextPartition_;
       run_ = endRun_ = 0;
@@ -54,6 +58,17 @@ class MergeGroups : public Routine {
   }
 
  private:
+  Flow pairNeighbours(Call& call) {
+    const uint64_t first = cursor_.take(call);
+    for (uint32_t index = 0; index < call.count; ++index) {
+      const auto [target, source] = table_.neighbours[first + index];
+      storeUnaligned(source, uint64_t{0});
+      call.output<std::byte*>(0)[index] = target;
+      call.output<std::byte*>(1)[index] = source;
+    }
+    return cursor_.flow(call);
+  }
+
   uint64_t startOf(size_t partition) const { return table_.starts[table_.firstRuns[partition]]; }
 
   bool openPartition(const Call& call) {
@@ -66,7 +81,7 @@ class MergeGroups : public Routine {
     return true;
   }
 
-  void pairUp(const GroupTable::Run& run, Call& call) {
+  void pairUp(const GroupRun& run, Call& call) {
     const size_t width = table_.initial.size();
     for (size_t index = 0; index < run.count; ++index)
       __builtin_prefetch(directory_.entries() + directory_.home(loadUnaligned<uint64_t>(run.rows + index * width)));
@@ -93,6 +108,7 @@ class MergeGroups : public Routine {
   }
 
   const GroupTable& table_;
+  RowCursor cursor_;
   GroupDirectory directory_;
   size_t nextPartition_ = 0;
   size_t run_ = 0;

@@ -33,10 +33,35 @@ LocalGroups::LocalGroups(const KeyLayout& keys, std::string_view initial, bool e
       budget_(budget),
       arena_(budget),
       text_(budget) {
+  if (exact || keys.parts()[0].isText)
+    directory_.reset(budget_, kFirstCapacity);
+  else
+    ascending_ = std::make_unique<AscendingGroups>(keys, initial, budget);
+}
+
+void LocalGroups::giveUpOrder() {
+  const auto ascending = std::move(ascending_);
   directory_.reset(budget_, kFirstCapacity);
+  for (const GroupRun& run : ascending->runs())
+    for (size_t index = 0; index < run.count; ++index) adopt(run.rows + index * initial_.size());
+}
+
+void LocalGroups::adopt(const std::byte* row) {
+  if (listed_ >= loadLimit()) makeRoom();
+  const uint64_t hash = keys_.hash(row);
+  uint64_t& entry = directory_.find(hash, [&](const std::byte* found) { return keys_.equals(found, row); });
+  std::byte* copy = addRow(hash);
+  std::memcpy(copy + sizeof(hash), row + sizeof(hash), initial_.size() - sizeof(hash));
+  if (entry != 0) {
+    --listed_;
+    ++forgotten_;
+  }
+  entry = GroupDirectory::entryFor(hash, copy);
 }
 
 void LocalGroups::lookUp(const Call& call, std::byte** rows) {
+  if (ascending_ && ascending_->lookUp(call, rows, stableText_ ? nullptr : &text_)) return;
+  if (ascending_) giveUpOrder();
   const uint32_t count = call.count;
   alignas(64) uint64_t hashes[kVectorSize];
   alignas(64) uint8_t unresolved[kVectorSize + 64];
@@ -127,6 +152,7 @@ GroupTable::GroupTable(const Spec& spec, const BudgetPtr& budget)
     : keys(spec["keys"]),
       initial(spec["initial"].text()),
       runs(budget),
+      neighbours(budget),
       starts(budget),
       budget_(budget),
       exact_(spec["exact"].flag()),
@@ -136,7 +162,26 @@ LocalGroups& GroupTable::acquire() {
   const std::lock_guard lock(mutex_);
   if (acquired_ == locals_.size())
     locals_.push_back(std::make_unique<LocalGroups>(keys, initial, exact_, stableText_, budget_));
-  return *locals_[acquired_++];
+  LocalGroups& groups = *locals_[acquired_++];
+  if (std::erase(resting_, &groups) > 0) groups.ascending()->forbidRestarts();
+  return groups;
+}
+
+void GroupTable::release(LocalGroups& groups) {
+  std::unique_lock lock(mutex_);
+  if (groups.ascending())
+    resting_.push_back(&groups);
+  else
+    isPartitioned_ = true;
+  runs.clear();
+  if (!isPartitioned_) {
+    for (const LocalGroups* each : resting_)
+      runs.insert(runs.end(), each->ascending()->runs().begin(), each->ascending()->runs().end());
+    if (joinRuns(runs, keys, initial.size(), neighbours)) return;
+    isPartitioned_ = true;
+  }
+  // The lock stays, since a task that starts late may ask for these very groups.
+  for (LocalGroups* each : std::exchange(resting_, {})) each->giveUpOrder();
 }
 
 bool GroupTable::needsMerge() const { return locals_.size() > 1 || (!locals_.empty() && locals_[0]->mayRepeatKeys()); }
@@ -144,6 +189,11 @@ bool GroupTable::needsMerge() const { return locals_.size() > 1 || (!locals_.emp
 void GroupTable::seal() {
   if (!starts.empty()) return;
   starts.push_back(0);
+  if (!isPartitioned_) {
+    for (const GroupRun& run : runs) starts.push_back(starts.back() + run.count);
+    return;
+  }
+  runs.clear();
   for (size_t partition = 0; partition < kGroupPartitions; ++partition) {
     for (const auto& local : locals_) {
       for (LocalGroups::Chunk* chunk = local->lastChunk(partition); chunk; chunk = chunk->previous) {

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "memory/allocator.h"
+#include "runtime/operators/ascending_groups.h"
 #include "runtime/operators/keys.h"
 #include "runtime/routine.h"
 #include "runtime/sketch.h"
@@ -61,11 +62,17 @@ class LocalGroups {
   /** Gives the row of each key of the call's input, adding those that are new. */
   void lookUp(const Call& call, std::byte** rows);
 
+  /** Its groups, if their keys have all come in order. They are then in no partition. */
+  AscendingGroups* ascending() const { return ascending_.get(); }
+  /** Moves such groups into the partitions, and hashes all later keys. */
+  void giveUpOrder();
+
   Chunk* lastChunk(size_t partition) const { return chunks_[partition]; }
   bool mayRepeatKeys() const { return forgotten_ > 0; }
   void dropDirectory() { directory_ = {}; }
 
  private:
+  void adopt(const std::byte* row);
   size_t loadLimit() const;
   void makeRoom();
   void grow();
@@ -78,6 +85,7 @@ class LocalGroups {
   BudgetPtr budget_;
   Arena arena_;
   Arena text_;
+  std::unique_ptr<AscendingGroups> ascending_;
   GroupDirectory directory_;
   std::array<Chunk*, kGroupPartitions> chunks_{};
   /** Rows in the directory, and rows that have been dropped from it. */
@@ -89,24 +97,24 @@ class LocalGroups {
 /** A grouping by hash. A row is its hash (zero once it is merged into another), its key and its state. */
 class GroupTable : public State {
  public:
-  struct Run {
-    std::byte* rows;
-    uint32_t count;
-  };
-
   GroupTable(const Spec& spec, const BudgetPtr& budget);
 
   /** Groups that no other task of this pipeline has. */
   LocalGroups& acquire();
+  /** Takes them back. If they show that the input was not in order, it hashes the groups of all that are back. */
+  void release(LocalGroups& groups);
   void pipelineEnded() override { acquired_ = 0; }
 
   /** Lists the rows of all tasks by partition, once no more come. */
   void seal();
+  /** Whether the groups lie in partitions. If not, they came in order, and only `neighbours` are left to merge. */
+  bool isPartitioned() const { return isPartitioned_; }
   bool needsMerge() const;
 
   const KeyLayout keys;
   const std::string initial;
-  BudgetVector<Run> runs;
+  BudgetVector<GroupRun> runs;
+  BudgetVector<GroupPair> neighbours;
   /** The position of each run's first row, and last the count. */
   BudgetVector<uint64_t> starts;
   /** The first run of each partition, and last the count of runs. */
@@ -121,6 +129,9 @@ class GroupTable : public State {
   std::mutex mutex_;
   std::vector<std::unique_ptr<LocalGroups>> locals_;
   size_t acquired_ = 0;
+  /** Those that no task is using, and that are still in order. */
+  std::vector<LocalGroups*> resting_;
+  bool isPartitioned_ = false;
 };
 
 }  // namespace morsel

@@ -27,5 +27,8 @@ export function estimateColumn(rows: number, summary: ColumnSummary, survey: () 
     get distinct() {
       return Math.min(estimateDistinct(survey(), rows - nulls), Number(max - min) + 1);
     },
+    get ascends() {
+      return encoding === 'integer' && nulls === 0 && max < 2n ** 63n && survey().descents === 0;
+    },
   };
 }

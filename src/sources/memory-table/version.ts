@@ -19,6 +19,8 @@ export interface ColumnSurvey {
   readonly distinct: number;
   /** How many values were met just once. */
   readonly singletons: number;
+  /** How often an integer was less than the one before it. */
+  readonly descents: number;
   /** Of the finite floats. Where there are none, `min` is above `max`. */
   readonly min: number;
   readonly max: number;
