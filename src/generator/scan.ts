@@ -1,11 +1,11 @@
 import { isInteger } from '../bytecode/machine.ts';
-import type { Datum } from '../bytecode/program.ts';
 import { type Comparison, type Expression, MIRRORED } from '../plan/expression.ts';
 import type { PhysicalOf } from '../plan/physical.ts';
-import type { ScanBound } from '../sources/table-source.ts';
-import { isIntegral, machineType } from '../types/sql-type.ts';
+import type { ScanBound, ScanTest } from '../sources/table-source.ts';
+import { machineType } from '../types/sql-type.ts';
 import { applyFilters } from './filter.ts';
 import type { KeyFilter } from './key-filters.ts';
+import { fixedValue, testsOf, withoutWidening } from './scan-tests.ts';
 import { type Generation, Stream } from './stream.ts';
 
 const SIDES: Partial<Record<Comparison, readonly ScanBound['side'][]>> = {
@@ -15,17 +15,6 @@ const SIDES: Partial<Record<Comparison, readonly ScanBound['side'][]>> = {
   '>': ['min'],
   '>=': ['min'],
 };
-
-/** Casts between integer types keep the value, or fail. */
-function withoutWidening(expression: Expression): Expression {
-  const widens = expression.kind === 'cast' && isIntegral(expression.type) && isIntegral(expression.args[0].type);
-  return widens ? withoutWidening(expression.args[0]) : expression;
-}
-
-function fixedValue(expression: Expression): ((parameters: readonly Datum[]) => Datum) | undefined {
-  if (expression.kind === 'parameter') return (parameters) => parameters[expression.index];
-  return expression.kind === 'constant' && expression.value !== null ? () => expression.value : undefined;
-}
 
 function boundsOf(generation: Generation, plan: PhysicalOf<'scan'>, keyFilters: readonly KeyFilter[]): ScanBound[] {
   const indexOf = (id: number) => plan.indexes[plan.columns.findIndex((column) => column.id === id)];
@@ -58,7 +47,16 @@ export function produceScan(
 ): Stream {
   const { source, columns, indexes } = plan;
   const stream = new Stream(generation, source.description, source.estimateRows());
-  const scan = source.scan(stream.b, { columns: indexes, bounds: boundsOf(generation, plan, keyFilters) });
+  let tests: ScanTest[] | undefined;
+  const scan = source.scan(stream.b, {
+    columns: indexes,
+    bounds: boundsOf(generation, plan, keyFilters),
+    // Tests add arguments to the program, so they are made only for a source that looks.
+    get tests() {
+      tests ??= testsOf(generation, plan);
+      return tests;
+    },
+  });
   stream.mostRows = scan.mostRows;
   stream.setAll(columns, scan.values);
   applyFilters(stream, plan, keyFilters);

@@ -1,4 +1,6 @@
 import type { Builder } from '../bytecode/builder.ts';
+import type { Machine } from '../bytecode/machine.ts';
+import type { Datum } from '../bytecode/program.ts';
 import type { Field } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 
@@ -23,11 +25,35 @@ export interface ScanBound {
   readonly argument: number;
 }
 
+/** A value that is fixed for a run, in the machine form of the column that it is compared with. */
+export interface ScanValue {
+  /** The argument of the run that holds it once the scan's pipeline opens. */
+  readonly argument: number;
+  /** That of the column, or another integer type if the column's is one. */
+  readonly type: Machine;
+  /** Absent where only the run itself can work the value out. */
+  readonly value?: ((parameters: readonly Datum[]) => Datum) | undefined;
+}
+
+/**
+ * Only rows that pass the test can pass the filters above a scan. NULL passes only `null`. Text compares by its bytes,
+ * both zeros are equal, and NaN equals itself and is above every other number.
+ */
+export interface ScanTest {
+  /** An index into the source's columns, of any type that is not nested or INTERVAL. */
+  readonly column: number;
+  /** `in` passes any of its values, and stands for equality too. `prefix` passes text that begins with its value. */
+  readonly operator: '<' | '<=' | '>' | '>=' | '<>' | 'in' | 'prefix' | 'null' | 'not null';
+  readonly values: readonly ScanValue[];
+}
+
 export interface ScanRequest {
   /** Indexes into the source's columns. There may be none. */
   readonly columns: readonly number[];
   /** A source may use these to skip blocks. The filters still run. */
   readonly bounds: readonly ScanBound[];
+  /** The same, for more types and operators. Only `bounds` has what joins learn of their keys. */
+  readonly tests?: readonly ScanTest[] | undefined;
 }
 
 export interface Scan {
