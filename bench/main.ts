@@ -16,6 +16,10 @@ const SUITES: Record<string, Suite> = {
   tpcds,
   h2o,
   events,
+  functions: async function* (options) {
+    // This suite loads the engine's sources, to read its list of functions.
+    yield* (await import('./suites/functions/index.ts')).functions(options);
+  },
 };
 
 const USAGE = `Usage: npm run bench -- SUITE [OPTIONS]
@@ -73,7 +77,7 @@ const folder = values.results ?? benchPath('results');
 
 async function runSuite(suite: Suite): Promise<void> {
   let ranAny = false;
-  for (const workload of suite(options)) {
+  for await (const workload of suite(options)) {
     const result = await measure(workload, options);
     console.log(printed(result));
     save(result, folder);

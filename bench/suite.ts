@@ -61,7 +61,7 @@ export interface Workload {
 }
 
 /** Makes each workload's data as it is reached. */
-export type Suite = (options: BenchOptions) => Generator<Workload>;
+export type Suite = (options: BenchOptions) => Iterable<Workload> | AsyncIterable<Workload>;
 
 export const ours = (threads: number): Contender => ({ label: 'morselvm', engine: 'morselvm', threads });
 export const duckdb = (threads: number): Contender => ({ label: 'DuckDB', engine: 'duckdb', threads });

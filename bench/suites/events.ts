@@ -7,7 +7,7 @@ const MOST_ROWS_TOGETHER = 30_000_000;
 const QUERIES: readonly Query[] = [
   ...named({
     'filter-sum': `SELECT count(*), sum(bytes), avg(latency), sum(revenue) FROM events WHERE status <> 200 AND latency > 20`,
-    'one-user': `SELECT count(*), max(url), sum(bytes) FROM events WHERE user_id = (SELECT min(user_id) FROM users)`,
+    'one-user': `SELECT count(*), max(url), sum(bytes) FROM events WHERE user_id = (SELECT max(user_id) FROM users)`,
     'group-hour': `SELECT date_trunc('hour', happened) AS hour, count(*), avg(latency), count(*) FILTER (status >= 500)
       FROM events GROUP BY 1 ORDER BY 1`,
     'group-sparse': `SELECT campaign_id, count(*) AS n, sum(revenue) FROM events GROUP BY 1 ORDER BY n DESC, 1 LIMIT 20`,
