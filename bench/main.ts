@@ -1,21 +1,32 @@
 import { parseArgs } from 'node:util';
 import { benchPath } from './data.ts';
 import { measure } from './measure.ts';
-import { printed } from './print.ts';
-import { hasFault, save } from './results.ts';
+import { printed, printedGrowth } from './print.ts';
+import { isFault, save, type WorkloadResult } from './results.ts';
 import type { BenchOptions, Suite } from './suite.ts';
-import { events } from './suites/events.ts';
+import { boundary } from './suites/boundary.ts';
+import { events, growth } from './suites/events.ts';
 import { h2o } from './suites/h2o.ts';
-import { tpcds, tpch } from './suites/tpc.ts';
+import { peers } from './suites/peers.ts';
+import { scans } from './suites/scans.ts';
+import { tiers } from './suites/tiers.ts';
+import { tpcds, tpch, tpchFromParquet, tpchShuffled } from './suites/tpc.ts';
 import { billionRows, weather } from './suites/weather.ts';
 
 const SUITES: Record<string, Suite> = {
   '1brc': weather,
   '1brc-full': billionRows,
   tpch,
+  'tpch-parquet': tpchFromParquet,
+  'tpch-shuffled': tpchShuffled,
   tpcds,
   h2o,
   events,
+  scans,
+  boundary,
+  tiers,
+  growth,
+  peers,
   functions: async function* (options) {
     // This suite loads the engine's sources, to read its list of functions.
     yield* (await import('./suites/functions/index.ts')).functions(options);
@@ -33,6 +44,7 @@ Suites: ${Object.keys(SUITES).join(', ')}
   --only PATTERN       the workloads or queries to run
   --memory-limit SIZE  for every engine, such as 500MB
   --apart              run the engines one after the other, and not in turns
+  --python PROGRAM     the Python that has the engines of the suite peers (python3)
   --queries DIR        holds the folders tpch, tpcds and h2o (../shared/corpus/queries)
   --results DIR        gets one JSON file for each workload (bench/results)`;
 
@@ -52,6 +64,7 @@ const { values, positionals } = parseArgs({
     only: text,
     'memory-limit': text,
     apart: { type: 'boolean' },
+    python: text,
     queries: text,
     results: text,
   },
@@ -70,21 +83,23 @@ const options: BenchOptions = {
   scale: numberOf('scale') ?? 1,
   only: new RegExp(values.only ?? ''),
   memoryLimit: values['memory-limit'],
+  python: values.python ?? 'python3',
   apart: values.apart ?? false,
   queries: values.queries ?? benchPath('../../shared/corpus/queries'),
 };
 const folder = values.results ?? benchPath('results');
 
 async function runSuite(suite: Suite): Promise<void> {
-  let ranAny = false;
+  let previous: WorkloadResult | undefined;
   for await (const workload of suite(options)) {
     const result = await measure(workload, options);
     console.log(printed(result));
+    if (workload.tenfold && previous) console.log(printedGrowth(previous, result));
     save(result, folder);
-    if (hasFault(result)) process.exitCode = 1;
-    ranAny = true;
+    if (result.queries.some(isFault)) process.exitCode = 1;
+    previous = result;
   }
-  if (!ranAny) refuse(`No workload or query matches "${values.only}".`);
+  if (!previous) refuse(`No workload or query matches "${values.only}".`);
 }
 
 const [name] = positionals;

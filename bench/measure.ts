@@ -77,11 +77,17 @@ class Trial {
     const answer = await answerOf(engine, this.query);
     if (engine.contender === this.ours) this.ourAnswer = answer;
     if (!this.ourAnswer) return undefined;
-    const strictly = difference(this.ourAnswer, answer, 'in order');
+    const digits = engine.contender.roundsDecimals ? 'rounded' : 'all';
+    const strictly = difference(this.ourAnswer, answer, 'in order', digits);
     if (!strictly || !ties) return strictly;
-    const loosely = difference(this.ourAnswer, answer, 'any order');
+    const loosely = difference(this.ourAnswer, answer, 'any order', digits);
     if (!loosely || first.contender !== this.ours) return loosely;
-    return difference(await first.answer(sql, withoutLimit), await engine.answer(sql, withoutLimit), 'any order');
+    return difference(
+      await first.answer(sql, withoutLimit),
+      await engine.answer(sql, withoutLimit),
+      'any order',
+      digits,
+    );
   }
 }
 
@@ -96,7 +102,7 @@ export async function measure(workload: Workload, options: BenchOptions): Promis
     try {
       for (const engine of engines) {
         const failed = (cause: Error) => Promise.reject(new Error(`${engine.contender.label}: ${cause.message}`));
-        setup.push(await setUp(engine, workload.setup).catch(failed));
+        setup.push(await setUp(engine, engine.contender.setup ?? workload.setup).catch(failed));
       }
       for (const trial of trials) await trial.run(engines, runs);
     } finally {

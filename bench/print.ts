@@ -1,4 +1,16 @@
-import { geometricMean, type Measurement, type QueryResult, ranked, ratio, type WorkloadResult } from './results.ts';
+import {
+  type Figure,
+  geometricMean,
+  growth,
+  isFault,
+  type Measurement,
+  type QueryRatio,
+  type QueryResult,
+  ranked,
+  ratio,
+  ratioToFastest,
+  type WorkloadResult,
+} from './results.ts';
 
 const WORST_SHOWN = 3;
 
@@ -18,14 +30,25 @@ const figures = ({ firstMs, hotMs, peakBytes, heldBytes }: Measurement) => [
   ...[peakBytes, heldBytes].map(megabytes),
 ];
 
-function meanLine({ contenders, queries }: WorkloadResult, other: number): string {
-  const [hot, first] = (['hotMs', 'firstMs'] as const).map((figure) =>
-    ranked(queries, (query) => ratio(query, other, figure)),
-  );
-  const [hotMean, firstMean] = [hot, first].map((list) => times(geometricMean(list.map((each) => each.ratio))));
-  const worst = hot.slice(0, WORST_SHOWN).map((each) => `${each.query} ${times(each.ratio)}`);
-  return `${contenders[other]} over ${contenders[0]}, geometric mean of ${hot.length} of ${queries.length}: ${hotMean} hot, ${firstMean} first run. Worst: ${worst.join(', ')}`;
+export const meanOf = (ratios: readonly QueryRatio[]): number | undefined =>
+  ratios.length > 0 ? geometricMean(ratios.map((each) => each.ratio)) : undefined;
+
+const listed = (ratios: readonly QueryRatio[]) => ratios.map((each) => `${each.query} ${times(each.ratio)}`).join(', ');
+
+function meanLine(
+  { contenders, queries }: WorkloadResult,
+  label: string,
+  of: (query: QueryResult, figure: Figure) => number | undefined,
+): string {
+  const [hot, first] = (['hotMs', 'firstMs'] as const).map((figure) => ranked(queries, (query) => of(query, figure)));
+  const means = `${times(meanOf(hot))} hot, ${times(meanOf(first))} first run`;
+  return `${label} over ${contenders[0]}, geometric mean of ${hot.length} of ${queries.length}: ${means}. Worst: ${listed(hot.slice(0, WORST_SHOWN))}`;
 }
+
+export const printedGrowth = (small: WorkloadResult, large: WorkloadResult): string =>
+  large.contenders
+    .map((label, index) => `\nGrowth of ${label}'s time at ten times the rows: ${listed(growth(small, large, index))}`)
+    .join('\n');
 
 /** A workload's result as a table for the terminal. */
 export function printed(workload: WorkloadResult): string {
@@ -45,13 +68,22 @@ export function printed(workload: WorkloadResult): string {
     ]),
     ...queries.flatMap(rowsOf),
   ]);
-  const means = queries.length > 1 ? contenders.slice(1).map((_, index) => meanLine(workload, index + 1)) : [];
-  const notes = queries.flatMap(({ name, outcomes }) =>
-    outcomes.flatMap(({ error, differs }, index) => {
-      if (differs) return [`FAULT in ${name}: differs from ${contenders[index]}: ${differs}`];
+  const means = [
+    ...contenders
+      .slice(1)
+      .map((label, at) => meanLine(workload, label, (query, figure) => ratio(query, at + 1, figure))),
+    ...(contenders.length > 2 ? [meanLine(workload, 'The fastest other', ratioToFastest)] : []),
+  ];
+  const notes = queries.flatMap((query) =>
+    query.outcomes.flatMap(({ error, differs }, index) => {
+      const { name } = query;
+      if (differs)
+        return [
+          `${isFault(query) ? 'FAULT in' : 'Not counted:'} ${name}: differs from ${contenders[index]}: ${differs}`,
+        ];
       if (!error) return [];
       return [index === 0 ? `FAULT in ${name}: ${error}` : `${contenders[index]} cannot run ${name}: ${error}`];
     }),
   );
-  return [`\n${workload.name}`, ...table, ...means, ...notes].join('\n');
+  return [`\n${workload.name}`, ...table, ...(queries.length > 1 ? means : []), ...notes].join('\n');
 }

@@ -59,9 +59,24 @@ export const ranked = (queries: readonly QueryResult[], of: (query: QueryResult)
     .filter((each): each is QueryRatio => each.ratio !== undefined)
     .sort((a, b) => a.ratio - b.ratio);
 
-/** Whether we failed a query, or gave another answer than a peer. */
-export const hasFault = ({ queries }: WorkloadResult): boolean =>
-  queries.some(({ outcomes }) => outcomes[0].error || outcomes.some(({ differs }) => differs));
+/** The time of the fastest other contender over ours. */
+export function ratioToFastest(query: QueryResult, figure: Figure): number | undefined {
+  const ratios = query.outcomes.slice(1).flatMap((_, index) => ratio(query, index + 1, figure) ?? []);
+  return ratios.length > 0 ? Math.min(...ratios) : undefined;
+}
+
+/** For each query, how many times as long a contender takes in the larger workload. The steepest comes first. */
+export const growth = (small: WorkloadResult, large: WorkloadResult, contender: number): QueryRatio[] =>
+  ranked(large.queries, ({ name, outcomes }) => {
+    const before = small.queries.find((query) => query.name === name)?.outcomes[contender].measurement;
+    const after = outcomes[contender].measurement;
+    return before && after && after.hotMs / before.hotMs;
+  }).reverse();
+
+/** Whether we failed the query, or gave an answer that a peer contradicts and none confirms. */
+export const isFault = ({ outcomes: [ours, ...others] }: QueryResult): boolean =>
+  ours.error !== undefined ||
+  (others.some(({ differs }) => differs) && !others.some(({ measurement, differs }) => measurement && !differs));
 
 /** Each workload has a file of its own, and a run of some of its queries does not replace a run of all. */
 export function save(result: WorkloadResult, folder: string): void {

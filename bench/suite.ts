@@ -11,9 +11,11 @@ export interface BenchOptions {
   readonly memoryLimit: string | undefined;
   /** Whether each engine runs all its queries and exits before the next one starts. */
   readonly apart: boolean;
+  /** The Python that has the peers other than DuckDB. */
+  readonly python: string;
 }
 
-export type EngineName = 'morselvm' | 'duckdb';
+export type EngineName = 'morselvm' | 'duckdb' | 'chdb' | 'polars' | 'datafusion' | 'hyper';
 
 /** One text for all engines, or one for each where a peer needs its own to do its best. */
 export type Sql = string | Readonly<Partial<Record<EngineName, string>>>;
@@ -32,6 +34,10 @@ export interface Contender {
   readonly tier?: string;
   /** A program that speaks the protocol of engines/protocol.mjs, in place of the engine's usual host. */
   readonly command?: readonly string[];
+  /** Set for an engine with its own rules for the digits of a decimal quotient, whose numbers are compared loosely. */
+  readonly roundsDecimals?: boolean;
+  /** What it runs in place of the workload's set-up. */
+  readonly setup?: readonly string[];
 }
 
 export interface Query {
@@ -58,6 +64,8 @@ export interface Workload {
   readonly apart?: boolean;
   /** Set where `--only` left some queries out. */
   readonly partial?: boolean;
+  /** Set where it is the workload before it at ten times the rows. */
+  readonly tenfold?: boolean;
 }
 
 /** Makes each workload's data as it is reached. */

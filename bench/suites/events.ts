@@ -59,3 +59,10 @@ const eventLog = (options: BenchOptions, rows: number) =>
   }));
 
 export const events: Suite = (options) => eventLog(options, options.rows ?? 10_000_000);
+
+/** The log at two sizes. Time should grow no faster than the rows, but where a query sorts. */
+export const growth: Suite = function* (options) {
+  const { rows = 10_000_000 } = options;
+  yield* eventLog(options, Math.ceil(rows / 10));
+  for (const workload of eventLog(options, rows)) yield { ...workload, tenfold: true };
+};

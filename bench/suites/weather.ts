@@ -13,7 +13,7 @@ import {
 } from '../suite.ts';
 import { type WeatherShape, weatherFile } from './weather-data.ts';
 
-const PLAIN: WeatherShape = { name: 'plain', stations: 413, decimals: 1, delimiter: ';' };
+export const PLAIN: WeatherShape = { name: 'plain', stations: 413, decimals: 1, delimiter: ';' };
 const OTHER_SHAPES: readonly WeatherShape[] = [
   { ...PLAIN, name: '10,000 keys', stations: 10_000 },
   { ...PLAIN, name: 'header and five columns', delimiter: ',', header: true, wide: true },
@@ -23,14 +23,14 @@ const OTHER_SHAPES: readonly WeatherShape[] = [
 
 const columnsOf = ({ header }: WeatherShape) => (header ? ['station', 'temperature'] : ['column_0', 'column_1']);
 
-function queryOver(shape: WeatherShape, table: string): string {
+export function queryOver(shape: WeatherShape, table: string): string {
   const [key, value] = columnsOf(shape);
   return `SELECT ${key} AS city, MIN(${value}) AS min_temp, AVG(${value}) AS mean_temp, MAX(${value}) AS max_temp
     FROM ${table} GROUP BY ${key} ORDER BY ${key}`;
 }
 
 /** We get no options. DuckDB is told the dialect and the types, so that it has nothing to detect. */
-function overFile(shape: WeatherShape, rows: number, statement: (table: string) => string): Sql {
+export function overFile(shape: WeatherShape, rows: number, statement: (table: string) => string): Sql {
   const path = quoted(weatherFile(shape, rows));
   const [key, value] = columnsOf(shape);
   const pair = `${key}: 'VARCHAR', ${value}: 'DOUBLE'`;

@@ -151,5 +151,7 @@ export const LEFT_OUT: readonly RegExp[] = [
 export const COMPARED_AS: readonly (readonly [calls: RegExp, compared: (call: string) => string])[] = [
   [/^(random|uuid\w*|approx_\w+|hash|reservoir_\w+)\(/, (call) => `${call} IS NULL`],
   [/^list_(distinct|intersect)\(/, (call) => `list_sort(${call})`],
+  // In a small group, several values may be the most frequent.
+  [/^mode\(/, (call) => `CASE WHEN count(*) > 40 THEN ${call} END`],
   [/^avg\(interval|^interval1 [*/] double/, (call) => `date_trunc('minute', ${call})`],
 ];
