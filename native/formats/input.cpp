@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "runtime/execution.h"
 #include "runtime/failure.h"
 
 namespace morsel {
@@ -43,8 +44,11 @@ FileVersion FileVersion::of(const Spec& spec) {
   return {spec["inode"].size(), spec["size"].size(), spec["modified"].integer()};
 }
 
-FileInput::FileInput(std::string path, FileVersion version)
-    : path_(std::move(path)), version_(version), descriptor_(Descriptor::open(path_)) {}
+FileInput::FileInput(std::string path, const std::string& location, FileVersion version, Execution& execution)
+    : path_(std::move(path)),
+      version_(version),
+      descriptor_(Descriptor::open(location)),
+      execution_(execution.weak_from_this()) {}
 
 std::optional<size_t> FileInput::read(uint64_t offset, std::span<char> target) {
   const size_t wanted = std::min<uint64_t>(target.size(), version_.size - std::min(offset, version_.size));
@@ -60,6 +64,7 @@ std::optional<size_t> FileInput::read(uint64_t offset, std::span<char> target) {
     fail(ErrorCode::io, "'" + path_ + "' changed while it was being read. Run the query again once it is written",
          {{"file", path_}});
   }
+  if (const auto execution = execution_.lock()) execution->countBytesRead(filled);
   return filled;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,6 +11,8 @@
 #include "runtime/spec.h"
 
 namespace morsel {
+
+class Execution;
 
 /// An open file, closed with this object.
 class Descriptor {
@@ -34,6 +38,11 @@ class Descriptor {
 /// Fails with IO and the system's words for `errno`.
 [[noreturn]] void failToRead(const std::string& path);
 
+struct ByteRange {
+  uint64_t offset;
+  uint64_t size;
+};
+
 /// Bytes that many tasks read at once, by offset. Thread-safe.
 class Input {
  public:
@@ -45,6 +54,13 @@ class Input {
   /// Fills `target`, unless the input ends first, and gives the bytes read. Gives nothing if they have not arrived yet,
   /// and then wakes the query once they have.
   virtual std::optional<size_t> read(uint64_t offset, std::span<char> target) = 0;
+  /// Says that these ranges will be read soon, each once and in about this order. Remote input merges them and fetches
+  /// a bounded way ahead; without it, each read waits for a request of its own.
+  virtual void prefetch(std::span<const ByteRange> /*ranges*/) {}
+  /// `read` for a thread that is no worker. It waits for the bytes, but gives nothing once `isAbandoned`.
+  virtual size_t readWaiting(uint64_t offset, std::span<char> target, const std::atomic<bool>& /*isAbandoned*/) {
+    return read(offset, target).value_or(0);
+  }
   /// Promises that nothing before `offset` will be read again.
   virtual void discardBefore(uint64_t /*offset*/) {}
 };
@@ -64,7 +80,7 @@ struct FileVersion {
 class FileInput : public Input {
  public:
   /// Every read fails unless the file is still at `version`.
-  FileInput(std::string path, FileVersion version);
+  FileInput(std::string path, const std::string& location, FileVersion version, Execution& execution);
 
   std::optional<size_t> read(uint64_t offset, std::span<char> target) override;
 
@@ -74,6 +90,7 @@ class FileInput : public Input {
   std::string path_;
   FileVersion version_;
   Descriptor descriptor_;
+  std::weak_ptr<Execution> execution_;
 };
 
 }  // namespace morsel

@@ -33,7 +33,8 @@ class OriginReader final : public ByteReader {
     if (position_ < origin_.head.size()) {
       count = origin_.head.copy(target.data(), target.size(), position_);
     } else if (origin_.file) {
-      count = origin_.file->read(position_, target).value_or(0);
+      count = origin_.file->readWaiting(position_, target, closed_);
+      origin_.file->discardBefore(position_ + count);
     } else if (origin_.pipe.isOpen()) {
       count = readPipe(target);
     }
@@ -41,7 +42,8 @@ class OriginReader final : public ByteReader {
     return count;
   }
 
-  uint64_t position() const { return position_; }
+  /// A file counts its own.
+  uint64_t uncountedBytes() const { return origin_.file ? 0 : position_; }
 
  private:
   size_t readPipe(std::span<char> target) const {
@@ -152,7 +154,7 @@ class StreamInput::Window {
     if (isAwaited) awaited_ = UINT64_MAX;
     lock.unlock();
     if (const auto execution = execution_.lock()) {
-      execution->countBytesRead(stored_->position() - std::exchange(counted_, stored_->position()));
+      execution->countBytesRead(stored_->uncountedBytes() - std::exchange(counted_, stored_->uncountedBytes()));
       if (isAwaited) execution->wake();
     }
     return count > 0;

@@ -9,12 +9,10 @@
 
 namespace morsel {
 
-class Execution;
-
 /// Where a stream's stored bytes come from: first `head`, then the file or the pipe, if there is one.
 struct StreamOrigin {
   std::string head;
-  std::unique_ptr<FileInput> file;
+  std::unique_ptr<Input> file;
   Descriptor pipe;
 };
 

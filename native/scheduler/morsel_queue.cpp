@@ -15,7 +15,7 @@ constexpr double kReportDecay = 0.5;
 MorselQueue::MorselQueue(Extent extent) : extent_(std::move(extent)), unclaimed_(extent_.units) {
   extent_.granule = std::max<uint64_t>(extent_.granule, 1);
   std::vector<Home> homes = std::exchange(extent_.homes, {});
-  if (extent_.ordered) homes.clear();
+  if (extent_.ordered) std::erase_if(homes, [](const Home& home) { return home.node >= 0; });
   std::sort(homes.begin(), homes.end(), [](const Home& left, const Home& right) { return left.begin > right.begin; });
 
   // Each home reaches from its first granule to the next home, so gaps and overlaps neither lose nor repeat a unit.
@@ -33,7 +33,7 @@ void MorselQueue::assign(Morsel range, int node) {
   auto backlog = std::find_if(backlogs_.begin(), backlogs_.end(), [&](const Backlog& b) { return b.node == node; });
   if (backlog == backlogs_.end()) backlog = backlogs_.insert(backlog, Backlog{node});
   backlog->units += range.end - range.begin;
-  if (!backlog->ranges.empty() && backlog->ranges.back().begin == range.end) {
+  if (node >= 0 && !backlog->ranges.empty() && backlog->ranges.back().begin == range.end) {
     backlog->ranges.back().begin = range.begin;
   } else {
     backlog->ranges.push_back(range);

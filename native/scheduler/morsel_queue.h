@@ -13,7 +13,7 @@ struct Morsel {
   uint64_t begin, end;
 };
 
-/// A range of units whose memory lies on one NUMA node.
+/// A range of units whose memory lies on one NUMA node. Node -1 has no affinity, but no morsel spans its borders.
 struct Home {
   uint64_t begin, end;
   int node;

@@ -1,6 +1,6 @@
 import type { Datum, Program } from '../bytecode/program.ts';
 import { MorselError } from '../errors.ts';
-import { Run } from '../vm/run.ts';
+import { ENDED, Run } from '../vm/run.ts';
 import { unloadProgram } from '../vm/runtime.ts';
 import type { Engine } from './engine.ts';
 import { checkQueryOptions, type QueryOptions } from './options.ts';
@@ -14,12 +14,19 @@ export class Activity {
   isParked = false;
   private run: Run | undefined;
   private cancellation: MorselError | undefined;
+  private ending: AbortController | undefined;
   private interrupt: ((reason: MorselError) => void) | undefined;
   private checkDeadline: (() => void) | undefined;
   private stopWatching: (() => void) | undefined;
 
   constructor(engine: Engine) {
     this.engine = engine;
+  }
+
+  /** Aborted once this work is cancelled or over. */
+  get signal(): AbortSignal {
+    this.ending ??= new AbortController();
+    return this.ending.signal;
   }
 
   begin(options?: QueryOptions): void {
@@ -30,6 +37,7 @@ export class Activity {
   end(): void {
     this.releaseRun();
     this.stopWatching?.();
+    this.ending?.abort(ENDED);
     this.engine.dismiss(this);
   }
 
@@ -37,6 +45,7 @@ export class Activity {
     this.cancellation ??= reason;
     this.run?.cancel(this.cancellation);
     this.interrupt?.(this.cancellation);
+    this.ending?.abort(this.cancellation);
     if (this.isParked) this.end();
   }
 

@@ -1,11 +1,10 @@
-import { foldName } from '../catalog/names.ts';
 import type { FileRequest, Table } from '../catalog/relation.ts';
 import { MorselError } from '../errors.ts';
 import { bindAppend } from '../plan/bind/statement.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import { type Destination, project } from '../sources/objects/project.ts';
 import type { TableSource } from '../sources/table-source.ts';
-import { type Field, sameFields, typeName } from '../types/sql-type.ts';
+import { type Field, sameFields } from '../types/sql-type.ts';
 import { isUntyped, typedFields } from '../types/untyped.ts';
 import type { Activity } from './activity.ts';
 import { Binding } from './binding.ts';
@@ -45,11 +44,11 @@ class Appending {
   }
 
   async addFile(given: FileRequest): Promise<void> {
-    const request = await this.keepingTexts(given);
+    const request = this.keepingTexts(given);
     for (;;) {
-      const file = await this.activity.until(this.engine.files.open(request));
+      const file = await this.activity.until(this.engine.files.open(request, this.activity.signal));
       try {
-        return await this.activity.exclusively(() => this.insertAny(file.source, false));
+        return await this.activity.exclusively(() => this.insertAny(file, false));
       } catch (error) {
         if (!widenFor(error, [file])) throw error;
       }
@@ -57,24 +56,13 @@ class Appending {
   }
 
   /** A guessed type would turn the text `1.50` into `1.5`, and round a long decimal. */
-  private async keepingTexts(request: FileRequest): Promise<FileRequest> {
+  private keepingTexts(request: FileRequest): FileRequest {
     const needsText = ({ type }: Field) =>
       type.id === 'VARCHAR' || (type.id === 'DECIMAL' && type.precision > DOUBLE_DIGITS);
-    const wanted = new Set(
-      this.table()
-        .source.columns.filter(needsText)
-        .map(({ name }) => foldName(name)),
-    );
-    const { columns, source } = await this.activity.until(this.engine.files.open(request));
-    const texts = columns.filter(({ name }, at) => wanted.has(foldName(name)) && source.layout.readings[at].isGuessed);
-    if (texts.length === 0) return request;
-    const { dtypes: _dtypes, column_types: _columnTypes, ...others } = request.options;
-    const declared = columns.filter((_, at) => !source.layout.readings[at].isGuessed);
-    const types = Object.fromEntries([
-      ...declared.map(({ name, type }) => [name, typeName(type)]),
-      ...texts.map(({ name }) => [name, 'VARCHAR']),
-    ]);
-    return this.engine.files.trust({ ...request, options: { ...others, types } });
+    const textColumns = this.table()
+      .source.columns.filter(needsText)
+      .map(({ name }) => name);
+    return this.engine.files.trust({ ...request, textColumns });
   }
 
   private table(): Table & { readonly source: MemoryTable } {

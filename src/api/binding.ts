@@ -1,9 +1,9 @@
 import type { BindContext, BoundStatement } from '../plan/bind/bound.ts';
 import { bindStatement } from '../plan/bind/statement.ts';
+import type { FileSource } from '../sources/files/source.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import type { Statement } from '../sql/ast.ts';
 import type { Activity } from './activity.ts';
-import type { OpenFile } from './files.ts';
 import type { Parameters } from './parameters.ts';
 import { Planning } from './plan-context.ts';
 
@@ -14,7 +14,7 @@ export class Binding implements BindContext {
   readonly plan: Planning;
   readonly openLiterals: ReadonlySet<number>;
   readonly parameter: BindContext['parameter'];
-  readonly files: OpenFile[] = [];
+  readonly files: FileSource[] = [];
   private readonly activity: Activity;
   private readonly version: number;
   private readonly newTables: MemoryTable[] = [];
@@ -33,7 +33,7 @@ export class Binding implements BindContext {
   /** Binding waits for files, and meanwhile other statements may change what it has looked at. */
   get isCurrent(): boolean {
     const { version } = this.activity.engine;
-    return version === this.version && this.files.every(({ source, columns }) => source.columns === columns);
+    return version === this.version && this.files.every((source) => source.isCurrent);
   }
 
   bind(statement: Statement): Promise<BoundStatement> {
@@ -41,9 +41,9 @@ export class Binding implements BindContext {
   }
 
   readonly openFile: BindContext['openFile'] = async (request) => {
-    const file = await this.activity.until(this.activity.engine.files.open(request));
+    const file = await this.activity.until(this.activity.engine.files.open(request, this.activity.signal));
     this.files.push(file);
-    return file.source;
+    return file;
   };
 
   readonly newTable: BindContext['newTable'] = (name, columns) => {

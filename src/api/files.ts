@@ -1,44 +1,14 @@
-import { existsSync } from 'node:fs';
 import type { FileRequest } from '../catalog/relation.ts';
-import { MorselError } from '../errors.ts';
-import type { CsvSource } from '../sources/csv/source.ts';
-import type { Field } from '../types/sql-type.ts';
-import { type FileAccess, isUrl } from './file-access.ts';
-
-/** A file as one plan saw it. */
-export interface OpenFile {
-  readonly request: FileRequest;
-  readonly path: string;
-  readonly source: CsvSource;
-  readonly columns: readonly Field[];
-}
+import type { FileCollection } from '../sources/files/collection.ts';
+import type { FileSource } from '../sources/files/source.ts';
+import type { FileAccess } from './file-access.ts';
 
 const MOST_KEPT = 256;
-const FORMAT_NAMES = { parquet: 'Parquet', json: 'JSON', arrow: 'Arrow' };
-const EXTENSIONS = {
-  parquet: /\.parquet$/i,
-  json: /\.(json|jsonl|ndjson)(\.gz|\.zst)?$/i,
-  arrow: /\.(arrows?|feather)$/i,
-};
 
-function checkSupported({ format, paths }: FileRequest, path: string): void {
-  const refuse = (what: string, wayOut: string) => {
-    throw new MorselError('UNSUPPORTED', `Reading ${what} is not supported: '${paths[0]}'. ${wayOut}`);
-  };
-  if (isUrl(path)) refuse('a URL', 'Download the file first.');
-  if (paths.length > 1 || (/[*?[]/.test(path) && !existsSync(path))) {
-    refuse('several files at once', 'Join them with UNION ALL.');
-  }
-  for (const other of ['parquet', 'json', 'arrow'] as const) {
-    if (format ? format === other : EXTENSIONS[other].test(paths[0]))
-      refuse(`${FORMAT_NAMES[other]} files`, 'Use CSV.');
-  }
-}
-
-/** Opens files for queries. It remembers what was detected in each, so that a widened column stays wide. */
+/** Opens files for queries. It remembers what was found in each, so that a widened column stays wide. */
 export class Files {
   private readonly access: FileAccess;
-  private readonly sources = new Map<string, CsvSource>();
+  private readonly collections = new Map<string, FileCollection>();
   private readonly trusted = new WeakSet<FileRequest>();
 
   constructor(access: FileAccess) {
@@ -51,35 +21,20 @@ export class Files {
     return request;
   }
 
-  async open(request: FileRequest): Promise<OpenFile> {
-    const path = this.pathOf(request);
-    checkSupported(request, path);
-    const key = JSON.stringify([path, request.options], (_, value) => (typeof value === 'bigint' ? `${value}` : value));
-    let source = this.sources.get(key);
-    if (!source?.isCurrent()) {
-      const { openCsv } = await import('../sources/csv/source.ts');
-      source = await openCsv(path, request.options);
-    }
-    this.sources.delete(key);
-    this.sources.set(key, source);
-    if (this.sources.size > MOST_KEPT) this.sources.delete(this.sources.keys().next().value as string);
-    return { request, path, source, columns: source.columns };
-  }
-
-  /** Whether a plan that was made for the file may run again. */
-  holds({ request, path, source, columns }: OpenFile): boolean {
-    return source.columns === columns && this.pathOf(request) === path && source.isCurrent();
-  }
-
-  private pathOf(request: FileRequest): string {
-    return this.trusted.has(request) ? request.paths[0] : this.access.permit(request.paths[0]);
+  async open(request: FileRequest, signal: AbortSignal): Promise<FileSource> {
+    const { collectionOf, FileSource } = await import('../sources/files/open.ts');
+    const isTrusted = this.trusted.has(request);
+    const key = JSON.stringify([isTrusted, request], (_, value) => (typeof value === 'bigint' ? `${value}` : value));
+    const collection =
+      this.collections.get(key) ?? collectionOf(request, { access: isTrusted ? undefined : this.access });
+    this.collections.delete(key);
+    this.collections.set(key, collection);
+    if (this.collections.size > MOST_KEPT) this.collections.delete(this.collections.keys().next().value as string);
+    return FileSource.open(collection, signal);
   }
 }
 
-/** Whether the error was a value that did not fit a guessed type, which is wider now. */
-export function widenFor(error: unknown, files: readonly OpenFile[]): boolean {
-  if (!(error instanceof MorselError) || error.code !== 'CONVERSION') return false;
-  if (!files.every(({ source }) => source.repeatable)) return false;
-  // Another query may have met the same value first.
-  return files.some(({ source, columns }) => source.columns !== columns || source.widen(error));
+/** Whether a new plan may avoid the error: a guessed type is wider now, or the files have changed. */
+export function widenFor(error: unknown, files: readonly FileSource[]): boolean {
+  return files.every((source) => source.isRepeatable) && files.some((source) => source.mendsItself(error));
 }

@@ -1,11 +1,11 @@
 import type { Datum } from '../bytecode/program.ts';
 import type { BoundStatement, ParameterId, TypedValue } from '../plan/bind/bound.ts';
 import { slotValues } from '../plan/bind/literals.ts';
+import type { FileSource } from '../sources/files/source.ts';
 import type { Literal } from '../sql/ast.ts';
 import type { Fingerprint } from '../sql/fingerprint.ts';
 import { sameType } from '../types/sql-type.ts';
 import { unloadProgram } from '../vm/runtime.ts';
-import type { Files, OpenFile } from './files.ts';
 import type { Parameters } from './parameters.ts';
 import type { Prepared } from './prepare.ts';
 
@@ -19,7 +19,7 @@ export interface Use extends Fingerprint {
 /** A program, and what it takes of a use. */
 export interface Variant {
   readonly prepared: Prepared;
-  readonly files: readonly OpenFile[];
+  readonly files: readonly FileSource[];
   /** The spans in the program's errors point into this. */
   readonly text: string;
   readonly asText: boolean;
@@ -47,7 +47,6 @@ interface Shape {
 
 interface Owner {
   readonly version: number;
-  readonly files: Files;
 }
 
 const MOST_VARIANTS = 8;
@@ -132,7 +131,7 @@ export class ProgramCache {
     bound: BoundStatement,
     open: ReadonlySet<number>,
     prepared: Prepared,
-    files: readonly OpenFile[],
+    files: readonly FileSource[],
   ): void {
     const shape = this.shapeOf(use) ?? {
       variants: [],
@@ -172,7 +171,7 @@ export class ProgramCache {
   }
 
   private holds({ prepared, files }: Variant): boolean {
-    for (const file of files) if (!this.owner.files.holds(file)) return false;
+    for (const file of files) if (!file.isCurrent) return false;
     for (const fact of prepared.program.facts) if (!fact()) return false;
     return true;
   }

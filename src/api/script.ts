@@ -3,6 +3,7 @@ import { internal, MorselError } from '../errors.ts';
 import type { BoundChange, BoundExplain, BoundStatement } from '../plan/bind/bound.ts';
 import { slotValues } from '../plan/bind/literals.ts';
 import type { Result } from '../results/result.ts';
+import type { FileSource } from '../sources/files/source.ts';
 import type { Statement, StatementBody } from '../sql/ast.ts';
 import { fingerprint } from '../sql/fingerprint.ts';
 import { parse } from '../sql/parse.ts';
@@ -13,7 +14,7 @@ import type { Activity } from './activity.ts';
 import { Binding } from './binding.ts';
 import type { Engine } from './engine.ts';
 import { explain } from './explain.ts';
-import { type OpenFile, widenFor } from './files.ts';
+import { widenFor } from './files.ts';
 import { type QueryOptions, show } from './options.ts';
 import { Parameters, type ParameterValues } from './parameters.ts';
 import { fieldsOf, type Prepared, type PreparedQuery, prepare, prepareQuery } from './prepare.ts';
@@ -44,7 +45,7 @@ export interface Answer {
 
 export const discardRows = ({ result, run }: Pick<Answer, 'result' | 'run'>): Promise<void> => result.discard(run);
 
-const NO_FILES: readonly OpenFile[] = [];
+const NO_FILES: readonly FileSource[] = [];
 const NO_LITERALS: ReadonlySet<number> = new Set();
 const CACHED_KINDS: ReadonlySet<Statement['kind']> = new Set(['query', 'insert', 'update', 'delete']);
 

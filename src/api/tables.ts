@@ -56,11 +56,11 @@ export function fileRequest(engine: Engine, source: string | URL, given: Registe
   return engine.files.trust({ format, paths: [path], options: options as Record<string, OptionValue> });
 }
 
-export async function perform(engine: Engine, work: (activity: Activity) => Promise<void>): Promise<void> {
+export async function perform<T>(engine: Engine, work: (activity: Activity) => Promise<T>): Promise<T> {
   const activity = new Activity(engine);
   try {
     activity.begin();
-    await work(activity);
+    return await work(activity);
   } catch (error) {
     throw asMorselError(error);
   } finally {

@@ -2,7 +2,16 @@ import type { Handle } from '../native.ts';
 import type { StateRef } from './graph.ts';
 import type { Machine, Scalar } from './machine.ts';
 import type { Opcode } from './opcodes.ts';
-import type { Action, ArgumentDeclaration, Check, Pipeline, Program, Spec, StateDeclaration } from './program.ts';
+import type {
+  Action,
+  ArgumentDeclaration,
+  Check,
+  Pipeline,
+  Program,
+  RunContext,
+  Spec,
+  StateDeclaration,
+} from './program.ts';
 
 /** Runs one opcode on one row. The interpreter provides it, so that folding needs no evaluator of its own. */
 export type Folder = (opcode: Opcode, type: Machine, operands: readonly { type: Machine; value: Scalar }[]) => Scalar;
@@ -29,7 +38,7 @@ export class ProgramBuilder {
   }
 
   /** A native object from outside the query, which `resource` provides as each run starts. */
-  resource(label: string, resource: () => Handle): StateRef {
+  resource(label: string, resource: (run: RunContext) => Handle): StateRef {
     return { index: this.states.push({ kind: undefined, label, resource }) - 1 };
   }
 

@@ -106,10 +106,22 @@ export type Action =
   /** Repeats the body for as long as the source of pipeline `probe` has work, or until it has had `enough` in all. */
   | { readonly kind: 'repeat'; readonly probe: number; readonly enough: number; readonly body: readonly Action[] };
 
+/** What a resource may ask of the run that it serves. */
+export interface RunContext {
+  readonly parameters: readonly Datum[];
+  readonly budget: Handle;
+  /** Aborted once the run is cancelled or released. */
+  readonly signal: AbortSignal;
+  /** Holds the first pipeline back until the promise settles. If it rejects, so does the run. */
+  waitFor(preparation: Promise<unknown>): void;
+  onEnd(cleanUp: () => void): void;
+  cancel(reason: unknown): void;
+}
+
 export type StateDeclaration =
   | { readonly kind: string; readonly spec: Spec }
   /** Something that exists outside the query, such as a table version. Each run asks for it, and keeps it alive. */
-  | { readonly kind: undefined; readonly label: string; readonly resource: () => Handle };
+  | { readonly kind: undefined; readonly label: string; readonly resource: (run: RunContext) => Handle };
 
 export interface ArgumentDeclaration {
   readonly type: Machine;

@@ -12,6 +12,8 @@ export interface FileRequest {
   readonly paths: readonly string[];
   /** By their SQL names, in lower case. Whoever opens the file checks them. */
   readonly options: Readonly<Record<string, OptionValue>>;
+  /** Columns to read as text, where their type would be guessed. */
+  readonly textColumns?: readonly string[] | undefined;
 }
 
 /** No two rows agree in all of these columns, unless one of them is NULL. */

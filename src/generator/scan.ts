@@ -50,6 +50,7 @@ export function produceScan(
   let tests: ScanTest[] | undefined;
   const scan = source.scan(stream.b, {
     columns: indexes,
+    filter: plan,
     bounds: boundsOf(generation, plan, keyFilters),
     // Tests add arguments to the program, so they are made only for a source that looks.
     get tests() {

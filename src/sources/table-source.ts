@@ -1,6 +1,7 @@
 import type { Builder } from '../bytecode/builder.ts';
 import type { Machine } from '../bytecode/machine.ts';
 import type { Datum } from '../bytecode/program.ts';
+import type { Column, Expression } from '../plan/expression.ts';
 import type { Field } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 
@@ -52,6 +53,8 @@ export interface ScanRequest {
   readonly columns: readonly number[];
   /** A source may use these to skip blocks. The filters still run. */
   readonly bounds: readonly ScanBound[];
+  /** Those filters, and what they call each of `columns`. */
+  readonly filter?: { readonly predicates: readonly Expression[]; readonly columns: readonly Column[] } | undefined;
   /** The same, for more types and operators. Only `bounds` has what joins learn of their keys. */
   readonly tests?: readonly ScanTest[] | undefined;
 }

@@ -1,5 +1,5 @@
 import type { StateRef } from '../bytecode/graph.ts';
-import type { Action, Datum, Program } from '../bytecode/program.ts';
+import type { Action, Datum, Program, RunContext } from '../bytecode/program.ts';
 import { internal, MorselError } from '../errors.ts';
 import type { Handle } from '../native.ts';
 import { compileAhead, type DriverHost, PipelineDriver, type Steps } from './pipeline-driver.ts';
@@ -14,8 +14,13 @@ export interface RunOptions {
   readonly tier?: TierSetting | undefined;
 }
 
+/** Why a signal is aborted once its work is over. Nobody waits for that work any more. */
+export const ENDED = new MorselError('CANCELLED', 'The query has ended');
+
 /** One run of a program. It takes its snapshot of every resource as it is made, and holds memory until `release`. */
-export class Run implements DriverHost {
+export class Run implements DriverHost, RunContext {
+  readonly parameters: readonly Datum[];
+  readonly budget: Handle;
   readonly execution: Handle;
   readonly threads: number;
   tier: TierSetting;
@@ -27,6 +32,9 @@ export class Run implements DriverHost {
   private subscription: number | undefined;
   private onPipelineEnded: (() => void) | undefined;
   private onWake: (() => void) | undefined;
+  private ending: AbortController | undefined;
+  private preparations: Promise<unknown>[] | undefined;
+  private cleanUps: (() => void)[] | undefined;
   private woken = false;
   private cancellation: { readonly reason: unknown } | undefined;
   private executing = false;
@@ -39,10 +47,29 @@ export class Run implements DriverHost {
     this.log = new RunLog(program.pipelines);
     this.threads = threads;
     this.tier = tier;
+    this.parameters = parameters;
+    this.budget = budget;
     const resources: Handle[] = [];
-    for (const state of program.states) if (state.kind === undefined) resources.push(state.resource());
+    for (const state of program.states) if (state.kind === undefined) resources.push(state.resource(this));
     const args = program.arguments.map(({ value }) => value(parameters));
     this.execution = runtime.createExecution(loadProgram(program), budget, resources, args);
+  }
+
+  get signal(): AbortSignal {
+    this.ending ??= new AbortController();
+    if (this.cancellation || this.released) this.ending.abort(ENDED);
+    return this.ending.signal;
+  }
+
+  waitFor(preparation: Promise<unknown>): void {
+    // The run may be released without ever being executed.
+    preparation.catch(() => undefined);
+    this.preparations = [...(this.preparations ?? []), preparation];
+  }
+
+  onEnd(cleanUp: () => void): void {
+    this.cleanUps ??= [];
+    this.cleanUps.push(cleanUp);
   }
 
   /** A new reference to one of the states, which outlives the run until it is released. */
@@ -56,6 +83,7 @@ export class Run implements DriverHost {
     try {
       for (const pipeline of this.program.pipelines.slice(1)) compileAhead(pipeline, this.tier, this.threads);
       this.throwIfCancelled();
+      if (this.preparations) await this.prepared(this.preparations);
       for (let step = steps.next(); !step.done; step = steps.next()) {
         await step.value;
         this.throwIfCancelled();
@@ -94,6 +122,7 @@ export class Run implements DriverHost {
     if (!this.executing && this.released) return;
     this.cancellation ??= { reason };
     runtime.cancel(this.execution);
+    this.ending?.abort(ENDED);
     this.wake();
   }
 
@@ -144,6 +173,13 @@ export class Run implements DriverHost {
     return new Promise((resolve) => {
       this.onPipelineEnded = resolve;
       this.updateHold();
+    });
+  }
+
+  private prepared(preparations: readonly Promise<unknown>[]): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      this.signal.addEventListener('abort', reject);
+      Promise.all(preparations).then(resolve, reject);
     });
   }
 
@@ -208,5 +244,7 @@ export class Run implements DriverHost {
   private free(): void {
     if (this.subscription !== undefined) runtime.unsubscribe(this.subscription);
     runtime.release(this.execution);
+    this.ending?.abort(ENDED);
+    for (const cleanUp of this.cleanUps ?? []) cleanUp();
   }
 }

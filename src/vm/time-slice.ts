@@ -19,3 +19,15 @@ export function charge(ms: number): Promise<void> | undefined {
   });
   return nextTurn;
 }
+
+/** For a long loop on the JS thread: await the function in each round. */
+export function pacer(): () => Promise<void> | undefined {
+  let mark = performance.now();
+  return () => {
+    const pause = charge(performance.now() - mark);
+    mark = performance.now();
+    return pause?.then(() => {
+      mark = performance.now();
+    });
+  };
+}

@@ -15,7 +15,7 @@ describe('a registered file', () => {
     expect(await failureOf(db.query('FROM t'))).toMatchObject({ code: 'IO', message: expect.stringMatching(/a\.csv/) });
   });
 
-  it.each(['a.parquet', 'a.json', '*.csv', 's3://bucket/a.csv'])('that cannot be read says so: %s', async (path) => {
+  it.each(['*.csv', 's3://bucket/a.csv'])('that cannot be read says so: %s', async (path) => {
     expect((await failureOf(testDatabase().query(`FROM '${path}'`))).code).toBe('UNSUPPORTED');
   });
 });

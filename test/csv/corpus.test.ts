@@ -42,7 +42,7 @@ describeCorpus('CSV files from elsewhere', () => {
 
   it('skips the remarks above a table', async () => {
     const { source, rows } = await readFile(corpusPath('1brc/weather_stations.csv'));
-    expect(source.layout.skippedLines).toHaveLength(2);
+    expect(source.example.layout.skippedLines).toHaveLength(2);
     expect([rows.length, rows[0]]).toEqual([44691, ['Tokyo', 35.6897]]);
   });
 

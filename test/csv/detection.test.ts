@@ -148,7 +148,7 @@ describe('types', () => {
   ])('widens a column of %s for a late %s', async (usual, late, type, value) => {
     const lines = Array(30_000).fill(`x;${usual}`).with(20_000, `x;${late}`);
     const { source, types, rows } = await read(`k;v\n${lines.join('\n')}`, { ignore_errors: true });
-    expect(source.layout.readings[1].type.id).not.toBe(type);
+    expect(source.example.layout.readings[1].type.id).not.toBe(type);
     expect([types[1], rows[20_000][1], rows.length]).toEqual([type, value, 30_000]);
   });
 });

@@ -5,10 +5,9 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { MorselError } from '../../src/errors.ts';
 import { native } from '../../src/native.ts';
-import { openCsv } from '../../src/sources/csv/source.ts';
 import { Run } from '../../src/vm/run.ts';
-import { failureOf } from '../support/database.ts';
-import { fileOf, folder, prepare, read, readFile, scan, TIERS } from './read.ts';
+import { failureOf, testDatabase } from '../support/database.ts';
+import { fileOf, folder, openCsv, prepare, read, readFile, scan, TIERS } from './read.ts';
 
 const numbered = (count: number) => Array.from({ length: count }, (_, row) => `name ${row},${row}`);
 const table = (lines: string[]) => `name,n\n${lines.join('\n')}\n`;
@@ -74,11 +73,11 @@ describe('files', () => {
     };
     rewrite('n\n111\n');
     const source = await openCsv(file);
-    const { program } = prepare(source);
+    expect(await scan(source)).toEqual([[111]]);
     rewrite('n\n222\n');
-    expect([program.facts[0](), await scan(source)]).toEqual([true, [[222]]]);
+    expect(await scan(source)).toEqual([[222]]);
     rewrite('m\n2.2\n');
-    expect([program.facts[0](), (await readFile(file)).names]).toEqual([false, ['m']]);
+    expect(source.mendsItself(await failureOf(scan(source)))).toBe(true);
   });
 
   it('fails if the file shrinks during a run', async () => {
@@ -135,9 +134,13 @@ describe('streams', () => {
   }
 
   it.each(TIERS)('reads a pipe once, with its sample, %s', async (tier) => {
-    const { source, rows } = await readFile(pipeOf(text).path, {}, { tier, threads: 3 });
+    const { rows } = await readFile(pipeOf(text).path, {}, { tier, threads: 3 });
     expect(isInOrder(rows, 150_000)).toBe(true);
-    expect((await failureOf(scan(source))).message).toMatch(/only once/);
+  });
+
+  it('refuses to read a pipe twice', async () => {
+    const twice = 'SELECT max(n) FROM read_csv($1) UNION ALL SELECT count(name) FROM read_csv($1)';
+    expect((await failureOf(testDatabase().query(twice, [pipeOf(text).path]))).message).toMatch(/only once/);
   });
 
   it('names the types option when a pipe cannot widen', async () => {

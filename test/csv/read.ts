@@ -6,7 +6,12 @@ import { Builder } from '../../src/bytecode/builder.ts';
 import { ProgramBuilder } from '../../src/bytecode/program-builder.ts';
 import { native } from '../../src/native.ts';
 import { Result } from '../../src/results/result.ts';
-import { type CsvOptions, type CsvSource, type CsvTuning, openCsv } from '../../src/sources/csv/source.ts';
+import { type CsvTuning, csvFormat } from '../../src/sources/csv/format.ts';
+import type { CsvOptions } from '../../src/sources/csv/options.ts';
+import { FileCollection } from '../../src/sources/files/collection.ts';
+import { localEntry } from '../../src/sources/files/local.ts';
+import { setOptionsOf } from '../../src/sources/files/options.ts';
+import { FileSource } from '../../src/sources/files/source.ts';
 import { typeName } from '../../src/types/sql-type.ts';
 import { fold } from '../../src/vm/interpreter.ts';
 import { Run } from '../../src/vm/run.ts';
@@ -32,7 +37,18 @@ export function fileOf(content: string | Uint8Array): string {
   return path;
 }
 
-export function prepare(source: CsvSource, columns = [...source.columns.keys()]) {
+const { signal } = new AbortController();
+
+const collectionOf = (path: string, options: CsvOptions = {}, tuning: Partial<CsvTuning> = {}) =>
+  new FileCollection(
+    setOptionsOf(options),
+    async () => [localEntry(path)],
+    async () => csvFormat(tuning),
+  );
+
+export const openCsv = (path: string) => FileSource.open(collectionOf(path), signal);
+
+export function prepare(source: FileSource, columns = [...source.columns.keys()]) {
   const builder = new ProgramBuilder(fold);
   const fields = columns.map((column) => source.columns[column]);
   const result = new Result(builder, fields);
@@ -42,7 +58,7 @@ export function prepare(source: CsvSource, columns = [...source.columns.keys()])
   return { result, program: builder.finish() };
 }
 
-export async function scan(source: CsvSource, { tier = 'interpreted', threads = 1, columns }: How = {}) {
+export async function scan(source: FileSource, { tier = 'interpreted', threads = 1, columns }: How = {}) {
   const { result, program } = prepare(source, columns);
   const run = new Run(program, { budget, tier, threads });
   try {
@@ -55,14 +71,15 @@ export async function scan(source: CsvSource, { tier = 'interpreted', threads = 
 /** Reads a whole file as a query would, starting again whenever a column widens. */
 export async function readFile(path: string, options: CsvOptions = {}, how: How = {}) {
   const { tier: _tier, threads: _threads, columns: _columns, ...tuning } = how;
-  const source = await openCsv(path, options, tuning);
+  const collection = collectionOf(path, options, tuning);
   for (;;) {
+    const source = await FileSource.open(collection, signal);
     try {
       const rows = await scan(source, how);
       const names = source.columns.map(({ name }) => name);
       return { source, rows, names, types: source.columns.map(({ type }) => typeName(type)) };
     } catch (error) {
-      if (!source.widen(error)) throw error;
+      if (!source.mendsItself(error)) throw error;
     }
   }
 }

@@ -13,7 +13,7 @@ constexpr uint32_t kFirstOverhang = 1024;
 
 }  // namespace
 
-Chunk::Chunk(const File& file, Pass& pass, Execution& execution)
+Chunk::Chunk(File& file, Pass& pass, Execution& execution)
     : file_(file), pass_(pass), execution_(execution), buffer_(execution.budget(), size_t{2} * kPadding, Fill::zero) {}
 
 void Chunk::begin(Morsel morsel) {
@@ -29,10 +29,8 @@ bool Chunk::load() {
   if (phase_ == Phase::readingLines && !readLines()) return false;
   if (phase_ == Phase::awaitingEntry && !awaitEntry()) return false;
   if (phase_ == Phase::readingLastRow && !readLastRow()) return false;
-  if (file_.isStream()) {
-    const uint64_t loaded = pass_.loaded.pass(morsel_);
-    if (loaded > 0) pass_.input->discardBefore(file_.firstByte + loaded - 1);
-  }
+  const uint64_t loaded = pass_.loaded.pass(morsel_);
+  if (loaded > 0) pass_.input->discardBefore(file_.firstByte + loaded - 1);
   return true;
 }
 
@@ -86,15 +84,12 @@ bool Chunk::readMore() {
   if (size == 0 && morsel_.begin == 0) bytes[size++] = '\n';
   const auto count = pass_.input->read(file_.firstByte + morsel_.begin + size - 1, {bytes + size, wanted - size});
   if (!count) return false;
-  if (size_ == 0 && !file_.isStream()) {
-    execution_.countBytesRead(morsel_.end - morsel_.begin + (morsel_.begin == 0 ? file_.firstByte : 0));
-  }
   size_ = size + *count;
 
   isCut_ = size_ == wanted && overhang == longestOverhang;
   hasAllInput_ = size_ < wanted || isCut_;
   if (!hasAllInput_) return true;
-  if (!isCut_ && file_.isStream()) execution_.truncateInput(morsel_.begin + std::max(size_, 1U) - 1);
+  if (!isCut_ && file_.isStream()) file_.endAt(execution_, morsel_.begin + std::max(size_, 1U) - 1);
   if (size_ == 0 || !isLineBreak(bytes[size_ - 1])) bytes[size_++] = '\n';
   bytes[size_] = '\0';
   border_ = std::min(border_, size_);

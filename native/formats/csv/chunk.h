@@ -15,7 +15,7 @@ namespace morsel::csv {
  */
 class Chunk {
  public:
-  Chunk(const File& file, Pass& pass, Execution& execution);
+  Chunk(File& file, Pass& pass, Execution& execution);
 
   void begin(Morsel morsel);
   /// Gives false when it must wait. Call it again once the query is woken.
@@ -45,7 +45,7 @@ class Chunk {
   Passage passage() const;
   LineStart follow(LineStart start, uint32_t from) const;
 
-  const File& file_;
+  File& file_;
   Pass& pass_;
   Execution& execution_;
   Buffer buffer_;

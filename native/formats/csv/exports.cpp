@@ -5,6 +5,7 @@
 #include "addon/addon.h"
 #include "formats/csv/file.h"
 #include "formats/csv/value_parser.h"
+#include "formats/input_stream.h"
 
 namespace morsel::csv {
 namespace {

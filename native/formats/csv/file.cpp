@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/failure.h"
-
 namespace morsel::csv {
 namespace {
 
@@ -13,25 +11,19 @@ constexpr uint64_t kSmallestMorsel = uint64_t{32} << 10;
 }  // namespace
 
 File::File(const Spec& spec)
-    : source(spec["source"].text()),
+    : FileState(spec["origin"]),
       format(InputFormat::of(spec["format"])),
       dialect(Dialect::of(spec["dialect"])),
       kernels(Kernels::upTo(spec["instructions"].text())),
       firstByte(spec["firstByte"].size()),
       firstLine(spec["firstLine"].size()),
+      readings(spec["readings"]),
       largestMorsel_(spec["largestMorsel"].size()) {
   for (const Spec& name : spec["names"].items()) columnNames.push_back(name.text());
-  const Spec& origin = spec["origin"];
-  if (!origin["version"].isNull()) {
-    version_ = FileVersion::of(origin["version"]);
-    location_ = origin["location"].text();
-  }
-  if (!origin["head"].isNull()) head_ = origin["head"].text();
-  if (!origin["pipe"].isNull()) pipe_ = Descriptor::duplicate(static_cast<int>(origin["pipe"].integer()), format.path);
 }
 
 Extent File::extent() const {
-  const uint64_t size = version_.value_or(FileVersion{}).size;
+  const uint64_t size = origin.size().value_or(0);
   return {
       .units = isStream() ? Extent::kUnbounded : size - std::min(firstByte, size),
       .minimum = std::min(kSmallestMorsel, largestMorsel_),
@@ -41,26 +33,12 @@ Extent File::extent() const {
   };
 }
 
-std::shared_ptr<Pass> File::join(Execution& execution) {
-  const std::lock_guard lock(mutex_);
-  std::shared_ptr<Pass> pass = pass_.lock();
-  if (pass) return pass;
-  pass = std::make_shared<Pass>();
-  pass->input = open(execution);
-  pass_ = pass;
-  return pass;
-}
-
-std::unique_ptr<Input> File::open(Execution& execution) {
-  if (isSpent_) {
-    fail(ErrorCode::io, "'" + format.path + "' can be read only once. Load it with CREATE TABLE ... AS SELECT first",
-         {{"file", format.path}});
-  }
-  isSpent_ = pipe_.isOpen();
-  StreamOrigin origin{.head = head_, .pipe = std::move(pipe_)};
-  if (version_) origin.file = std::make_unique<FileInput>(location_, *version_);
-  if (!isStream()) return std::move(origin.file);
-  return std::make_unique<StreamInput>(std::move(origin), format, execution);
+std::shared_ptr<Pass> File::joinPass(Execution& execution) {
+  return join<Pass>([&] {
+    auto pass = std::make_shared<Pass>();
+    pass->input = origin.openInOrder(execution, format);
+    return pass;
+  });
 }
 
 }  // namespace morsel::csv

@@ -2,15 +2,13 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "formats/csv/dialect.h"
 #include "formats/csv/kernels.h"
 #include "formats/csv/ledger.h"
-#include "formats/input_stream.h"
-#include "runtime/state.h"
+#include "formats/input_state.h"
 
 namespace morsel::csv {
 
@@ -25,20 +23,18 @@ struct Pass {
   std::atomic<bool> isFailing = false;
 };
 
-/// A CSV file as one run sees it. src/sources/csv/source.ts describes it.
-class File : public State {
+/// A CSV file as one run sees it. src/sources/csv/format.ts describes it.
+class File : public FileState {
  public:
   explicit File(const Spec& spec);
 
   /// In bytes of text, from the first row of data.
   Extent extent() const;
   /// Whether the length of the text is known only once it has been read.
-  bool isStream() const { return !version_ || !format.isPlain(); }
+  bool isStream() const { return !origin.size() || !format.isPlain(); }
   /// The pass that is under way, or a new one.
-  std::shared_ptr<Pass> join(Execution& execution);
+  std::shared_ptr<Pass> joinPass(Execution& execution);
 
-  /// Lets TypeScript tell which source an error is about.
-  const std::string source;
   const InputFormat format;
   const Dialect dialect;
   const Kernels& kernels;
@@ -46,20 +42,11 @@ class File : public State {
   const uint64_t firstByte;
   const uint64_t firstLine;
   std::vector<std::string> columnNames;
+  /// How to read each column of the scan. Null where the file lacks it.
+  const Spec readings;
 
  private:
-  std::unique_ptr<Input> open(Execution& execution);
-
-  /// Set for a regular file. Anything else is `head_`, and then whatever `pipe_` brings.
-  std::optional<FileVersion> version_;
-  std::string location_;
-  std::string head_;
-  Descriptor pipe_;
-  bool isSpent_ = false;
   uint64_t largestMorsel_;
-
-  std::mutex mutex_;
-  std::weak_ptr<Pass> pass_;
 };
 
 }  // namespace morsel::csv

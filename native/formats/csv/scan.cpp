@@ -17,12 +17,18 @@ class Scan final : public Routine {
 
   explicit Scan(Call& call)
       : file_(call.state<File>()),
-        pass_(file_.join(call.execution())),
+        pass_(file_.joinPass(call.execution())),
         chunk_(file_, *pass_, call.execution()),
         splitter_(file_, call.budget()),
         scratch_(call.budget(), sizeof(uint32_t) * 2 * kVectorSize) {
-    for (const Spec& column : call.options()["columns"].items()) {
-      readers_.emplace_back(file_, column, 2 * readers_.size());
+    size_t output = 0;
+    for (const Spec& reading : file_.readings.items()) {
+      if (reading.isNull()) {
+        absentOutputs_.insert(absentOutputs_.end(), {output, output + 1});
+      } else {
+        readers_.emplace_back(file_, reading, output);
+      }
+      output += 2;
     }
   }
 
@@ -40,6 +46,9 @@ class Scan final : public Routine {
     call.count = 0;
     while (call.count == 0 && position_ < chunk_.to() && !failure_) readBatch(call);
     if (call.count == 0 && failure_) return failInTurn(call);
+    for (const size_t output : absentOutputs_) {
+      std::memset(call.output<std::byte>(output), 0, call.count * widthOf(call.outputType(output)));
+    }
     return position_ < chunk_.to() ? Flow::more : Flow::next;
   }
 
@@ -91,7 +100,7 @@ class Scan final : public Routine {
                                           "Change the types option, or list it in nullstr if it means NULL";
     const uint64_t line = chunk_.lineAt(batch.column(reader.index()).begin(row));
     failure_ = fieldFailure(ErrorCode::conversion, file_, line, reader.index(), reader.valueAt(batch, row), problem);
-    failure_->detail.insert({{"source", file_.source}, {"type", parser.typeName()}});
+    failure_->detail.insert({"type", parser.typeName()});
   }
 
   /// The rest of a batch is indexed again after a skip, so batches stay short while skips are frequent.
@@ -102,7 +111,7 @@ class Scan final : public Routine {
 
   /// An earlier morsel may hold an earlier fault. None of them waits for this one, so they all end or fail.
   Flow failInTurn(Call& call) {
-    call.execution().truncateInput(call.morsel().end);
+    file_.endAt(call.execution(), call.morsel().end);
     pass_->isFailing = true;
     if (pass_->ended.offset() < call.morsel().begin) return Flow::blocked;
     throw Failure(*failure_);
@@ -114,6 +123,7 @@ class Scan final : public Routine {
   Splitter splitter_;
   Buffer scratch_;
   std::vector<ColumnReader> readers_;
+  std::vector<size_t> absentOutputs_;
 
   Phase phase_ = Phase::betweenMorsels;
   uint32_t position_ = 0;

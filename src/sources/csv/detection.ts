@@ -1,8 +1,8 @@
 import { MorselError } from '../../errors.ts';
-import type { Input, RawSample } from './input.ts';
+import type { FileHandle } from '../files/format.ts';
 import { type Detection, detect } from './layout.ts';
 import type { Settings } from './options.ts';
-import { decodeSample, sameSample } from './sample.ts';
+import { decodeSample, type RawSample, readSample, sameSample } from './sample.ts';
 
 /** A detection, with the bytes that it follows from. */
 export interface Finding extends Detection {
@@ -19,21 +19,17 @@ const LONGEST_HEAD_BYTES = 1 << 20;
 const LONGEST_REQUESTED_HEAD_BYTES = 16 << 20;
 const REMEMBERED_FILES = 16;
 
-/**
- * File times are too coarse to prove that nothing was rewritten. So the sample is read every time, which takes
- * microseconds, and only the work of detection is spared, when the bytes are the same.
- */
+/** A file that was just written is opened for every query. Where its sample is the same, detection is spared. */
 const remembered = new Map<string, Finding>();
 
 /** What the input's first `headBytes` and its probes show now. It is `known` itself if they have not changed. */
-export function examine(
+function examine(
   path: string,
-  input: Input,
+  raw: RawSample,
   settings: Settings,
   headBytes: number,
   known?: Finding,
 ): Finding | undefined {
-  const raw = input.sample(headBytes);
   if (known?.headBytes === headBytes && sameSample(raw, known.raw)) return known;
   const sample = decodeSample(path, raw, settings, headBytes);
   const detection = detect(sample, settings);
@@ -41,13 +37,13 @@ export function examine(
 }
 
 /** Reads as much of the input's head as detection needs. */
-export async function investigate(path: string, input: Input, settings: Settings): Promise<Finding> {
+export async function investigate(file: FileHandle, settings: Settings): Promise<Finding> {
+  const { path } = file;
   const key = JSON.stringify([path, settings], (_, value) => (value instanceof Map ? { entries: [...value] } : value));
   const { longestRow = DEFAULT_LONGEST_ROW, sampleRows } = settings;
   const longestHead = sampleRows === undefined ? LONGEST_HEAD_BYTES : LONGEST_REQUESTED_HEAD_BYTES;
   for (let headBytes = FIRST_HEAD_BYTES; ; headBytes *= 4) {
-    await input.prepare(headBytes);
-    const finding = examine(path, input, settings, headBytes, remembered.get(key));
+    const finding = examine(path, await readSample(file, headBytes), settings, headBytes, remembered.get(key));
     if (finding && (finding.isSettled || headBytes >= longestHead)) {
       remembered.delete(key);
       if (finding.raw.head.length <= 4 * FIRST_HEAD_BYTES) remembered.set(key, finding);

@@ -1,6 +1,14 @@
 import { native } from '../../native.ts';
-import type { RawSample } from './input.ts';
+import type { FileHandle } from '../files/format.ts';
 import type { Settings } from './options.ts';
+
+/** Stored bytes from a few places of a file. */
+export interface RawSample {
+  readonly head: Buffer;
+  /** Whether `head` is all that there is. */
+  readonly isWhole: boolean;
+  readonly probes: readonly Buffer[];
+}
 
 /** How text is stored. */
 export type InputFormat = {
@@ -27,8 +35,28 @@ const addon = native<{
   decodeHead(head: Uint8Array, format: InputFormat, limit: number, isWhole: boolean): Buffer;
 }>();
 
+const PROBE_COUNT = 4;
+const PROBE_BYTES = 2 << 10;
+/** A pipe cannot be read again with wider types, so it gets a longer look. */
+const PIPE_HEAD_BYTES = 1 << 20;
 const USUAL_COMPRESSION_RATIO = 4;
 const ICONV_NAMES: Readonly<Record<string, string>> = { 'utf-8': '', utf8: '', 'latin-1': 'latin1' };
+
+export async function readSample(file: FileHandle, headBytes: number): Promise<RawSample> {
+  const rest = file.size - headBytes;
+  if (rest <= PROBE_COUNT * PROBE_BYTES) return { head: await file.read(0, file.size), isWhole: true, probes: [] };
+  if (!Number.isFinite(rest)) {
+    const head = await file.read(0, Math.max(headBytes, PIPE_HEAD_BYTES));
+    return { head, isWhole: head.length === file.size, probes: [] };
+  }
+  const [head, ...probes] = await Promise.all([
+    file.read(0, headBytes),
+    ...Array.from({ length: PROBE_COUNT }, (_, index) =>
+      file.read(headBytes + Math.floor((rest * (index + 1)) / PROBE_COUNT) - PROBE_BYTES, PROBE_BYTES),
+    ),
+  ]);
+  return { head, isWhole: false, probes };
+}
 
 function compressionOf(head: Buffer, { compression = 'auto' }: Settings): InputFormat['compression'] {
   if (compression !== 'auto') return compression;

@@ -1,0 +1,195 @@
+import type { Machine } from '../../bytecode/machine.ts';
+import type { Spec } from '../../bytecode/program.ts';
+import type { MorselError } from '../../errors.ts';
+import { type Handle, native } from '../../native.ts';
+import { isIntegral, machineType, rangeOf, type SqlType, typeName } from '../../types/sql-type.ts';
+import type { Value } from '../../types/value.ts';
+import type { FileColumn, FileFormat, FileHandle, FileRead, FileTable } from '../files/format.ts';
+import type { ColumnEstimates } from '../table-source.ts';
+import { DEFAULT_LONGEST_ROW, type Finding, investigate } from './detection.ts';
+import type { Layout } from './layout.ts';
+import { type Settings, settingsOf } from './options.ts';
+import { type Reading, readingSpec, widerReading } from './readings.ts';
+
+/** How the scan works, which never changes what it finds. */
+export interface CsvTuning {
+  /** A morsel's text is read at once, and should stay in the core's own cache until its last vector. */
+  readonly largestMorsel: number;
+  /** The widest instructions to use, where the CPU has them. */
+  readonly instructions: 'portable' | 'avx2' | 'avx512';
+}
+
+interface Parts {
+  readonly path: string;
+  readonly size: number;
+  /** Of this file, or of another with the same header. */
+  readonly finding: Finding;
+  readonly settings: Settings;
+  readonly tuning: CsvTuning;
+  readonly readings: readonly Reading[];
+  readonly columns?: readonly FileColumn[] | undefined;
+}
+
+/** A pipe's length is taken to be this. */
+const UNKNOWN_SIZE = 256 << 20;
+
+const addon = native<{ createCsvFile(spec: Spec): Handle }>();
+
+const character = (text: string | undefined) => (text ? JSON.stringify(text) : 'none');
+
+export class CsvTable implements FileTable {
+  readonly columns: readonly FileColumn[];
+  private readonly parts: Parts;
+
+  constructor(parts: Parts) {
+    const { layout, values } = parts.finding;
+    this.parts = parts;
+    this.columns =
+      parts.columns ??
+      parts.readings.map((reading, column) => ({
+        name: layout.names[column],
+        type: reading.type,
+        isGuessed: reading.isGuessed,
+        isBlank: reading.isGuessed && reading === layout.readings[column] && values[column].length === 0,
+      }));
+  }
+
+  /** What was detected, before any widening. */
+  get layout(): Layout {
+    return this.parts.finding.layout;
+  }
+
+  get bytesPerRow(): number {
+    return this.parts.finding.bytesPerRow;
+  }
+
+  /** A file that begins with the same header, byte for byte, is taken to be written alike. The scan checks each value. */
+  async forAlike({ path, size, read }: FileHandle): Promise<CsvTable | undefined> {
+    const { format, hasHeader, firstByte } = this.layout;
+    if (!hasHeader || format.compression !== 'none' || format.encoding !== '') return undefined;
+    const header = this.parts.finding.raw.head.subarray(0, firstByte);
+    if (header.at(-1) !== 0x0a || !header.equals(await read(0, firstByte))) return undefined;
+    return new CsvTable({ ...this.parts, path, size, columns: this.columns });
+  }
+
+  retype(types: ReadonlyMap<number, SqlType>): CsvTable {
+    const { readings } = this.parts;
+    return this.readAs(readings.map((reading, column) => ({ ...reading, type: types.get(column) ?? reading.type })));
+  }
+
+  widen({ detail }: MorselError): CsvTable | undefined {
+    const { readings, settings } = this.parts;
+    const column = this.layout.names.indexOf(detail.column);
+    const reading = readings[column];
+    if (!reading?.isGuessed || typeName(reading.type) !== detail.type) return undefined;
+    return this.readAs(
+      readings.with(column, widerReading(reading, detail.value, settings, this.layout.dialect.delimiter)),
+    );
+  }
+
+  estimateRows(): number {
+    const { bytesPerRow, expansion, raw, sampledRows } = this.parts.finding;
+    const size = Number.isFinite(this.parts.size) ? this.parts.size : UNKNOWN_SIZE;
+    return raw.head.length === size && expansion === 1 ? sampledRows : Math.ceil((size * expansion) / bytesPerRow);
+  }
+
+  estimateColumn(column: number): ColumnEstimates {
+    const { values, sampledRows } = this.parts.finding;
+    if (sampledRows === 0) return {};
+    const nullFraction = 1 - values[column].length / sampledRows;
+    return { nullFraction, distinct: estimateDistinct(values[column], this.estimateRows() * (1 - nullFraction)) };
+  }
+
+  createState({ origin, positions }: FileRead): Handle {
+    const { path, settings, tuning, readings } = this.parts;
+    const { format, dialect, allowsQuotedNulls, firstByte, firstLine, names } = this.layout;
+    const {
+      padsShortRows,
+      skipsBrokenRows,
+      keepsEmptyRows,
+      nullTexts = [],
+      longestRow = DEFAULT_LONGEST_ROW,
+    } = settings;
+    const rules = { padsShortRows, skipsBrokenRows, keepsEmptyRows, nullTexts, longestRow, allowsQuotedNulls };
+    return addon.createCsvFile({
+      ...{ origin, firstByte, firstLine, names, ...tuning },
+      format: { ...format, path },
+      dialect: { ...dialect, ...rules, columnCount: names.length },
+      readings: positions.map((index) => (index === undefined ? null : { index, ...readingSpec(readings[index]) })),
+    });
+  }
+
+  describe(): [string, string][] {
+    const { format, dialect, hasHeader, skippedLines, firstLine } = this.layout;
+    return [
+      ['compression', format.compression],
+      ['encoding', format.encoding || 'UTF-8'],
+      ['delimiter', character(dialect.delimiter)],
+      ['quote', character(dialect.quote)],
+      ['escape', character(dialect.escape)],
+      ['header', String(hasHeader)],
+      ...skippedLines.map((line): [string, string] => ['skipped line', line]),
+      ['first data line', String(firstLine)],
+    ];
+  }
+
+  describeColumn(column: number): string[] {
+    const { format, point, grouping } = this.parts.readings[column];
+    return [
+      ...(format ? [`format ${character(format)}`] : []),
+      ...(point && point !== '.' ? [`decimal separator ${character(point)}`] : []),
+      ...(grouping ? [`thousands ${character(grouping)}`] : []),
+    ];
+  }
+
+  private readAs(readings: readonly Reading[]): CsvTable {
+    return new CsvTable({ ...this.parts, readings, columns: undefined });
+  }
+}
+
+/** The Duj1 estimator of Haas and Stokes, which scales up by the share of values that were seen only once. */
+function estimateDistinct(values: readonly string[], total: number): number {
+  const counts = new Map<string, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  let singles = 0;
+  for (const count of counts.values()) if (count === 1) singles++;
+  const sampled = values.length;
+  if (sampled === 0) return 1;
+  return Math.round((sampled * counts.size) / (sampled - singles + (singles * sampled) / Math.max(total, sampled)));
+}
+
+/** docs/csv.md describes the options. */
+export function csvFormat(given: Partial<CsvTuning> = {}): FileFormat {
+  const tuning: CsvTuning = { largestMorsel: 384 << 10, instructions: 'avx512', ...given };
+  return {
+    name: 'CSV',
+    streams: true,
+
+    async open(file, options, sibling) {
+      const alike = await (sibling as CsvTable | undefined)?.forAlike(file);
+      if (alike) return alike;
+      const settings = settingsOf(options);
+      const finding = await investigate(file, settings);
+      return new CsvTable({
+        path: file.path,
+        size: file.size,
+        finding,
+        settings,
+        tuning,
+        readings: finding.layout.readings,
+      });
+    },
+
+    scan(b, { columns, source }, example) {
+      const { outputs } = source('csv.scan', {
+        outputs: columns.flatMap(({ type }): Machine[] => [machineType(type), 'bool']),
+        unitsPerRow: (example as CsvTable).bytesPerRow,
+      });
+      return columns.map(({ type }, position): Value => {
+        const data = outputs[2 * position];
+        const isBounded = isIntegral(type) || type.id === 'DECIMAL';
+        return { type, data: isBounded ? b.assume(data, rangeOf(type)) : data, valid: outputs[2 * position + 1] };
+      });
+    },
+  };
+}

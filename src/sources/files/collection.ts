@@ -1,0 +1,114 @@
+import type { MorselError } from '../../errors.ts';
+import type { FileFormat, FileHandle, FileTable } from './format.ts';
+import { type Member, Opener } from './opener.ts';
+import type { SetOptions } from './options.ts';
+import { Schema } from './schema.ts';
+import type { Entry, Lister, StoredFile } from './storage.ts';
+
+/** What is remembered of a file from one query to the next. */
+interface Memo {
+  readonly version: string;
+  readonly isSettled: boolean;
+  table: FileTable;
+  /** What values called for in this version of the file, to be done again if it is opened again. */
+  readonly widenings: ((table: FileTable) => FileTable)[];
+}
+
+type FormatChooser = (path: string, open: () => Promise<FileHandle>) => Promise<FileFormat>;
+
+/** What is known of the files that one request stands for. */
+export class FileCollection {
+  readonly options: SetOptions;
+  /** Grows whenever a column widens. */
+  generation = 0;
+  private readonly chooseFormat: FormatChooser;
+  private readonly lister: Lister;
+  private readonly memos = new Map<string, Memo>();
+  /** Files that did not fit a schema made without them, by location. */
+  private readonly witnesses = new Set<string>();
+
+  constructor(options: SetOptions, lister: Lister, chooseFormat: FormatChooser) {
+    this.options = options;
+    this.lister = lister;
+    this.chooseFormat = chooseFormat;
+  }
+
+  async survey(signal: AbortSignal): Promise<Survey> {
+    const entries = await this.lister(signal);
+    this.forgetAllBut(entries);
+    let first: StoredFile | undefined;
+    const openFirst = async () => {
+      first = await entries[0].open();
+      return first;
+    };
+    const format = await this.chooseFormat(entries[0].path, openFirst).finally(() => first?.rest?.());
+    const opener = new Opener(this.examine.bind(this), entries, format, signal, first);
+    const unionByName = this.options.unionByName ?? format.omitsColumns ?? false;
+    const indexes = [...entries.keys()];
+    const deciding = unionByName ? indexes : indexes.filter((at) => this.witnesses.has(entries[at].location));
+    const example = await opener.firstWithColumns();
+    const members = [example, ...(await opener.openAll(deciding))];
+    const schema = new Schema(members, unionByName, this.options.textColumns);
+    return { entries, format, schema, example, signal, openAll: (wanted) => opener.openAll(wanted) };
+  }
+
+  /** Has later schemas take these files into account. */
+  heed(members: readonly Member[]): void {
+    for (const { location } of members) this.witnesses.add(location);
+  }
+
+  /** Whether the error called for a wider column in the file, which `schema` was reading. */
+  widen(member: Member, schema: Schema, error: MorselError): boolean {
+    const widening = (table: FileTable) => schema.fit(table)?.table.widen?.(error) ?? table;
+    const wider = widening(member.table);
+    if (wider === member.table) return false;
+    const { version, isSettled } = member.file;
+    const known = this.memos.get(member.location);
+    const widenings = known?.version === version ? known.widenings : [];
+    this.memos.set(member.location, { version, isSettled, table: wider, widenings: [...widenings, widening] });
+    this.heed([member]);
+    this.generation++;
+    return true;
+  }
+
+  private async examine(
+    location: string,
+    file: StoredFile,
+    format: FileFormat,
+    sibling?: FileTable,
+  ): Promise<FileTable> {
+    const { version, isSettled } = file;
+    const earlier = this.memos.get(location);
+    if (earlier?.version === version && earlier.isSettled) return earlier.table;
+    if (!format.streams) await file.drain?.();
+    const found = await format.open(file, this.options.format, sibling).finally(() => file.rest?.());
+    const known = this.memos.get(location);
+    const widenings = known?.version === version ? known.widenings : [];
+    const table = widenings.reduce((narrow, widen) => widen(narrow), found);
+    this.memos.set(location, { version, isSettled, table, widenings });
+    return table;
+  }
+
+  private forgetAllBut(entries: readonly Entry[]): void {
+    if (this.memos.size <= entries.length) return;
+    const listed = new Set(entries.map(({ location }) => location));
+    for (const location of this.memos.keys()) {
+      if (listed.has(location)) continue;
+      this.memos.delete(location);
+      this.witnesses.delete(location);
+    }
+  }
+}
+
+/** The files of a request as one query finds them. */
+export interface Survey {
+  readonly entries: readonly Entry[];
+  readonly format: FileFormat;
+  readonly schema: Schema;
+  /** The first file that has columns. */
+  readonly example: Member;
+  /** Aborted once that query is over. */
+  readonly signal: AbortSignal;
+  /** The files at these places in `entries`, without those that have no columns. */
+  openAll(indexes: readonly number[]): Promise<Member[]>;
+}

@@ -1,0 +1,135 @@
+import type { Builder } from '../../bytecode/builder.ts';
+import type { Register, StateRef } from '../../bytecode/graph.ts';
+import type { Machine } from '../../bytecode/machine.ts';
+import type { Datum, RunContext } from '../../bytecode/program.ts';
+import { lowerCast } from '../../types/cast.ts';
+import { type Field, machineType } from '../../types/sql-type.ts';
+import type { Value } from '../../types/value.ts';
+import type { ScanRequest } from '../table-source.ts';
+import type { Survey } from './collection.ts';
+import type { FileScan } from './format.ts';
+import type { PathColumn } from './partitions.ts';
+import type { Fit, SharedColumn } from './schema.ts';
+import { machineDatums, Sieve } from './sieve.ts';
+
+export interface ColumnOrigin {
+  readonly from: 'file' | 'path';
+  /** Into the columns of the schema, or into those of the path. */
+  readonly index: number;
+}
+
+/** No cast between the variants of a column depends on a setting. */
+const CAST = { orNull: false, settings: { timeZone: 'UTC', integerDivision: false } };
+
+/**
+ * The code of one scan, and what each file must bring for it. The format yields every variant of every column. After
+ * those come outputs that are constant in a file: which variant it has, and what its path says.
+ */
+export class ScanCode {
+  readonly values: readonly Value[];
+  private readonly slots: { readonly column: number; readonly variant: number }[];
+  /** Columns of the schema that not all files have in one form. */
+  private readonly varying: readonly number[];
+  private readonly fromPath: readonly number[];
+  private readonly sieve: Sieve | undefined;
+
+  constructor(
+    b: Builder,
+    state: StateRef,
+    request: ScanRequest,
+    columns: readonly (Field & ColumnOrigin)[],
+    survey: Survey,
+  ) {
+    const { schema, format, example } = survey;
+    const wanted = request.columns.map((column) => columns[column]);
+    const fromFile = [...new Set(wanted.filter(({ from }) => from === 'file').map(({ index }) => index))];
+    const fromPath = wanted.filter(({ from }) => from === 'path');
+    this.slots = fromFile.flatMap((column) =>
+      schema.columns[column].variants.map((_, variant) => ({ column, variant })),
+    );
+    this.varying = fromFile.filter(
+      (index) => schema.columns[index].variants.length > 1 || schema.columns[index].isOptional,
+    );
+    this.fromPath = fromPath.map(({ index }) => index);
+    const { predicates = [], columns: planColumns = [] } = request.filter ?? {};
+    const planned = planColumns.flatMap((column, at) =>
+      wanted[at].from === 'path' ? [[column, wanted[at].index] as const] : [],
+    );
+    this.sieve = Sieve.of(predicates, new Map(planned));
+
+    /** A bound is in the units of the shared type, so it holds for a column with one variant only. */
+    const slotOf = (column: number): number => {
+      const { from, index } = columns[column];
+      if (from === 'path' || schema.columns[index].variants.length > 1) return -1;
+      return this.slots.findIndex((slot) => slot.column === index);
+    };
+    const inSlots = <Test extends { readonly column: number }>(tests: readonly Test[]): Test[] =>
+      tests.map((test) => ({ ...test, column: slotOf(test.column) })).filter(({ column }) => column >= 0);
+    const constantTypes = [
+      ...this.varying.map((): Machine => 'i32'),
+      ...fromPath.flatMap(({ type }): Machine[] => [machineType(type), 'bool']),
+    ];
+    let constants: readonly Register[] = [];
+    const scan: FileScan = {
+      columns: this.slots.map(({ column, variant }) => schema.columns[column].variants[variant]),
+      bounds: inSlots(request.bounds),
+      get tests() {
+        return inSlots(request.tests ?? []);
+      },
+      source(routine, details) {
+        const own = details.outputs ?? [];
+        const options = { ...details.options, fileRoutine: routine, fileConstants: constantTypes.length };
+        const { outputs, firstSlot } = b.source('files.scan', {
+          ...details,
+          state,
+          options,
+          outputs: [...own, ...constantTypes],
+        });
+        constants = outputs.slice(own.length);
+        return { outputs: outputs.slice(0, own.length), firstSlot };
+      },
+    };
+    const read = format.scan(b, scan, example.table);
+
+    this.values = wanted.map((column): Value => {
+      if (column.from === 'path') {
+        const at = this.varying.length + 2 * fromPath.indexOf(column);
+        return { type: column.type, data: constants[at], valid: constants[at + 1] };
+      }
+      const variants = read.filter((_, slot) => this.slots[slot].column === column.index);
+      const at = this.varying.indexOf(column.index);
+      return at < 0 ? variants[0] : chooseVariant(b, schema.columns[column.index], variants, constants[at]);
+    });
+  }
+
+  /** The places of the files that the filters on their paths leave. */
+  filesToRead(count: number, pathColumns: readonly PathColumn[], run: RunContext): number[] {
+    return this.sieve?.sift(pathColumns, run) ?? Array.from({ length: count }, (_, index) => index);
+  }
+
+  positionsIn({ places }: Fit): (number | undefined)[] {
+    return this.slots.map(({ column, variant }) =>
+      places[column]?.variant === variant ? places[column].position : undefined,
+    );
+  }
+
+  constantsOf({ places }: Fit, pathColumns: readonly PathColumn[], file: number): Datum[] {
+    return [
+      ...this.varying.map((column) => places[column]?.variant ?? -1),
+      ...this.fromPath.flatMap((index) => machineDatums(pathColumns[index], file)),
+    ];
+  }
+}
+
+function chooseVariant(b: Builder, { type }: SharedColumn, variants: readonly Value[], chosen: Register): Value {
+  return variants
+    .map((value, variant) => {
+      const valid = b.and(value.valid, b.equal(chosen, variant));
+      return lowerCast(b, { type: value.type, data: value.data, valid }, type, CAST);
+    })
+    .reduce((one, other) => ({
+      type,
+      data: b.select(one.valid, one.data, other.data),
+      valid: b.or(one.valid, other.valid),
+    }));
+}

@@ -1,0 +1,191 @@
+import type { Builder } from '../../bytecode/builder.ts';
+import type { RunContext } from '../../bytecode/program.ts';
+import { bindError, foldName } from '../../catalog/names.ts';
+import { MorselError } from '../../errors.ts';
+import { type Handle, native } from '../../native.ts';
+import type { Field } from '../../types/sql-type.ts';
+import { pacer } from '../../vm/time-slice.ts';
+import type { ColumnEstimates, Scan, ScanRequest, TableSource } from '../table-source.ts';
+import type { FileCollection, Survey } from './collection.ts';
+import type { FileTable } from './format.ts';
+import type { Member } from './opener.ts';
+import { type PathColumn, pathColumns } from './partitions.ts';
+import { type ColumnOrigin, ScanCode } from './scan-code.ts';
+import type { Fit } from './schema.ts';
+
+const addon = native<{
+  createFileSet(): Handle;
+  addFile(set: Handle, state: Handle, constants: ReturnType<ScanCode['constantsOf']>): void;
+}>();
+
+/** A plan is made again once the files hold this many times more or fewer rows than it expected. */
+const TOLERATED_DRIFT = 8;
+const FEW_ROWS = 10_000;
+
+/** A survey, and the table that it makes. */
+class View {
+  readonly survey: Survey;
+  readonly pathColumns: readonly PathColumn[];
+  readonly columns: readonly (Field & ColumnOrigin)[];
+
+  constructor(survey: Survey, { options }: FileCollection) {
+    this.survey = survey;
+    this.pathColumns = pathColumns(
+      survey.entries.map(({ path }) => path),
+      options,
+    );
+    const columns = new Map<string, Field & ColumnOrigin>();
+    for (const [index, { name, type }] of survey.schema.columns.entries()) {
+      columns.set(foldName(name), { name, type, from: 'file', index });
+    }
+    for (const [index, { name, type }] of this.pathColumns.entries()) {
+      const isTaken = columns.has(foldName(name));
+      if (isTaken && name === options.filename) {
+        throw bindError(`'${survey.example.path}' has a column "${name}". Give another name, as in filename => 'path'`);
+      }
+      if (!isTaken || options.hivePartitioning) columns.set(foldName(name), { name, type, from: 'path', index });
+    }
+    this.columns = [...columns.values()];
+  }
+
+  get rows(): number {
+    return this.survey.example.table.estimateRows() * this.survey.entries.length;
+  }
+
+  /** Equal for views that one program serves. */
+  get key(): string {
+    return JSON.stringify([this.survey.format.name, this.survey.schema.key, this.columns]);
+  }
+}
+
+/**
+ * One or many files as one plan saw them. Each run lists and opens them anew. If they no longer suit the plan, the run
+ * fails before it yields a row, and `mendsItself` has the statement planned again.
+ */
+export class FileSource implements TableSource {
+  readonly description: string;
+  readonly columns: readonly Field[];
+  private readonly collection: FileCollection;
+  private readonly planned: View;
+  private readonly generation: number;
+  /** The first run follows planning at once, and need not look again. */
+  private hasRun = false;
+  private isOutdated = false;
+  private readonly views = new WeakMap<RunContext, Promise<View>>();
+  /** What runs have read, by path. */
+  private readonly members = new Map<string, Member>();
+
+  static async open(collection: FileCollection, signal: AbortSignal): Promise<FileSource> {
+    const { generation } = collection;
+    return new FileSource(collection, generation, new View(await collection.survey(signal), collection));
+  }
+
+  private constructor(collection: FileCollection, generation: number, planned: View) {
+    const { format, entries } = planned.survey;
+    const others = entries.length > 1 ? ` and ${entries.length - 1} more` : '';
+    this.description = `${format.name} '${entries[0].path}'${others}`;
+    this.columns = planned.columns.map(({ name, type }) => ({ name, type }));
+    this.collection = collection;
+    this.generation = generation;
+    this.planned = planned;
+  }
+
+  /** What the format found in the first file. */
+  get example(): FileTable {
+    return this.planned.survey.example.table;
+  }
+
+  get fileCount(): number {
+    return this.planned.survey.entries.length;
+  }
+
+  get isCurrent(): boolean {
+    return !this.isOutdated && this.generation === this.collection.generation;
+  }
+
+  /** Whether a query can start again. A pipe can be read only once, unless it is short. */
+  get isRepeatable(): boolean {
+    return [...this.members.values()].every(({ file }) => file.isRepeatable);
+  }
+
+  /** Whether a new plan may avoid the error: the files have changed, or a guessed type is wider now. */
+  mendsItself(error: unknown): boolean {
+    if (!(error instanceof MorselError)) return false;
+    if (error instanceof OutdatedPlan) return this.isOutdated;
+    const member = error.code === 'CONVERSION' ? this.members.get(error.detail.file) : undefined;
+    if (!member?.file.isRepeatable) return false;
+    // Another query may have met the same value first.
+    return !this.isCurrent || this.collection.widen(member, this.planned.survey.schema, error);
+  }
+
+  estimateRows(): number {
+    return this.planned.rows;
+  }
+
+  estimateColumn(column: number): ColumnEstimates {
+    const { from, index } = this.planned.columns[column];
+    if (from === 'path') return { distinct: new Set(this.planned.pathColumns[index].values).size };
+    const place = this.planned.survey.schema.fit(this.example)?.places[index];
+    if (!place) return {};
+    const estimates = this.example.estimateColumn(place.position);
+    if (this.fileCount === 1) return estimates;
+    // One file's bounds say little of the others. Values that seldom repeat in it are taken to be new in each.
+    const { distinct, nullFraction } = estimates;
+    const isKeyLike = distinct !== undefined && distinct > this.example.estimateRows() / 2;
+    return { nullFraction, distinct: isKeyLike ? distinct * this.fileCount : distinct };
+  }
+
+  scan(b: Builder, request: ScanRequest): Scan {
+    b.program.relyOn(() => this.isCurrent);
+    const state = b.program.resource(this.description, (run) => {
+      const set = addon.createFileSet();
+      run.onEnd(() => addon.release(set));
+      run.waitFor(this.fill(set, code, run));
+      return set;
+    });
+    const code: ScanCode = new ScanCode(b, state, request, this.planned.columns, this.planned.survey);
+    return { values: code.values };
+  }
+
+  private async look(run: RunContext): Promise<View> {
+    const { planned, collection } = this;
+    if (!this.hasRun && !planned.survey.signal.aborted) {
+      this.hasRun = true;
+      return planned;
+    }
+    const view = new View(await collection.survey(run.signal), collection);
+    const [fewer, more] = [view.rows, planned.rows].sort((a, b) => a - b);
+    if (view.key !== planned.key || more > Math.max(fewer * TOLERATED_DRIFT, FEW_ROWS)) throw this.outdate();
+    if (this.members.size > view.survey.entries.length) this.members.clear();
+    return view;
+  }
+
+  private async fill(set: Handle, code: ScanCode, run: RunContext): Promise<void> {
+    // The scans of one run see the same files.
+    if (!this.views.has(run)) this.views.set(run, this.look(run));
+    const { survey, pathColumns } = await (this.views.get(run) as Promise<View>);
+    const { schema } = this.planned.survey;
+    const members = await survey.openAll(code.filesToRead(survey.entries.length, pathColumns, run));
+    const misfits = members.filter(({ table }) => !schema.fit(table));
+    this.collection.heed(misfits);
+    if (misfits.length > 0) throw this.outdate();
+    const pace = pacer();
+    for (const member of members) {
+      run.signal.throwIfAborted();
+      const fit = schema.fit(member.table) as Fit;
+      const read = { positions: code.positionsIn(fit), parameters: run.parameters };
+      const state = member.file.lend(run, (origin) => fit.table.createState({ ...read, origin }));
+      addon.addFile(set, state, code.constantsOf(fit, pathColumns, member.index));
+      addon.release(state);
+      this.members.set(member.path, member);
+      await pace();
+    }
+  }
+
+  private outdate(): MorselError {
+    this.isOutdated = true;
+    return new OutdatedPlan('IO', `${this.description} changed while the query was being planned. Run it again`);
+  }
+}
+
+class OutdatedPlan extends MorselError {}

@@ -1,0 +1,40 @@
+import type { RunContext, Spec } from '../../bytecode/program.ts';
+import type { FileHandle } from './format.ts';
+
+/** A file as one query found it. */
+export interface StoredFile extends FileHandle {
+  /** Whether an equal version will prove equal bytes. Just after a write it does not, because clocks are coarse. */
+  readonly isSettled: boolean;
+  /** False for a pipe that is too long to keep. */
+  readonly isRepeatable: boolean;
+  /** Reads a pipe to its end. */
+  drain?(): Promise<void>;
+  /** Ends a spell of reads. More may follow. */
+  rest?(): void;
+  /** Lends what `Origin` in native/formats/input_origin.h needs. */
+  lend<T>(run: RunContext, use: (origin: Spec) => T): T;
+}
+
+/** A file that a query names, not yet touched. */
+export interface Entry {
+  /** For messages and the `filename` column. It holds no credentials. */
+  readonly path: string;
+  /** Tells the file from every other. It may hold credentials. */
+  readonly location: string;
+  open(): StoredFile | Promise<StoredFile>;
+}
+
+/** The files that a request stands for now, in order. There is at least one. */
+export type Lister = (signal: AbortSignal) => Promise<readonly Entry[]>;
+
+/** What SQL may touch. */
+export interface Access {
+  /** The path or URL to open in the place of this one. Fails with PERMISSION, whether or not the file exists. */
+  permit(path: string): string;
+}
+
+/** What a database says about reaching files. */
+export interface Surroundings {
+  /** Undefined where all may be touched. */
+  readonly access: Access | undefined;
+}
