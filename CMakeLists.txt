@@ -58,7 +58,6 @@ function(ship name)
 endfunction()
 
 dependency(fast_float fast_float/fast_float.h)
-dependency(rapidjson rapidjson/reader.h)
 dependency(xxhash xxhash.h)
 target_compile_definitions(deps::xxhash INTERFACE XXH_INLINE_ALL)
 dependency(highway hwy/highway.h libhwy.a hwy)
@@ -107,7 +106,7 @@ set_target_properties(morselvm PROPERTIES PREFIX "" SUFFIX .node)
 target_include_directories(morselvm SYSTEM PRIVATE ${CMAKE_JS_INC})
 target_compile_definitions(morselvm PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS)
 target_link_libraries(morselvm PRIVATE
-  deps::llvm deps::codecs deps::fast_float deps::highway deps::numa deps::rapidjson deps::re2 deps::utf8proc deps::xxhash
+  deps::llvm deps::codecs deps::fast_float deps::highway deps::numa deps::re2 deps::utf8proc deps::xxhash
   deps::zlib Threads::Threads)
 if(APPLE)
   target_link_options(morselvm PRIVATE -undefined dynamic_lookup LINKER:-dead_strip)

@@ -61,7 +61,6 @@ const buildRequirements = [
   library('libdeflate.h', ['libdeflate-dev'], 'libdeflate'),
   library('brotli/decode.h', ['libbrotli-dev'], 'brotli'),
   library('fast_float/fast_float.h', ['libfast-float-dev'], 'fast_float'),
-  library('rapidjson/reader.h', ['rapidjson-dev'], 'rapidjson'),
   library('hwy/highway.h', ['libhwy-dev', 'libhwy1'], 'highway'),
   library('xxhash.h', ['libxxhash-dev'], 'xxhash'),
   tool('cmake', ['cmake'], 'cmake'),

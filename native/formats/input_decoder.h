@@ -21,7 +21,7 @@ class ByteReader {
 };
 using ByteReaderPtr = std::unique_ptr<ByteReader>;
 
-/// How text is stored: `InputFormat` in src/sources/csv/sample.ts.
+/// How text is stored: `InputFormat` in src/sources/files/text.ts.
 struct InputFormat {
   static InputFormat of(const Spec& spec);
 

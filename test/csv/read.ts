@@ -39,11 +39,11 @@ export function fileOf(content: string | Uint8Array): string {
 
 const { signal } = new AbortController();
 
-const collectionOf = (path: string, options: CsvOptions = {}, tuning: Partial<CsvTuning> = {}) =>
+const collectionOf = (path: string, options: CsvOptions = {}, format = csvFormat()) =>
   new FileCollection(
     setOptionsOf(options),
     async () => [localEntry(path)],
-    async () => csvFormat(tuning),
+    async () => format,
   );
 
 export const openCsv = (path: string) => FileSource.open(collectionOf(path), signal);
@@ -69,9 +69,9 @@ export async function scan(source: FileSource, { tier = 'interpreted', threads =
 }
 
 /** Reads a whole file as a query would, starting again whenever a column widens. */
-export async function readFile(path: string, options: CsvOptions = {}, how: How = {}) {
+export async function readFile(path: string, options: CsvOptions = {}, how: How = {}, format = csvFormat) {
   const { tier: _tier, threads: _threads, columns: _columns, ...tuning } = how;
-  const collection = collectionOf(path, options, tuning);
+  const collection = collectionOf(path, options, format(tuning));
   for (;;) {
     const source = await FileSource.open(collection, signal);
     try {

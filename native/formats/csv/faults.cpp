@@ -3,31 +3,10 @@
 #include <algorithm>
 
 #include "formats/csv/splitter.h"
+#include "formats/excerpt.h"
 
 namespace morsel::csv {
 namespace {
-
-/// The start of a value, as one line of valid UTF-8.
-std::string excerpt(std::string_view value) {
-  constexpr size_t kLongest = 80;
-  const auto isContinuation = [](char byte) { return (byte & 0xC0) == 0x80; };
-  std::string shown;
-  size_t validEnd = 0;
-  for (size_t offset = 0; offset < value.size(); ++offset) {
-    if (offset >= validEnd) validEnd = offset + validUtf8Prefix(value.substr(offset, kLongest));
-    const bool isValid = offset < validEnd;
-    if (offset >= kLongest && !(isValid && isContinuation(value[offset]))) return shown + "...";
-    const auto byte = static_cast<uint8_t>(value[offset]);
-    if (isValid && (byte >= ' ' || byte == '\t')) {
-      shown += value[offset];
-    } else if (isLineBreak(value[offset])) {
-      shown += byte == '\n' ? "\\n" : "\\r";
-    } else {
-      shown += {'\\', 'x', "0123456789ABCDEF"[byte >> 4], "0123456789ABCDEF"[byte & 15]};
-    }
-  }
-  return shown;
-}
 
 std::string counted(size_t count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");

@@ -1,14 +1,6 @@
 #include "formats/csv/file.h"
 
-#include <algorithm>
-
 namespace morsel::csv {
-namespace {
-
-/// Below this, the system calls cost more than the parsing.
-constexpr uint64_t kSmallestMorsel = uint64_t{32} << 10;
-
-}  // namespace
 
 File::File(const Spec& spec)
     : FileState(spec["origin"]),
@@ -22,16 +14,7 @@ File::File(const Spec& spec)
   for (const Spec& name : spec["names"].items()) columnNames.push_back(name.text());
 }
 
-Extent File::extent() const {
-  const uint64_t size = origin.size().value_or(0);
-  return {
-      .units = isStream() ? Extent::kUnbounded : size - std::min(firstByte, size),
-      .minimum = std::min(kSmallestMorsel, largestMorsel_),
-      .maximum = largestMorsel_,
-      .bytesPerUnit = 1,
-      .ordered = true,
-  };
-}
+Extent File::extent() const { return textExtent(isStream() ? std::nullopt : origin.size(), firstByte, largestMorsel_); }
 
 std::shared_ptr<Pass> File::joinPass(Execution& execution) {
   return join<Pass>([&] {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <string>
 #include <vector>
@@ -11,17 +10,6 @@
 #include "formats/input_state.h"
 
 namespace morsel::csv {
-
-/// What the tasks of one pass over a file share. The input closes with the last of them.
-struct Pass {
-  std::unique_ptr<Input> input;
-  Ledger ledger;
-  /// Morsels that need no more input.
-  Frontier loaded;
-  Frontier ended;
-  /// Whether a task has found a broken row, and waits for the earlier morsels to end.
-  std::atomic<bool> isFailing = false;
-};
 
 /// A CSV file as one run sees it. src/sources/csv/format.ts describes it.
 class File : public FileState {

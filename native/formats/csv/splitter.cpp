@@ -1,8 +1,8 @@
 #include "formats/csv/splitter.h"
 
-#include <utf8proc.h>
-
 #include <algorithm>
+
+#include "formats/excerpt.h"
 
 namespace morsel::csv {
 namespace {
@@ -11,18 +11,6 @@ namespace {
 constexpr uint32_t kFieldsPerBatch = 32 << 10;
 
 }  // namespace
-
-size_t validUtf8Prefix(std::string_view text) {
-  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-  size_t offset = 0;
-  while (offset < text.size()) {
-    utf8proc_int32_t codePoint = 0;
-    const auto length = utf8proc_iterate(bytes + offset, static_cast<ptrdiff_t>(text.size() - offset), &codePoint);
-    if (length < 0) break;
-    offset += length;
-  }
-  return offset;
-}
 
 Splitter::Splitter(const File& file, const BudgetPtr& budget)
     : dialect_(file.dialect),

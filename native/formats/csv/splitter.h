@@ -50,7 +50,4 @@ class Splitter {
   uint32_t invalidByte_ = kNowhere;
 };
 
-/// The offset of the first byte that is not part of valid UTF-8, or the size if there is none.
-size_t validUtf8Prefix(std::string_view text);
-
 }  // namespace morsel::csv

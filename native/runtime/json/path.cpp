@@ -4,7 +4,7 @@
 
 #include "runtime/text/conversion.h"
 
-namespace morsel {
+namespace morsel::json {
 namespace {
 
 constexpr size_t kLongestPath = 1 << 16;
@@ -29,14 +29,14 @@ bool skip(std::string_view& rest, char byte) {
 
 }  // namespace
 
-uint32_t arrayLength(const JsonNode& node) {
+uint32_t arrayLength(const char* value) {
   uint32_t length = 0;
-  if (node.kind == JsonNode::Kind::array)
-    for (const JsonNode* child = node.begin(); child != node.end(); child = child->end()) ++length;
+  Scanner scanner;
+  if (*value == '[') scanner.elements(value, [&](const char* element) { return ++length, scanner.value(element, 1); });
   return length;
 }
 
-JsonPath::JsonPath(std::string_view text) {
+Path::Path(std::string_view text) {
   if (text.size() > kLongestPath) fail(ErrorCode::limit, "A JSON path is longer than the limit of 64 KB");
   text_ = text;
   if (text.starts_with('/')) {
@@ -53,7 +53,7 @@ JsonPath::JsonPath(std::string_view text) {
   }
 }
 
-void JsonPath::readPointer(std::string_view rest) {
+void Path::readPointer(std::string_view rest) {
   while (skip(rest, '/')) {
     std::string key(takeUntil(rest, "/"));
     for (size_t at = key.find('~'); at != std::string::npos; at = key.find('~', at + 1))
@@ -63,7 +63,7 @@ void JsonPath::readPointer(std::string_view rest) {
   }
 }
 
-bool JsonPath::readKey(std::string_view& rest) {
+bool Path::readKey(std::string_view& rest) {
   Step& step = steps_.emplace_back();
   std::string& key = step.key.emplace();
   step.isWildcard = skip(rest, '*');
@@ -79,7 +79,7 @@ bool JsonPath::readKey(std::string_view& rest) {
   return skip(rest, '"');
 }
 
-bool JsonPath::readIndex(std::string_view& rest) {
+bool Path::readIndex(std::string_view& rest) {
   std::string_view written = takeUntil(rest, "]");
   if (written.starts_with("#-")) written.remove_prefix(1);
   Step& step = steps_.emplace_back();
@@ -89,28 +89,31 @@ bool JsonPath::readIndex(std::string_view& rest) {
   return step.index && skip(rest, ']');
 }
 
-bool JsonPath::hasWildcard() const { return std::ranges::any_of(steps_, &Step::isWildcard); }
+bool Path::hasWildcard() const { return std::ranges::any_of(steps_, &Step::isWildcard); }
 
-void JsonPath::find(const JsonNode& root, BudgetVector<const JsonNode*>& matches) const {
-  matches.clear();
-  follow(root, 0, matches);
-}
-
-void JsonPath::follow(const JsonNode& node, size_t depth, BudgetVector<const JsonNode*>& matches) const {
-  if (depth == steps_.size()) return matches.push_back(&node);
-  const Step& step = steps_[depth];
-  if (node.kind == JsonNode::Kind::object && step.key) {
-    for (const JsonNode* key = node.begin(); key != node.end(); key = key[1].end()) {
-      if (!step.isWildcard && key->text != *step.key) continue;
-      follow(key[1], depth + 1, matches);
-      if (!step.isWildcard) return;
-    }
-  } else if (node.kind == JsonNode::Kind::array && step.index) {
-    const int64_t index = *step.index < 0 ? *step.index + arrayLength(node) : *step.index;
-    int64_t place = 0;
-    for (const JsonNode* child = node.begin(); child != node.end() && place <= index; child = child->end(), ++place)
-      if (step.isWildcard || place == index) follow(*child, depth + 1, matches);
+const char* Path::follow(const char* at, uint32_t depth, Search& search) const {
+  Scanner& scanner = search.scanner;
+  if (depth == steps_.size()) {
+    const char* const end = scanner.value(at, depth);
+    if (end) search.matches.emplace_back(at, end);
+    return end;
   }
+  const Step& step = steps_[depth];
+  if (!scanner.mayOpen(at, depth)) return scanner.value(at, depth);
+  if (*at == '{' && step.key) {
+    bool isFound = false;
+    return scanner.members(at, [&](const String& key, const char* value) __attribute__((always_inline)) {
+      if (!step.isWildcard && (isFound || key.text(search.scratch) != *step.key))
+        return scanner.value(value, depth + 1);
+      isFound = true;
+      return follow(value, depth + 1, search);
+    });
+  }
+  if (*at != '[' || !step.index) return scanner.value(at, depth);
+  int64_t ahead = *step.index < 0 ? *step.index + arrayLength(at) : *step.index;
+  return scanner.elements(at, [&](const char* element) {
+    return step.isWildcard || ahead-- == 0 ? follow(element, depth + 1, search) : scanner.value(element, depth + 1);
+  });
 }
 
-}  // namespace morsel
+}  // namespace morsel::json

@@ -4,20 +4,30 @@
 #include <string>
 #include <vector>
 
-#include "runtime/json/document.h"
+#include "runtime/json/scanner.h"
 
-namespace morsel {
+namespace morsel::json {
+
+/** What following a path needs, and finds. */
+struct Search {
+  explicit Search(const BudgetPtr& budget) : scratch(budget), matches(budget) {}
+
+  Scanner scanner;
+  ByteRun scratch;
+  /** The values that the path leads to, as they are written and in document order. */
+  BudgetVector<std::string_view> matches;
+};
 
 /** A JSONPath such as `$.a[0]`, `$."b c"[#-1]` or `$.*[*]`, a JSON Pointer such as `/a/0`, or one key. */
-class JsonPath {
+class Path {
  public:
   /** Fails where the path is malformed. The empty path is the root. */
-  explicit JsonPath(std::string_view text = {});
+  explicit Path(std::string_view text = {});
 
   const std::string& text() const { return text_; }
   bool hasWildcard() const;
-  /** Replaces `matches` by the values that the path leads to, in document order. */
-  void find(const JsonNode& root, BudgetVector<const JsonNode*>& matches) const;
+  /** Checks the value at `at`, which lies `depth` steps along the path, and adds its matches. Gives its end. */
+  const char* follow(const char* at, uint32_t depth, Search& search) const;
 
  private:
   /** It goes into an object if it has a key, and into an array if it has an index. */
@@ -31,13 +41,12 @@ class JsonPath {
   void readPointer(std::string_view rest);
   bool readKey(std::string_view& rest);
   bool readIndex(std::string_view& rest);
-  void follow(const JsonNode& node, size_t depth, BudgetVector<const JsonNode*>& matches) const;
 
   std::string text_;
   std::vector<Step> steps_;
 };
 
-/** The number of an array's elements. Anything else has none. */
-uint32_t arrayLength(const JsonNode& node);
+/** The number of an array's elements, up to any fault. Anything else has none. */
+uint32_t arrayLength(const char* value);
 
-}  // namespace morsel
+}  // namespace morsel::json

@@ -1,46 +1,95 @@
-#include "runtime/json/path.h"
+#include <charconv>
 
-namespace morsel {
+#include "runtime/json/path.h"
+#include "runtime/json/print.h"
+#include "runtime/text/conversion.h"
+
+namespace morsel::json {
 namespace {
 
-using Kind = JsonNode::Kind;
+/** Describes a well-formed value as the machine bytes of a result. False stands for NULL. */
+using Describe = bool (*)(std::string_view value, ByteRun& output, ByteRun& scratch);
 
-/** Describes a value as the machine bytes of a result. False stands for NULL. */
-using Describe = bool (*)(const JsonNode&, ByteRun&);
-
-bool asJson(const JsonNode& node, ByteRun& output) {
-  printJson(output, node);
+bool asJson(std::string_view value, ByteRun& output, ByteRun& scratch) {
+  printValue(output, value, scratch);
   return true;
 }
 
-bool asText(const JsonNode& node, ByteRun& output) {
-  if (node.kind == Kind::string)
-    output.append(node.text);
-  else
-    printJson(output, node);
-  return node.kind != Kind::null;
-}
-
-bool asType(const JsonNode& node, ByteRun& output) {
-  constexpr std::string_view kNames[] = {"NULL", "BOOLEAN", "", "VARCHAR", "ARRAY", "OBJECT"};
-  output.append(node.kind == Kind::number ? jsonNumberType(node.text) : kNames[static_cast<size_t>(node.kind)]);
+bool asText(std::string_view value, ByteRun& output, ByteRun& scratch) {
+  if (value[0] != '"') return value != "null" && asJson(value, output, scratch);
+  output.append(Scanner().string(value.data()).text(scratch));
   return true;
 }
 
-bool asLength(const JsonNode& node, ByteRun& output) {
-  storeUnaligned(output.extend(sizeof(int128)), int128{arrayLength(node)});
+std::string_view typeOf(std::string_view value) {
+  if (value[0] == '"') return "VARCHAR";
+  if (value[0] == '[') return "ARRAY";
+  if (value[0] == '{') return "OBJECT";
+  if (value == "null") return "NULL";
+  if (value == "true" || value == "false") return "BOOLEAN";
+  const auto fits = [&](auto number) {
+    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
+    return error == std::errc() && end == value.data() + value.size();
+  };
+  return fits(uint64_t{}) ? "UBIGINT" : fits(int64_t{}) ? "BIGINT" : "DOUBLE";
+}
+
+bool asType(std::string_view value, ByteRun& output, ByteRun& /*scratch*/) {
+  output.append(typeOf(value));
   return true;
 }
 
-bool asKeys(const JsonNode& node, ByteRun& output) {
-  if (node.kind != Kind::object) return true;
+bool asLength(std::string_view value, ByteRun& output, ByteRun& /*scratch*/) {
+  storeUnaligned(output.extend(sizeof(int128)), int128{arrayLength(value.data())});
+  return true;
+}
+
+bool asKeys(std::string_view value, ByteRun& output, ByteRun& scratch) {
+  if (value[0] != '{') return true;
+  const auto forEachKey = [&](auto visit) {
+    Scanner scanner;
+    scanner.members(value.data(),
+                    [&](const String& key, const char* at) { return visit(key.text(scratch)), scanner.value(at, 1); });
+  };
   uint32_t count = 0;
   size_t bytes = 0;
-  for (const JsonNode* key = node.begin(); key != node.end(); key = key[1].end(), ++count) bytes += key->text.size();
+  forEachKey([&](std::string_view key) { ++count, bytes += key.size(); });
   PackedWriter keys(output.extend(PackedWriter::sizeFor(count, Type::str, bytes)), count, Type::str);
-  for (const JsonNode* key = node.begin(); key != node.end(); key = key[1].end()) keys.append(key->text);
+  forEachKey([&](std::string_view key) { keys.append(key); });
   return true;
 }
+
+/** Checks one document after another, and follows a path through each in the same pass. */
+class Documents {
+ public:
+  explicit Documents(const BudgetPtr& budget) : search(budget), padded_(budget) {}
+
+  /** Gives whether the text is JSON. The matches last until the next call. */
+  bool tryFollow(std::string_view text, const Path& path) {
+    padded_.clear();
+    start_ = padded_.extend(text.size() + 2 * kPadding) + kPadding;
+    copyBytes(start_, text);
+    start_[text.size()] = '\0';
+    search.matches.clear();
+    const char* const end = path.follow(skipBlanks(start_), 0, search);
+    if (!end) return false;
+    if (skipBlanks(end) == start_ + text.size()) return true;
+    search.scanner.refuse(skipBlanks(end), "expected nothing after the value");
+    return false;
+  }
+
+  std::string describeFault(std::string_view text) const {
+    const Scanner::Fault& fault = search.scanner.fault;
+    return "Malformed JSON at byte " + std::to_string(fault.at - start_) + " of " + quoteValue(text) + ": " +
+           fault.problem;
+  }
+
+  Search search;
+
+ private:
+  ByteRun padded_;
+  char* start_ = nullptr;
+};
 
 Describe describerOf(std::string_view name) {
   if (name == "json") return asJson;
@@ -58,8 +107,7 @@ class Query : public Routine {
   explicit Query(Call& call)
       : describe_(describerOf(call.options()["result"].text())),
         all_(call.options()["all"].flag()),
-        document_(call.budget()),
-        matches_(call.budget()),
+        documents_(call.budget()),
         bytes_(call.budget()),
         list_(call, call.options()["type"].type()) {}
 
@@ -69,11 +117,14 @@ class Query : public Routine {
     std::fill_n(valid, call.count, 0);
     forEachRow(call, [&](uint32_t row) {
       usePath(inputBytes(call, 1, row));
-      path_.find(document_.parse(inputBytes(call, 0, row)), matches_);
+      const std::string_view text = inputBytes(call, 0, row);
+      if (!documents_.tryFollow(text, path_))
+        fail(ErrorCode::input, documents_.describeFault(text) + ". Use json_valid to leave such values out.");
+      const auto& matches = documents_.search.matches;
       if (all_) {
-        for (const JsonNode* match : matches_) describe(*match) ? list_.add(bytes_.view()) : list_.addNull();
+        for (const std::string_view match : matches) describe(match) ? list_.add(bytes_.view()) : list_.addNull();
         output.set(row, list_.finishBytes());
-      } else if (!matches_.empty() && describe(*matches_[0])) {
+      } else if (!matches.empty() && describe(matches[0])) {
         output.set(row, output.type() == Type::str ? call.copyText(bytes_.view()).view() : bytes_.view());
       } else {
         return;
@@ -86,29 +137,39 @@ class Query : public Routine {
  private:
   void usePath(std::string_view text) {
     if (text == path_.text()) return;
-    path_ = JsonPath(text);
+    path_ = Path(text);
     if (!all_ && path_.hasWildcard())
       fail(ErrorCode::input, "A JSON path with a wildcard must be a single constant, because its result is a list");
   }
 
-  bool describe(const JsonNode& node) {
+  bool describe(std::string_view value) {
     bytes_.clear();
-    return describe_(node, bytes_);
+    return describe_(value, bytes_, documents_.search.scratch);
   }
 
   Describe describe_;
   bool all_;
-  JsonDocument document_;
-  JsonPath path_;
-  BudgetVector<const JsonNode*> matches_;
+  Documents documents_;
+  Path path_;
   ByteRun bytes_;
   ListBuilder list_;
 };
 const RoutineKind<Query> query("json.query");
 
 const VectorFunction valid("json.valid", [](Call& call) {
-  JsonDocument document(call.budget());
-  mapRows<uint8_t, Text>(call, [&](const Text& text) { return document.tryParse(text.view()) != nullptr; });
+  Documents documents(call.budget());
+  const Path root;
+  mapRows<uint8_t, Text>(call, [&](const Text& text) { return documents.tryFollow(text.view(), root); });
+});
+
+/** Gives its input, or fails as a cast does. */
+const VectorFunction check("json.check", [](Call& call) {
+  Documents documents(call.budget());
+  const Path root;
+  mapRows<Text, Text>(call, [&](const Text& text) {
+    if (documents.tryFollow(text.view(), root)) return text;
+    fail(ErrorCode::conversion, documents.describeFault(text.view()) + ". TRY_CAST gives NULL for such values.");
+  });
 });
 
 template <class In, class Print>
@@ -121,11 +182,11 @@ void printRows(Call& call, Print print) {
   });
 }
 
-const VectorFunction printString("json.print_string", [](Call& call) {
-  printRows<Text>(call, [](ByteRun& output, const Text& text) { printJsonString(output, text.view()); });
+const VectorFunction strings("json.print_string", [](Call& call) {
+  printRows<Text>(call, [](ByteRun& output, const Text& text) { printString(output, text.view()); });
 });
 
-const VectorFunction printFloat("json.print_float", [](Call& call) { printRows<double>(call, printJsonFloat); });
+const VectorFunction floats("json.print_float", [](Call& call) { printRows<double>(call, printFloat); });
 
 }  // namespace
-}  // namespace morsel
+}  // namespace morsel::json

@@ -162,18 +162,25 @@ export const json = [
     ...querying('type', VARCHAR, 'VARCHAR'),
   }),
   scalar('json_valid', {
-    doc: 'Whether a text is JSON, nested at most 1,000 deep. Trailing commas, `NaN` and `Infinity` pass, and numbers beyond DOUBLE do not.',
+    doc: 'Whether a text is JSON, nested at most 1,000 deep. Trailing commas, `NaN` and `Infinity` pass.',
     examples: [["json_valid('{1}')", 'false']],
     takes: { text: VARCHAR },
     returns: BOOLEAN,
     lower: routine('json.valid'),
   }),
   scalar('json', {
-    doc: 'Checks JSON and takes out its spaces. The type JSON is another name for VARCHAR, so a cast checks nothing.',
+    doc: 'Checks JSON and takes out its spaces. A cast to JSON checks its text too, and gives it unchanged as a VARCHAR.',
     examples: [["json('[1, 2.50]')", '[1,2.5]']],
     takes: { text: VARCHAR },
     returns: VARCHAR,
     lower: (b, [text]) => query(b, [text, b.text('')], 'json', VARCHAR),
+  }),
+  scalar('$json_check', {
+    doc: 'Gives the text, and fails unless it is JSON.',
+    examples: [],
+    takes: { text: VARCHAR },
+    returns: VARCHAR,
+    lower: routine('json.check'),
   }),
   scalar('to_json', {
     doc: 'A value as JSON. A VARCHAR always becomes a string, even if it holds JSON.',

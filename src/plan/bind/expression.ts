@@ -7,7 +7,7 @@ import { binderOf, type Clause, located, spanOf } from './clause.ts';
 import { bindColumn } from './columns.ts';
 import { bindBetween, bindComparison, bindIn, bindQuantified } from './predicates.ts';
 import { bindSubquery } from './subqueries.ts';
-import { bindType, cast, comparison, unify } from './typing.ts';
+import { bindType, cast, castToJson, comparison, unify } from './typing.ts';
 
 export function bindExpression(clause: Clause, node: ast.Expression): Expression {
   const binder = binderOf(clause);
@@ -90,6 +90,7 @@ function bindNode(clause: Clause, node: ast.Expression): Expression {
       return bindCase(clause, node);
     case 'cast': {
       const operand = bindExpression(clause, node.operand);
+      if (node.type.name === 'json') return castToJson(binder, operand, spanOf(clause, node), node.isTry);
       // The copy has the type for good, even where the operand was a literal that could take another.
       return { ...cast(binder, operand, bindType(node.type), spanOf(clause, node), node.isTry) };
     }

@@ -139,6 +139,13 @@ export const choose = (...args: Expression[]): Expression => ({ kind: 'case', ty
 
 export const coalesce = (args: readonly Expression[]): Expression => ({ kind: 'coalesce', type: args[0].type, args });
 
+/** JSON is kept as VARCHAR, but a cast to it checks a text, and prints any other value. */
+export function castToJson(binder: Binder, operand: Expression, span: Span | undefined, orNull: boolean): Expression {
+  if (operand.type.id !== 'VARCHAR') return call(binder, 'to_json', [operand], span);
+  if (!orNull) return call(binder, '$json_check', [operand], span);
+  return choose(call(binder, 'json_valid', [operand], span), operand, constant(VARCHAR, null));
+}
+
 export interface Failure {
   readonly code: ErrorCode;
   readonly message: string;

@@ -1,10 +1,9 @@
-import type { Machine } from '../../bytecode/machine.ts';
 import type { Spec } from '../../bytecode/program.ts';
 import type { MorselError } from '../../errors.ts';
 import { type Handle, native } from '../../native.ts';
-import { isIntegral, machineType, rangeOf, type SqlType, typeName } from '../../types/sql-type.ts';
-import type { Value } from '../../types/value.ts';
+import { type SqlType, typeName } from '../../types/sql-type.ts';
 import type { FileColumn, FileFormat, FileHandle, FileRead, FileTable } from '../files/format.ts';
+import { likelySize, scanText } from '../files/text.ts';
 import type { ColumnEstimates } from '../table-source.ts';
 import { DEFAULT_LONGEST_ROW, type Finding, investigate } from './detection.ts';
 import type { Layout } from './layout.ts';
@@ -29,9 +28,6 @@ interface Parts {
   readonly readings: readonly Reading[];
   readonly columns?: readonly FileColumn[] | undefined;
 }
-
-/** A pipe's length is taken to be this. */
-const UNKNOWN_SIZE = 256 << 20;
 
 const addon = native<{ createCsvFile(spec: Spec): Handle }>();
 
@@ -89,7 +85,7 @@ export class CsvTable implements FileTable {
 
   estimateRows(): number {
     const { bytesPerRow, expansion, raw, sampledRows } = this.parts.finding;
-    const size = Number.isFinite(this.parts.size) ? this.parts.size : UNKNOWN_SIZE;
+    const size = likelySize(this.parts.size);
     return raw.head.length === size && expansion === 1 ? sampledRows : Math.ceil((size * expansion) / bytesPerRow);
   }
 
@@ -180,16 +176,6 @@ export function csvFormat(given: Partial<CsvTuning> = {}): FileFormat {
       });
     },
 
-    scan(b, { columns, source }, example) {
-      const { outputs } = source('csv.scan', {
-        outputs: columns.flatMap(({ type }): Machine[] => [machineType(type), 'bool']),
-        unitsPerRow: (example as CsvTable).bytesPerRow,
-      });
-      return columns.map(({ type }, position): Value => {
-        const data = outputs[2 * position];
-        const isBounded = isIntegral(type) || type.id === 'DECIMAL';
-        return { type, data: isBounded ? b.assume(data, rangeOf(type)) : data, valid: outputs[2 * position + 1] };
-      });
-    },
+    scan: (b, scan, example) => scanText(b, scan, 'csv.scan', (example as CsvTable).bytesPerRow),
   };
 }

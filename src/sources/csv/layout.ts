@@ -2,11 +2,12 @@ import { isUtf8 } from 'node:buffer';
 import { suggestion } from '../../catalog/names.ts';
 import { MorselError } from '../../errors.ts';
 import type { SqlType } from '../../types/sql-type.ts';
+import type { InputFormat } from '../files/text.ts';
 import { detectDialect, looksLikeFigure } from './dialect.ts';
 import type { Settings } from './options.ts';
 import { chooseReadings, declaredReading, fittingReadings, type Reading, TEXT } from './readings.ts';
 import { type Dialect, lineEnd, type Row, splitRows } from './rows.ts';
-import { decodeBytes, encodeBytes, type InputFormat, type Sample } from './sample.ts';
+import { decodeBytes, encodeBytes, type Sample } from './sample.ts';
 
 /** All that a scan must know of a file. */
 export interface Layout {

@@ -48,7 +48,8 @@ export class FileCollection {
     const deciding = unionByName ? indexes : indexes.filter((at) => this.witnesses.has(entries[at].location));
     const example = await opener.firstWithColumns();
     const members = [example, ...(await opener.openAll(deciding))];
-    const schema = new Schema(members, unionByName, this.options.textColumns);
+    const unite = entries.length > 1 ? format.unite?.(members.map(({ table }) => table)) : undefined;
+    const schema = new Schema(members, unionByName, this.options.textColumns, unite);
     return { entries, format, schema, example, signal, openAll: (wanted) => opener.openAll(wanted) };
   }
 

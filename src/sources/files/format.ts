@@ -83,6 +83,8 @@ export interface FileFormat {
    * spare work where the two prove alike.
    */
   open(file: FileHandle, options: FormatOptions, sibling?: FileTable): Promise<FileTable>;
+  /** Where a format has its own way to find types that serve several files: gives how to read any file with them. */
+  unite?(tables: readonly FileTable[]): (table: FileTable) => FileTable;
   /** Gives a value for each column. `example` is one of the files, for estimates only: the code must serve them all. */
   scan(b: Builder, scan: FileScan, example: FileTable): Value[];
 }

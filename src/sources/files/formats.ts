@@ -9,7 +9,7 @@ const LOADERS: Partial<Record<FormatName, () => Promise<FileFormat>>> = {
 
   csv: async () => (await import('../csv/format.ts')).csvFormat(),
 
-  json: undefined,
+  json: async () => (await import('../json/format.ts')).jsonFormat(),
 
   parquet: undefined,
 };

@@ -102,8 +102,16 @@ export class Schema {
   private readonly indexes: ReadonlyMap<string, number>;
   private readonly fields: readonly FileColumn[];
   private readonly fits = new WeakMap<FileTable, Fit>();
+  private readonly unite: (table: FileTable) => FileTable;
 
-  constructor(files: readonly Described[], unionByName: boolean, textColumns: ReadonlySet<string> = new Set()) {
+  constructor(
+    given: readonly Described[],
+    unionByName: boolean,
+    textColumns: ReadonlySet<string> = new Set(),
+    unite = (table: FileTable) => table,
+  ) {
+    this.unite = unite;
+    const files = given.map(({ path, table }) => ({ path, table: unite(table) }));
     const distinct = [...new Map(files.map((file) => [file.table.columns, file])).values()];
     const merged = mergeFields([files[0], ...distinct], unionByName);
     this.textColumns = textColumns;
@@ -136,7 +144,7 @@ export class Schema {
   fit(original: FileTable): Fit | undefined {
     const known = this.fits.get(original);
     if (known) return known;
-    const table = this.adapt(original);
+    const table = this.adapt(this.unite(original));
     if (!table) return undefined;
     const places: Fit['places'][number][] = this.columns.map(() => undefined);
     for (const [position, column] of table.columns.entries()) {
