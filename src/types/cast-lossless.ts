@@ -2,11 +2,15 @@ import type { Builder } from '../bytecode/builder.ts';
 import type { Register } from '../bytecode/graph.ts';
 import { MorselError } from '../errors.ts';
 import type { FunctionSettings } from '../functions/binding.ts';
+import { bindScalar } from '../functions/registry.ts';
 import { lowerCast } from './cast.ts';
 import { canCast, matchFields } from './coercion.ts';
 import { isExact, scaleOf } from './exact.ts';
 import * as sql from './sql-type.ts';
-import type { Value } from './value.ts';
+import { constantValue, type Value } from './value.ts';
+
+const BELOW_MICROSECONDS = String.raw`:\d+\.\d{6}\d*[1-9]|\.\d{6}\d*[1-9]\d*\s*[sS]`;
+const OFFSET_FROM_UTC = String.raw`:[\d.]+\s*[+-][0:]*[1-9]`;
 
 /** Casts values to the type of a column, and fails where that would round or drop any part of one. */
 export class LosslessCast {
@@ -26,6 +30,10 @@ export class LosslessCast {
     const from = value.type;
     const settings = from.id === 'TIMESTAMP' && this.areTimestampsUtc ? this.inUtc : this.settings;
     this.checkTypes(from, to);
+    if (sql.isFloating(from) && to.id === 'VARCHAR') {
+      // A whole number comes as a float where another row has a fraction, and that must not change its text.
+      return this.withPattern(b, 'regexp_replace', this.attempt(b, value, to), '\\.0$', '');
+    }
     if (from.id === 'NULL' || to.id === 'VARCHAR' || sql.isNested(to) || sql.sameType(from, to)) {
       return lowerCast(b, value, to, { orNull: false, settings, castPart: this.lower });
     }
@@ -63,6 +71,10 @@ export class LosslessCast {
 
   private isKept(b: Builder, value: Value, result: Value): Register {
     const [from, to] = [value.type, result.type];
+    if (sql.isFloating(to) && from.id === 'VARCHAR') {
+      const isInfinite = b.equal(b.unary('absolute', b.convert(result.data, 'f64')), Number.POSITIVE_INFINITY);
+      return b.not(b.and(isInfinite, this.withPattern(b, 'regexp_matches', value, '\\d').data));
+    }
     // Whoever declares a float asks for the nearest one, but an integer is a count or a key.
     if (sql.isFloating(to) && !sql.isIntegral(from)) return b.true;
     if (from.id === 'VARCHAR') return this.isWhollyRead(b, value, result);
@@ -74,9 +86,18 @@ export class LosslessCast {
   private isWhollyRead(b: Builder, text: Value, result: Value): Register {
     const to = result.type;
     if (isExact(to)) return b.call('number.fits_scale', [text.data], 'bool', { scale: scaleOf(to), target: to.id });
-    if (to.id !== 'DATE' && to.id !== 'TIME' && to.id !== 'TIMESTAMP') return b.true;
+    if (to.id !== 'DATE' && to.id !== 'INTERVAL' && !to.id.startsWith('TIME')) return b.true;
+    const lost = to.id === 'TIME' ? `${BELOW_MICROSECONDS}|${OFFSET_FROM_UTC}` : BELOW_MICROSECONDS;
+    const keepsDigits = b.not(this.withPattern(b, 'regexp_matches', text, lost).data);
+    if (to.id === 'INTERVAL' || to.id === 'TIMESTAMPTZ') return keepsDigits;
     // As an instant, the text keeps the date, time of day and offset that the narrower type would pass over.
     const [whole, kept] = [text, result].map((value) => this.attempt(b, value, sql.TIMESTAMPTZ, this.inUtc));
-    return b.or(b.not(whole.valid), b.and(kept.valid, b.equal(whole.data, kept.data)));
+    return b.and(keepsDigits, b.or(b.not(whole.valid), b.and(kept.valid, b.equal(whole.data, kept.data))));
+  }
+
+  private withPattern(b: Builder, name: string, text: Value, ...constants: string[]): Value {
+    const args = [undefined, ...constants].map((value) => ({ type: sql.VARCHAR, constant: () => value }));
+    const values = constants.map((value) => constantValue(b, sql.VARCHAR, value));
+    return bindScalar(name, args, { settings: this.settings }).lower(b, [text, ...values]);
   }
 }

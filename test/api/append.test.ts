@@ -19,6 +19,11 @@ describe('append', () => {
     ['DATE', '2024-01-02 03:00:00'],
     ['TIME', new Date(5)],
     ['TIMESTAMP', '2024-01-02T03:00:00+02:00'],
+    ['TIMESTAMP', '2024-01-02 03:00:00.1234567'],
+    ['TIMESTAMPTZ', '2024-01-02T03:00:00.000000001Z'],
+    ['TIME', '10:00:00+02'],
+    ['INTERVAL', '1.0000001 seconds'],
+    ['DOUBLE', '1e400'],
     ['INTEGER[]', [1, 1.5]],
     ['STRUCT(a INTEGER)', { a: 1, b: 2 }],
     ['MAP(VARCHAR, DECIMAL(3,1))', new Map([['a', 0.25]])],
@@ -41,6 +46,8 @@ describe('append', () => {
     ['DATE', '2024-01-02', '2024-01-02'],
     ['TIME', '03:04:05', '03:04:05'],
     ['TIMESTAMP', '2024-01-02T03:00:00.000001Z', '2024-01-02 03:00:00.000001'],
+    ['TIME', '03:04:05.123456000+00', '03:04:05.123456'],
+    ['DOUBLE', '-Infinity', '-inf'],
     ['DECIMAL(3,1)[]', [0.5, null], '[0.5, NULL]'],
     ['STRUCT(a INTEGER, b DATE)', { a: 1 }, "{'a': 1, 'b': NULL}"],
   ])('takes for %s the value %o', async (type, x, text) => {
@@ -48,6 +55,13 @@ describe('append', () => {
     await db.query(`CREATE TABLE t (x ${type})`);
     await db.append('t', [{ x: null }, { x }]);
     expect(await db.query('FROM t').texts()).toEqual([[null], [text]]);
+  });
+
+  it('writes a number as text alike, whatever the other rows hold', async () => {
+    const db = testDatabase();
+    await db.query('CREATE TABLE t (x VARCHAR)');
+    await db.append('t', [{ x: 10 }, { x: 0.5 }, { x: null }]);
+    expect(await db.query('FROM t').values()).toEqual([['10'], ['0.5'], [null]]);
   });
 
   it('keeps the text and digits of a file', async () => {
