@@ -59,25 +59,17 @@ describe('syntax errors', () => {
 });
 
 it.each([
-  ['ALTER TABLE t ADD c INT', 'ALTER'],
+  ['ALTER TABLE t ADD PRIMARY KEY (a)', 'constraint'],
+  ['FROM t USING SAMPLE 5 REPEATABLE (1)', 'REPEATABLE'],
   ['BEGIN', 'BEGIN'],
-  ['PIVOT t ON a', 'PIVOT'],
-  ['FROM t PIVOT (sum(a) FOR b IN (1))', 'PIVOT'],
-  ['FROM t USING SAMPLE 5', 'USING SAMPLE'],
   ['FROM a POSITIONAL JOIN b', 'POSITIONAL JOIN'],
   ['FROM t LIMIT 5%', 'percentage'],
   ['FROM t FETCH FIRST 2 ROWS WITH TIES', 'WITH TIES'],
-  ['SELECT list_transform(l, x -> x + 1)', 'lambda'],
-  ['SELECT f(l, lambda x: x)', 'lambda'],
-  ['SELECT [x FOR x IN l]', 'comprehension'],
-  ["SELECT COLUMNS('a.*') FROM t", 'COLUMNS'],
   ['SELECT a COLLATE nocase', 'COLLATE'],
   ["SELECT a LIKE ANY (['x'])", 'LIKE ANY'],
-  ['INSERT INTO t VALUES (1) ON CONFLICT DO NOTHING', 'ON CONFLICT'],
   ['DELETE FROM t RETURNING *', 'RETURNING'],
   ['CREATE TABLE t (a INT CHECK (a > 0))', 'CHECK'],
   ['CREATE TABLE t (a INT, FOREIGN KEY (a) REFERENCES u)', 'FOREIGN KEY'],
-  ['CREATE MACRO m(a) AS a', 'CREATE MACRO'],
   ["ATTACH 'file.db' AS f", 'ATTACH'],
 ])('names what is unsupported in %s', (sql, feature) => {
   expect(parseError(sql)).toMatchObject({ code: 'UNSUPPORTED', message: expect.stringContaining(feature) });

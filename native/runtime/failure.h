@@ -20,12 +20,14 @@ enum class ErrorCode : uint8_t {
   outOfMemory,
   cancelled,
   unsupported,
+  constraint,
   internal,
 };
 
 inline const char* nameOf(ErrorCode code) {
-  constexpr const char* kNames[] = {"BIND",  "CONVERSION",    "OVERFLOW",  "DIVISION_BY_ZERO", "INPUT",   "IO",
-                                    "LIMIT", "OUT_OF_MEMORY", "CANCELLED", "UNSUPPORTED",      "INTERNAL"};
+  constexpr const char* kNames[] = {"BIND",      "CONVERSION",  "OVERFLOW",   "DIVISION_BY_ZERO",
+                                    "INPUT",     "IO",          "LIMIT",      "OUT_OF_MEMORY",
+                                    "CANCELLED", "UNSUPPORTED", "CONSTRAINT", "INTERNAL"};
   return kNames[static_cast<size_t>(code)];
 }
 

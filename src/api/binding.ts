@@ -6,6 +6,7 @@ import type { Statement } from '../sql/ast.ts';
 import type { Activity } from './activity.ts';
 import type { Parameters } from './parameters.ts';
 import { Planning } from './plan-context.ts';
+import { prepareQuery } from './prepare.ts';
 
 /** One attempt to bind a statement, and what it opened and made on the way. */
 export class Binding implements BindContext {
@@ -15,6 +16,8 @@ export class Binding implements BindContext {
   readonly openLiterals: ReadonlySet<number>;
   readonly parameter: BindContext['parameter'];
   readonly files: FileSource[] = [];
+  /** Whether the plan depends on rows, and so must not be cached. */
+  hasProbed = false;
   private readonly activity: Activity;
   private readonly version: number;
   private readonly newTables: MemoryTable[] = [];
@@ -44,6 +47,12 @@ export class Binding implements BindContext {
     const file = await this.activity.until(this.activity.engine.files.open(request, this.activity.signal));
     this.files.push(file);
     return file;
+  };
+
+  readonly probe: BindContext['probe'] = async (query, parameters) => {
+    this.hasProbed = true;
+    const { program, result } = prepareQuery(query, this.plan, false);
+    return (await result.arrays(this.activity.startOnlyRun(program, parameters))) as (string | null)[][];
   };
 
   readonly newTable: BindContext['newTable'] = (name, columns) => {

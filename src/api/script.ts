@@ -165,8 +165,9 @@ export class Script {
       if (bound.kind === 'change') return this.applyChange(bound, binding, parameters);
       if (bound.kind === 'explain') return this.explain(bound, binding, parameters, phases);
       const prepared = prepare(bound, binding.plan, use.asText);
-      if (mayCache) engine.cache.add(use, bound, binding.openLiterals, prepared, binding.files);
-      const run = this.activity[mayCache ? 'startRun' : 'startOnlyRun'](prepared.program, parameters);
+      const isCached = mayCache && !binding.hasProbed;
+      if (isCached) engine.cache.add(use, bound, binding.openLiterals, prepared, binding.files);
+      const run = this.activity[isCached ? 'startRun' : 'startOnlyRun'](prepared.program, parameters);
       return this.launch(run, prepared, phases);
     });
   }

@@ -1,4 +1,5 @@
 import type { Span } from '../errors.ts';
+import type { Macro } from '../sql/ast.ts';
 import { bindError, NameMap, sameName, suggestion } from './names.ts';
 import type { Relation } from './relation.ts';
 
@@ -27,6 +28,7 @@ export class Catalog {
   version = 0;
   current: Schema;
   readonly temporary: Schema;
+  private readonly macros = new NameMap<Macro>();
   private readonly catalogs = new NameMap<AttachedCatalog>();
   private readonly onRemove: (relation: Relation) => void;
 
@@ -115,6 +117,26 @@ export class Catalog {
     schema.relations.delete(relation.name);
     this.version++;
     this.onRemove(relation);
+  }
+
+  rename({ schema, relation }: Located, name: string): void {
+    schema.relations.delete(relation.name);
+    this.define(schema, { ...relation, name });
+  }
+
+  /** Macros belong to the database, and not to a schema. */
+  macro(name: string): Macro | undefined {
+    return this.macros.get(name);
+  }
+
+  defineMacro(macro: Macro): void {
+    this.macros.set(macro);
+    this.version++;
+  }
+
+  dropMacro(name: string): void {
+    this.macros.delete(name);
+    this.version++;
   }
 
   createSchema(catalog: string, name: string, span?: Span): Schema {

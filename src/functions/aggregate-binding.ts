@@ -53,6 +53,19 @@ export interface StateDeclaration {
   onMerge(merge: (b: Builder, target: Register, source: Register) => void): void;
 }
 
+/** Values that are not NULL, of which there is at least one, by their order. */
+export interface RankedValues {
+  /** An `i64`. */
+  readonly count: Register;
+  /** The values at `i64` ranks from 0. */
+  atRanks(ranks: readonly Register[]): readonly Register[];
+}
+
+/** The first argument's values in a window's frame. Each question takes logarithmic time. */
+export interface Tally extends RankedValues {
+  commonest(): Register;
+}
+
 /** An aggregate, resolved for its arguments. Grouping, its parallel merge and windows all use this one declaration. */
 export interface AggregateBinding {
   readonly name: string;
@@ -64,6 +77,8 @@ export interface AggregateBinding {
   readonly orderSensitive?: boolean;
   /** Whether repeats do not matter, so that DISTINCT can be dropped. */
   readonly ignoresRepeats?: boolean;
+  /** For an aggregate whose state grows with its rows: the same result for a moving frame, with no state. */
+  readonly fromTally?: ((b: Builder, tally: Tally) => Register) | undefined;
   /** Declares the state, and gives what finalises it. That must also work on a state that saw no rows. */
   declare(state: StateDeclaration): (b: Builder, state: Register) => Value;
 }

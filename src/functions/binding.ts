@@ -1,6 +1,6 @@
 import type { Builder } from '../bytecode/builder.ts';
 import type { Datum } from '../bytecode/program.ts';
-import type { Span } from '../errors.ts';
+import { MorselError, type Span } from '../errors.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 
@@ -8,6 +8,8 @@ import type { Value } from '../types/value.ts';
 export interface FunctionSettings {
   readonly timeZone: string;
   readonly integerDivision: boolean;
+  readonly defaultOrder?: 'asc' | 'desc';
+  readonly defaultNullOrder?: 'first' | 'last' | 'smallest' | 'largest';
 }
 
 /** What overload resolution knows of an argument. */
@@ -37,8 +39,30 @@ export interface ScalarBinding {
   readonly returns: SqlType;
   /** Whether a NULL in any argument makes the result NULL. */
   readonly strict: boolean;
+  /** Whether no row makes it fail, other than by an overflow that its own code checks. */
+  readonly total: boolean;
   /** `run`: the same for a whole run, as `now()` is. `row`: never folded, shared or moved, as `random()` is. */
   readonly varies?: 'run' | 'row' | undefined;
   /** Does all of the work, NULLs included. Rows outside `b.guard` must not fail. */
-  lower(b: Builder, args: readonly Value[]): Value;
+  lower(b: Builder, args: readonly Value[], lambda?: (values: readonly Value[]) => Value): Value;
 }
+
+/** Thrown by an overload whose code depends on the text of one argument, where that is not a constant. */
+export class VariesByRow extends MorselError {
+  readonly parameter: string;
+  readonly place: number;
+  /** The type of the result, whatever the text is. */
+  readonly returns: SqlType;
+
+  constructor(parameter: string, place: number, returns: SqlType, span: Span | undefined) {
+    const message = `A ${parameter} that differs from row to row must come from the columns of one table in FROM.`;
+    super('UNSUPPORTED', message, { span });
+    this.parameter = parameter;
+    this.place = place;
+    this.returns = returns;
+  }
+}
+
+/** Whether NULLs come first in a sort that does not say. */
+export const sortsNullsFirst = ({ defaultNullOrder }: FunctionSettings, descending: boolean): boolean =>
+  defaultNullOrder === 'first' || defaultNullOrder === (descending ? 'largest' : 'smallest');

@@ -44,6 +44,10 @@ interface Common<Body> {
   readonly examples: readonly Example[];
   /** Whether it takes `name := value` arguments. */
   readonly named?: boolean;
+  /** For a shorthand: the SQL that a call stands for, and the names in it of the arguments. */
+  readonly expands?: { readonly parameters: readonly string[]; readonly sql: string };
+  /** No row makes it fail, so it may see rows that a filter would remove. Overflow does not count. */
+  readonly total?: boolean;
   /** Of equal costs the first wins. A function is called on first use, to keep work out of start-up. */
   readonly overloads: readonly Overload<Body>[] | (() => readonly Overload<Body>[]);
 }
@@ -68,8 +72,10 @@ export type Lowered = Register | Omit<Value, 'type'>;
 
 export type Lowering = (b: Builder, args: readonly Register[], call: Call) => Lowered;
 
-export type ScalarBody = Pick<ScalarBinding, 'varies'> &
-  (
+export type ScalarBody = Pick<ScalarBinding, 'varies'> & {
+  /** What to throw if this overload is the one chosen. */
+  readonly refusal?: Error;
+} & (
     | {
         /** A NULL argument gives NULL, and `b.guard` leaves those rows out. */
         readonly lower: Lowering;
@@ -81,7 +87,7 @@ export type ScalarBody = Pick<ScalarBinding, 'varies'> &
   );
 
 /** Without `skipsNullIn`, a NULL in any argument keeps the row from the aggregate. */
-export type AggregateBody = Pick<AggregateBinding, 'declare' | 'orderSensitive' | 'ignoresRepeats'> &
+export type AggregateBody = Pick<AggregateBinding, 'declare' | 'orderSensitive' | 'ignoresRepeats' | 'fromTally'> &
   Partial<Pick<AggregateBinding, 'skipsNullIn'>>;
 
 export type ScalarEntry = Entry<ScalarBody>;

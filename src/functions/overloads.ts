@@ -11,8 +11,7 @@ export interface Candidate<Body> {
 }
 
 export interface Match<Body> {
-  /** The entry's main name. */
-  readonly name: string;
+  readonly entry: Entry<Body>;
   readonly resolved: Signature & Body;
   readonly cost: number;
 }
@@ -72,8 +71,8 @@ function rank<Body>(candidates: readonly Candidate<Body>[], args: readonly Argum
     let cost = 0;
     for (let at = 0; at < args.length && cost < Infinity; at++)
       cost += costOf(args[at], resolved.parameters[at]) ?? otherwise;
-    if (cost === 0) return [{ name: entry.name, resolved, cost }];
-    if (cost < Infinity) matches.push({ name: entry.name, resolved, cost });
+    if (cost === 0) return [{ entry, resolved, cost }];
+    if (cost < Infinity) matches.push({ entry, resolved, cost });
   }
   return matches.sort((a, b) => a.cost - b.cost);
 }

@@ -11,6 +11,7 @@ import { nestedFunctions } from './nested/index.ts';
 import { numberFunctions } from './numbers/index.ts';
 import { otherFunctions } from './other/index.ts';
 import { type Candidate, candidatesOf, chooseOverload } from './overloads.ts';
+import { shorthands } from './shorthands.ts';
 import { textFunctions } from './text/index.ts';
 import { timeFunctions } from './time/index.ts';
 
@@ -21,6 +22,7 @@ export const scalarFamilies: Readonly<Record<string, readonly ScalarEntry[]>> = 
   Time: timeFunctions,
   'Lists, structs, maps and JSON': nestedFunctions,
   Other: otherFunctions,
+  Shorthands: shorthands,
 };
 
 const namesOf = <Body>(entry: Entry<Body>): string[] => [entry.name, ...(entry.definition.aliases ?? [])];
@@ -55,6 +57,7 @@ const scalarIndex = new Index(Object.values(scalarFamilies).flat());
 const aggregateIndex = new Index(aggregates);
 
 export const isScalar = (name: string): boolean => scalarIndex.find(name) !== undefined;
+export const shorthandOf = (name: string) => scalarIndex.find(name)?.[0].entry.definition.expands;
 export const isAggregate = (name: string): boolean => aggregateIndex.find(name) !== undefined;
 
 function unknown(kind: string, name: string, { span }: CallContext): never {
@@ -74,11 +77,13 @@ function lowerCall(b: Builder, body: ScalarBody, call: Call): Value {
 
 export function bindScalar(name: string, args: readonly Argument[], context: CallContext): ScalarBinding {
   const candidates = scalarIndex.find(name) ?? unknown('function', name, context);
-  const { name: mainName, resolved } = chooseOverload(name, candidates, args, context);
-  const { parameters, returns, varies } = resolved;
+  const { entry, resolved } = chooseOverload(name, candidates, args, context);
+  const { parameters, returns, varies, refusal } = resolved;
+  if (refusal) throw refusal;
   const { settings } = context;
   return {
-    name: mainName,
+    name: entry.name,
+    total: entry.definition.total ?? false,
     parameters,
     returns,
     varies,
@@ -89,8 +94,8 @@ export function bindScalar(name: string, args: readonly Argument[], context: Cal
 
 export function bindAggregate(name: string, args: readonly Argument[], context: CallContext): AggregateBinding {
   const candidates = aggregateIndex.find(name) ?? unknown('aggregate', name, context);
-  const { name: mainName, resolved } = chooseOverload(name, candidates, args, context);
-  const { parameters, returns, declare, orderSensitive = false, ignoresRepeats = false } = resolved;
+  const { entry, resolved } = chooseOverload(name, candidates, args, context);
+  const { parameters, returns, declare, fromTally, orderSensitive = false, ignoresRepeats = false } = resolved;
   const skipsNullIn = resolved.skipsNullIn ?? [...parameters.keys()];
-  return { name: mainName, parameters, returns, skipsNullIn, orderSensitive, ignoresRepeats, declare };
+  return { name: entry.name, parameters, returns, skipsNullIn, orderSensitive, ignoresRepeats, declare, fromTally };
 }

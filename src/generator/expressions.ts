@@ -83,8 +83,13 @@ class Lowering {
           valid: b.true,
         };
       }
-      case 'call':
-        return this.apply(expression, (values) => expression.binding.lower(b, values));
+      case 'call': {
+        const { binding, lambda } = expression;
+        const invoke =
+          lambda &&
+          ((given: readonly Value[]) => lowerIn({ b, column: ({ column }) => given[-1 - column.id] }, lambda));
+        return this.apply(expression, (values) => binding.lower(b, values, invoke));
+      }
       case 'cast':
         return this.apply(expression, ([value]) => lowerCast(b, value, type, expression));
       case 'compare':

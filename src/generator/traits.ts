@@ -3,7 +3,8 @@ import { ProgramBuilder } from '../bytecode/program-builder.ts';
 import { type Expression, someExpression } from '../plan/expression.ts';
 import { machineType } from '../types/sql-type.ts';
 import { isNullable } from '../types/value.ts';
-import { lowerIn } from './expressions.ts';
+import { lowerIn, type Scope } from './expressions.ts';
+import { isLongList } from './in-list.ts';
 import type { Stream } from './stream.ts';
 
 export interface Traits {
@@ -13,33 +14,32 @@ export interface Traits {
   readonly mayFail: boolean;
 }
 
-/** Functions of text whose routines fail on no text, given that their other arguments work at all. */
-const NEVER_FAIL = new Set([
-  ...['like', 'ilike', 'like_escape', 'ilike_escape', '~~', '~~*', '!~~', '!~~*', 'not_like', 'not_ilike'],
-  ...['contains', 'starts_with', 'ends_with', 'strpos', 'regexp_matches', 'regexp_full_match', 'regexp_extract'],
-  ...['length', 'strlen', 'lower', 'upper', 'trim', 'ltrim', 'rtrim', 'left', 'right', 'substring', 'split_part'],
-  ...['||', 'concat', 'replace', 'regexp_replace', 'nullif'],
-]);
+/** Stands for the result of a lookup in a long list. No column has it. */
+const LOOKED_UP_SLOT = 2 ** 30;
 
 const mayFailInRuntime = (part: Expression): boolean =>
-  (part.kind === 'call' && !NEVER_FAIL.has(part.binding.name) && part.args.length > 0) ||
-  (part.kind === 'cast' && !part.orNull);
+  (part.kind === 'call' && !part.binding.total && part.args.length > 0) || (part.kind === 'cast' && !part.orNull);
 
 /** Finds out by lowering the expression into a pipeline that is thrown away. */
 export function traitsOf(stream: Stream, expression: Expression): Traits {
+  let looksUp = false;
   const b = new Builder(new ProgramBuilder(stream.b.program.fold));
-  lowerIn(
-    {
-      b,
-      column({ column }) {
-        const real = stream.get(column);
-        const data = b.assume(b.column(column.id * 2, machineType(column.type)), real.data.range);
-        return { type: column.type, data, valid: isNullable(real) ? b.column(column.id * 2 + 1, 'bool') : b.true };
-      },
+  const scope: Scope = {
+    b,
+    shortcut(part) {
+      if (!isLongList(part)) return undefined;
+      looksUp = true;
+      return { ...lowerIn(scope, part.args[0]), type: part.type, data: b.column(LOOKED_UP_SLOT, 'bool') };
     },
-    expression,
-  );
-  const { calls, checks } = b.traits;
+    column({ column }) {
+      const real = stream.get(column);
+      const data = b.assume(b.column(column.id * 2, machineType(column.type)), real.data.range);
+      return { type: column.type, data, valid: isNullable(real) ? b.column(column.id * 2 + 1, 'bool') : b.true };
+    },
+  };
+  lowerIn(scope, expression);
+  const { checks } = b.traits;
+  const calls = b.traits.calls || looksUp;
   const handlesText = someExpression(
     expression,
     ({ kind, args }) => kind !== 'isNull' && args.some(({ type }) => machineType(type) === 'str'),
@@ -47,6 +47,6 @@ export function traitsOf(stream: Stream, expression: Expression): Traits {
   return {
     calls,
     costly: calls || handlesText,
-    mayFail: checks || (calls && someExpression(expression, mayFailInRuntime)),
+    mayFail: checks || (b.traits.calls && someExpression(expression, mayFailInRuntime)),
   };
 }

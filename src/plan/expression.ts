@@ -20,7 +20,8 @@ type Variant =
   | { readonly kind: 'constant'; readonly value: Datum }
   /** The run's parameter `index`, which is never NULL. `example` is its value as the query is planned. */
   | { readonly kind: 'parameter'; readonly index: number; readonly example: Datum }
-  | { readonly kind: 'call'; readonly binding: ScalarBinding }
+  /** A `lambda` sees only the values that its function gives it: the column with the id `-1 - n` is value `n`. */
+  | { readonly kind: 'call'; readonly binding: ScalarBinding; readonly lambda?: Expression }
   | { readonly kind: 'cast'; readonly orNull: boolean; readonly settings: FunctionSettings }
   /** Both arguments have one type. */
   | { readonly kind: 'compare'; readonly operator: Comparison }
@@ -142,7 +143,7 @@ function headOf(expression: Expression): string {
     case 'call':
       return expression.binding.varies === 'row'
         ? `?${uniqueKeys++}`
-        : `${expression.binding.name}:${typeName(expression.type)}`;
+        : `${expression.binding.name}:${typeName(expression.type)}${expression.lambda ? `{${expressionKey(expression.lambda)}}` : ''}`;
     case 'cast':
       return `${expression.orNull ? 'try' : 'cast'}:${typeName(expression.type)}`;
     case 'compare':

@@ -52,6 +52,10 @@ export interface WindowCall {
   readonly filter?: Expression | undefined;
   readonly distinct?: boolean | undefined;
   readonly ignoreNulls?: boolean | undefined;
+  /** Each row's place in the ORDER BY among an aggregate's arguments. */
+  readonly ordinal?: Expression | undefined;
+  /** Where the frame's values are tallied: their dense rank in the partition, or NULL in a row that does not count. */
+  readonly code?: Expression | undefined;
 }
 
 /**

@@ -84,6 +84,8 @@ function mapWindowCall(call: WindowCall, change: Change<Expression>): WindowCall
   return update(call, {
     args: mapItems(call.args, change),
     filter: call.filter && change(call.filter),
+    ordinal: call.ordinal && change(call.ordinal),
+    code: call.code && change(call.code),
     frame: update(call.frame, { start: mapBound(call.frame.start), end: mapBound(call.frame.end) }),
   });
 }

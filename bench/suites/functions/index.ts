@@ -17,10 +17,12 @@ interface Family {
 }
 
 const families = (): Family[] => [
-  ...Object.entries(scalarFamilies).map(([title, entries]) => ({
-    title: title.replace(/^./, (first) => first.toLowerCase()),
-    calls: callsOf(entries),
-  })),
+  ...Object.entries(scalarFamilies)
+    .filter(([, [first]]) => !first.definition.expands)
+    .map(([title, entries]) => ({
+      title: title.replace(/^./, (first) => first.toLowerCase()),
+      calls: callsOf(entries),
+    })),
   { title: 'comparisons and casts', calls: SYNTAX },
   { title: 'aggregates', calls: callsOf(aggregates), groupedBy: 'integer2' },
   { title: 'windows', calls: WINDOWS },

@@ -1,33 +1,12 @@
 // What bytecode needs to compute window functions: sorted rows by position, arrays beside them, and a few searches.
 
+#include "runtime/operators/window.h"
+
 #include <algorithm>
 #include <numeric>
 
-#include "runtime/operators/filled_array.h"
-#include "runtime/operators/sorted_rows.h"
-
 namespace morsel {
 namespace {
-
-/** Sorted rows, and the arrays that the option `array` names. Each has `perRow` entries for a row, and two spare. */
-class Window : public SortedRows {
- public:
-  Window(const Spec& spec, const BudgetPtr& budget)
-      : SortedRows(spec, budget), specs_(spec["arrays"].items()), arrays_(specs_.size()) {}
-
-  template <class T>
-  T* array(const Spec& index) {
-    const std::lock_guard lock(mutex_);
-    Buffer& array = arrays_.at(index.size());
-    const Spec& spec = specs_[index.size()];
-    if (!array.data()) array = filledArray(budget(), spec["initial"].text(), count() * spec["perRow"].size() + 2);
-    return array.as<T>();
-  }
-
- private:
-  const std::vector<Spec>& specs_;
-  std::vector<Buffer> arrays_;
-};
 
 Window& windowOf(State* state) {
   auto& window = *static_cast<Window*>(state);

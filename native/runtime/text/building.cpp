@@ -92,8 +92,9 @@ const VectorFunction fromCodePoint("text.from_code_point", [](Call& call) {
 
 /** Fails with the message of the first row that counts. */
 const VectorFunction raise("text.raise", [](Call& call) {
+  const ErrorCode code = call.options()["isConstraint"].flag() ? ErrorCode::constraint : ErrorCode::input;
   for (uint32_t row = 0; row < call.count; ++row) {
-    if (!call.guard() || call.guard()[row]) fail(ErrorCode::input, std::string(call.input<Text>(0)[row].view()));
+    if (!call.guard() || call.guard()[row]) fail(code, std::string(call.input<Text>(0)[row].view()));
   }
 });
 

@@ -80,6 +80,7 @@ export const lists: readonly AggregateEntry[] = [
     examples: [[`mode(x) ${LETTERS}`, 'b']],
     ...ofAnyType('T', (type) => ({
       returns: type,
+      fromTally: (_, tally) => tally.commonest(),
       ...overList(
         type,
         (b, list) => b.call('list.commonest', [list.data], machineType(type), { layout: layoutOf(type) }),

@@ -16,6 +16,7 @@ import {
   TIMESTAMP,
 } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
+import type { RankedValues } from '../aggregate-binding.ts';
 import { type AggregateBody, type AggregateEntry, aggregate, type GenericOverload } from '../define.ts';
 import { INTERVAL_OVERFLOW, intervalOf } from '../time/interval-fields.ts';
 import { DAY, finiteRange } from '../time/timestamps.ts';
@@ -65,32 +66,38 @@ function between(b: Builder, type: SqlType, sides: readonly Register[], weight: 
   return b.convert(b.select(b.outside(from, finiteRange('i64')), from, finite), machine);
 }
 
+const ranked = (b: Builder, list: Value): RankedValues => ({
+  count: elementCount(b, list.data),
+  atRanks: (ranks) => elementsAtRanks(b, list, ranks),
+});
+
+const overRanked = (type: SqlType, compute: (b: Builder, values: RankedValues) => Register): AggregateBody => ({
+  ...overList(type, (b, list) => compute(b, ranked(b, list))),
+  fromTally: compute,
+});
+
 /** How quantiles of one type are found. */
 interface Method {
   readonly takes: SqlType;
   readonly gives: SqlType;
-  find(b: Builder, list: Value, fractions: readonly Fraction[]): readonly Register[];
+  find(b: Builder, values: RankedValues, fractions: readonly Fraction[]): readonly Register[];
 }
 
 const discrete = (type: SqlType): Method => ({
   takes: type,
   gives: type,
-  find(b, list, fractions) {
-    const ranks = fractions.map((fraction) => discreteRank(b, elementCount(b, list.data), fraction));
-    return elementsAtRanks(b, list, ranks);
+  find(b, { count, atRanks }, fractions) {
+    const ranks = fractions.map((fraction) => discreteRank(b, count, fraction));
+    return atRanks(ranks);
   },
 });
 
 const interpolating = (takes: SqlType, gives = takes): Method => ({
   takes,
   gives,
-  find(b, list, fractions) {
-    const places = fractions.map((fraction) => ranksAround(b, elementCount(b, list.data), fraction));
-    const sides = elementsAtRanks(
-      b,
-      list,
-      places.flatMap(({ ranks }) => ranks),
-    );
+  find(b, { count, atRanks }, fractions) {
+    const places = fractions.map((fraction) => ranksAround(b, count, fraction));
+    const sides = atRanks(places.flatMap(({ ranks }) => ranks));
     return places.map(({ weight }, at) => between(b, gives, sides.slice(2 * at, 2 * at + 2), weight));
   },
 });
@@ -112,8 +119,8 @@ function atFractions(methodOf: (type: SqlType) => Method | undefined): GenericOv
       const { takes, gives, find } = method;
       const isList = args[1].type.id === 'LIST';
       const returns = isList ? listOf(gives) : gives;
-      const body = overList(returns, (b, list) => {
-        const found = find(b, list, fractions).map((data) => ({ type: gives, data, valid: b.true }));
+      const body = overRanked(returns, (b, values) => {
+        const found = find(b, values, fractions).map((data) => ({ type: gives, data, valid: b.true }));
         return isList ? packList(b, found) : found[0].data;
       });
       return { parameters: [takes, args[1].type], returns, skipsNullIn: [0], ...body };
@@ -123,8 +130,8 @@ function atFractions(methodOf: (type: SqlType) => Method | undefined): GenericOv
 
 function medianDeviation(b: Builder, list: Value): Register {
   const { find } = interpolating(elementType(list.type));
-  const [median] = find(b, list, [HALF]);
-  return find(b, { ...list, data: b.call('list.distances', [list.data, median], 'str') }, [HALF])[0];
+  const [median] = find(b, ranked(b, list), [HALF]);
+  return find(b, ranked(b, { ...list, data: b.call('list.distances', [list.data, median], 'str') }), [HALF])[0];
 }
 
 const NUMBERS = 'FROM (VALUES (10), (1), (NULL), (5), (3)) t(x)';
@@ -141,7 +148,7 @@ export const quantiles: readonly AggregateEntry[] = [
     resolve(args) {
       if (args.length !== 1) return undefined;
       const { takes, gives, find } = continuous(args[0].type) ?? discrete(args[0].type);
-      return { parameters: [takes], returns: gives, ...overList(gives, (b, list) => find(b, list, [HALF])[0]) };
+      return { parameters: [takes], returns: gives, ...overRanked(gives, (b, values) => find(b, values, [HALF])[0]) };
     },
   }),
   aggregate('quantile_cont', {

@@ -106,6 +106,7 @@ function mean(b: Builder, sum: Register, count: Register, scale: number): Regist
 }
 
 export const meanOfSum = scalar('$mean', {
+  total: true,
   doc: 'Gives what `avg` would, to the last bit, from a sum and a count.',
   examples: [],
   signature: '(sum number, count HUGEINT) → DOUBLE',

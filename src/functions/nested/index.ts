@@ -6,12 +6,14 @@ import { series } from './series.ts';
 import { slices } from './slices.ts';
 import { structs } from './structs.ts';
 import { summaries } from './summaries.ts';
+import { zip } from './transform.ts';
 
 export const nestedFunctions: readonly ScalarEntry[] = [
   ...lists,
   ...slices,
   ...series,
   ...summaries,
+  zip,
   ...structs,
   ...maps,
   ...json,

@@ -103,6 +103,7 @@ export const lists = [
     },
   }),
   scalar('list_extract', {
+    total: true,
     doc: 'The element at an index from 1, or from the end if negative. NULL where there is none.',
     aliases: ['list_element', 'array_extract'],
     examples: [
@@ -118,6 +119,7 @@ export const lists = [
     ...measuring,
   }),
   scalar('list_contains', {
+    total: true,
     doc: 'Whether an element equals the value.',
     aliases: ['list_has', 'array_contains', 'array_has', 'contains'],
     examples: [['list_contains([1, NULL], 2)', 'false']],
@@ -141,6 +143,7 @@ export const lists = [
     ...concatenating,
   }),
   scalar('||', {
+    total: true,
     doc: 'Joins two lists. NULL in either gives NULL.',
     examples: [['[1] || [2.5]', '[1.0, 2.5]']],
     signature: '(first T[], second T[]) → T[]',

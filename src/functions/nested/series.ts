@@ -1,7 +1,9 @@
+import { mapElements } from '../../types/packed.ts';
 import { BIGINT, INTERVAL, listOf, type SqlType, TIMESTAMP, TIMESTAMPTZ } from '../../types/sql-type.ts';
 import { type Example, type Overload, type ScalarBody, scalar } from '../define.ts';
 import { FIELD_NAMES, fieldsOf } from '../time/interval-fields.ts';
 import { isFiniteTime } from '../time/timestamps.ts';
+import { Zone } from '../time/zone.ts';
 
 const ofIntegers = (inclusive: boolean): Overload<ScalarBody>[] => [
   {
@@ -27,12 +29,18 @@ const ofTimes = (type: SqlType, inclusive: boolean): Overload<ScalarBody> => ({
     const falls = b.any(FIELD_NAMES.map((name) => b.less(fields[name], 0)));
     b.fail(b.and(rises, falls), 'INPUT', 'The parts of the step of a series must not differ in sign');
     b.fail(b.not(b.and(isFiniteTime(b, start), isFiniteTime(b, stop))), 'INPUT', 'A series needs finite bounds');
-    if (type.id === 'TIMESTAMPTZ' && settings.timeZone !== 'UTC') {
-      const message =
-        'A series of TIMESTAMPTZ by days or months is supported only in UTC. Cast the bounds to TIMESTAMP';
-      b.fail(b.or(b.notEqual(fields.months, 0), b.notEqual(fields.days, 0)), 'UNSUPPORTED', message);
-    }
-    return b.call('list.time_series', [start, stop, step], 'str', { inclusive });
+    const zone = Zone.of(b, type, settings);
+    if (zone.isUtc) return b.call('list.time_series', [start, stop, step], 'str', { inclusive });
+    // Days and months are counted on the zone's clocks, and shorter steps in elapsed time.
+    const byCalendar = b.or(b.notEqual(fields.months, 0), b.notEqual(fields.days, 0));
+    const message = 'Outside UTC, the step of a series of TIMESTAMPTZ cannot mix days or months with a time';
+    b.fail(b.and(byCalendar, b.notEqual(fields.microseconds, 0)), 'UNSUPPORTED', message);
+    const [first, last] = [start, stop].map((bound) => b.select(byCalendar, zone.localOf(bound), bound));
+    const data = b.call('list.time_series', [first, last, step], 'str', { inclusive });
+    return mapElements(b, { type: listOf(type), data, valid: b.true }, (element) => {
+      const instant = b.select(byCalendar, zone.instantOf(element.data), element.data);
+      return { ...element, data: b.select(b.equal(element.data, first), start, instant) };
+    });
   },
 });
 

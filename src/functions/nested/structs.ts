@@ -45,6 +45,7 @@ export const structs = [
     resolve: (args) => (args.length > 0 ? packing(args) : undefined),
   }),
   scalar('struct_extract', {
+    total: true,
     doc: "A field, by a constant name or place from 1. Also written `value.name` and `value['name']`.",
     aliases: ['array_extract'],
     examples: [

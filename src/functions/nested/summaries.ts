@@ -25,13 +25,13 @@ import {
   VARCHAR,
 } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import type { Argument, CallContext } from '../binding.ts';
+import { type Argument, type CallContext, sortsNullsFirst } from '../binding.ts';
 import { type Example, type GenericOverload, type ScalarBody, scalar } from '../define.ts';
 import { constantText, isList, isText, onList, refuse } from './overloads.ts';
 
-/** Whether an argument is the second of two phrases. One that is left out is the first. */
-function isSecond(argument: Argument | undefined, phrases: readonly [string, string], context: CallContext): boolean {
-  if (!argument) return false;
+/** Whether an argument, if it is given, is the second of two phrases. */
+function isSecond(argument: Argument | undefined, phrases: readonly [string, string], context: CallContext) {
+  if (!argument) return undefined;
   const place = phrases.indexOf(constantText(argument, 'The order of a sort', context)?.toUpperCase() ?? '');
   return place < 0 ? refuse(`The order must be '${phrases[0]}' or '${phrases[1]}'.`, context) : place === 1;
 }
@@ -41,8 +41,12 @@ function sorting(isReverse: boolean): GenericOverload<ScalarBody> {
     signature: `(list T[]${isReverse ? '' : "[, 'ASC' or 'DESC']"}[, 'NULLS LAST' or 'NULLS FIRST']) → T[]`,
     resolve([list, ...words], context) {
       if (!list || !isList(list) || words.length > (isReverse ? 1 : 2) || !words.every(isText)) return undefined;
-      const descending = isReverse || isSecond(words[0], ['ASC', 'DESC'], context);
-      const nullsFirst = isSecond(words[isReverse ? 0 : 1], ['NULLS LAST', 'NULLS FIRST'], context);
+      const descending =
+        (isReverse ? undefined : isSecond(words[0], ['ASC', 'DESC'], context)) ??
+        (context.settings.defaultOrder === 'desc') !== isReverse;
+      const nullsFirst =
+        isSecond(words[isReverse ? 0 : 1], ['NULLS LAST', 'NULLS FIRST'], context) ??
+        sortsNullsFirst(context.settings, descending);
       const returns = listOf(elementType(list.type));
       return {
         parameters: [returns, ...words.map(() => VARCHAR)],

@@ -147,6 +147,7 @@ const sign: Lowering = (b, [x]) => {
 
 export const arithmetic = [
   scalar('+', {
+    total: true,
     doc: 'The sum. Integers and decimals fail on overflow.',
     aliases: ['add'],
     examples: [
@@ -163,6 +164,7 @@ export const arithmetic = [
     ],
   }),
   scalar('-', {
+    total: true,
     doc: 'The difference, or the negation. Integers and decimals fail on overflow.',
     aliases: ['subtract'],
     examples: [
@@ -178,6 +180,7 @@ export const arithmetic = [
     ],
   }),
   scalar('*', {
+    total: true,
     doc: 'The product. Decimals add their scales, and stay within 18 digits if both operands do. Overflow is an error.',
     aliases: ['multiply'],
     examples: [
@@ -187,6 +190,7 @@ export const arithmetic = [
     overloads: () => overloadsFor('multiply', '*'),
   }),
   scalar('/', {
+    total: true,
     doc: 'The quotient as a float: infinite or NaN for a zero divisor. Under `SET integer_division` it is `//`.',
     examples: [
       ['7 / 2', '3.5'],
@@ -222,6 +226,7 @@ export const arithmetic = [
     ],
   }),
   scalar('abs', {
+    total: true,
     doc: 'The absolute value.',
     aliases: ['@'],
     examples: [['abs(-1.50)', '1.50']],
@@ -232,6 +237,7 @@ export const arithmetic = [
       ),
   }),
   scalar('sign', {
+    total: true,
     doc: '-1, 0 or 1. It is 0 for NaN.',
     examples: [['sign(-2.5)', '-1']],
     overloads: () => [...forEach(INTEGERS, ['x'], sign, TINYINT), ...forEach(FLOATS, ['x'], sign, TINYINT)],

@@ -12,7 +12,7 @@ const unary = (name: string, doc: string, example: Example, lower = routine(`mat
   scalar(name, { doc, examples: [example], ...ONE, lower });
 
 const predicate = (name: string, doc: string, example: Example, lower: Lowering) =>
-  scalar(name, { doc, examples: [example], overloads: () => forEach(FLOATS, ['x'], lower, BOOLEAN) });
+  scalar(name, { doc, total: true, examples: [example], overloads: () => forEach(FLOATS, ['x'], lower, BOOLEAN) });
 
 const log10 = (b: Builder, x: Register) => b.call('math.log10', [x], 'f64');
 const floorOfQuotient = (b: Builder, x: Register, y: Register) => b.unary('floor', b.divide(x, y));

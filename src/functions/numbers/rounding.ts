@@ -133,6 +133,7 @@ const withPlaces = (integers: TypeFamily, rounding: Rounding): Overload<ScalarBo
 
 export const rounding = [
   scalar('round', {
+    total: true,
     doc: 'Rounds to `places` decimal places, by default none, with halves away from zero. Below zero, to tens and so on.',
     examples: [
       ['round(2.5)', '3'],
@@ -152,6 +153,7 @@ export const rounding = [
     overloads: () => withPlaces(SIGNED, 'even'),
   }),
   scalar('trunc', {
+    total: true,
     doc: 'Rounds toward zero, to `places` decimal places.',
     examples: [
       ['trunc(-2.7)', '-2'],
@@ -160,11 +162,13 @@ export const rounding = [
     overloads: () => withPlaces(INTEGERS, 'zero'),
   }),
   scalar('floor', {
+    total: true,
     doc: 'Rounds down.',
     examples: [['floor(-9.5)', '-10']],
     overloads: () => [...toWhole('down'), onDecimal('down', 1)],
   }),
   scalar('ceil', {
+    total: true,
     doc: 'Rounds up.',
     aliases: ['ceiling'],
     examples: [['ceil(9.1)', '10']],

@@ -16,6 +16,7 @@ function pick(b: Builder, kind: 'min' | 'max', best: Value, next: Value): Value 
 
 const extreme = (name: string, kind: 'min' | 'max', example: Example) =>
   scalar(name, {
+    total: true,
     doc: `The ${name} of the values that are not NULL.`,
     examples: [example],
     signature: '(value T, ...) → T',
@@ -51,6 +52,7 @@ export const choices = [
     }),
   }),
   scalar('nullif', {
+    total: true,
     doc: 'NULL where the two are equal, and otherwise `value`.',
     examples: [
       ['nullif(0, 0)', null],

@@ -15,6 +15,17 @@ export const failures = [
       return constantValue(b, NULL, null);
     },
   }),
+  scalar('$violation', {
+    doc: 'Fails the query with the code CONSTRAINT and this message, in any row that reaches it.',
+    examples: [],
+    takes: { message: VARCHAR },
+    returns: BOOLEAN,
+    varies: 'row',
+    lower(b, inputs) {
+      b.effect('text.raise', { inputs, options: { isConstraint: true } });
+      return b.false;
+    },
+  }),
   scalar('$fail_if', {
     doc: 'Gives `value`, and fails where the condition is true.',
     examples: [],

@@ -32,6 +32,7 @@ const isText = (argument: Argument | undefined): boolean =>
 
 const mapping = (name: string, routineName: string, doc: string, example: Example, aliases: readonly string[] = []) =>
   scalar(name, {
+    total: true,
     doc,
     aliases,
     examples: [example],
@@ -68,6 +69,7 @@ const formatting = (name: string, routineName: string, doc: string, examples: re
 
 export const building = [
   scalar('||', {
+    total: true,
     doc: 'Joins two values as text, or two BLOBs. NULL in either gives NULL.',
     examples: [
       ["'a' || 1 || 'b'", 'a1b'],
@@ -81,6 +83,7 @@ export const building = [
     },
   }),
   scalar('concat', {
+    total: true,
     doc: 'Joins values as text, and skips NULLs.',
     examples: [["concat('a', NULL, 1.5)", 'a1.5']],
     signature: '(value any, ...) → VARCHAR',
@@ -128,6 +131,7 @@ export const building = [
     '1',
   ]),
   scalar('replace', {
+    total: true,
     doc: 'Replaces every `from` by `to`.',
     examples: [["replace('a-b-c', '-', '::')", 'a::b::c']],
     takes: { text: VARCHAR, from: VARCHAR, to: VARCHAR },

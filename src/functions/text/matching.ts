@@ -13,7 +13,7 @@ const like =
   };
 
 const likeOperator = (name: string, doc: string, example: Example, lower: Lowering) =>
-  scalar(name, { doc, examples: [example], takes: TEXT_AND_PATTERN, returns: BOOLEAN, lower });
+  scalar(name, { total: true, doc, examples: [example], takes: TEXT_AND_PATTERN, returns: BOOLEAN, lower });
 
 const likeWithEscape = (name: string, operator: string, example: Example, lower: Lowering) =>
   scalar(name, {
@@ -45,6 +45,7 @@ export const matching = [
     routine('text.glob'),
   ),
   scalar('contains', {
+    total: true,
     doc: 'Whether `part` is in the text.',
     examples: [["contains('morsel', 'rse')", 'true']],
     takes: { text: VARCHAR, part: VARCHAR },
@@ -52,6 +53,7 @@ export const matching = [
     lower: routine('text.contains'),
   }),
   scalar('starts_with', {
+    total: true,
     doc: 'Whether the text begins with `prefix`.',
     aliases: ['prefix', '^@'],
     examples: [["starts_with('morsel', 'mor')", 'true']],
@@ -60,6 +62,7 @@ export const matching = [
     lower: routine('text.starts_with'),
   }),
   scalar('ends_with', {
+    total: true,
     doc: 'Whether the text ends with `suffix`.',
     aliases: ['suffix'],
     examples: [["ends_with('morsel', 'sel')", 'true']],
@@ -68,6 +71,7 @@ export const matching = [
     lower: routine('text.ends_with'),
   }),
   scalar('strpos', {
+    total: true,
     doc: 'Where `part` first begins, in characters from 1, or 0 if nowhere.',
     aliases: ['instr', 'position'],
     examples: [

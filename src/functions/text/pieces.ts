@@ -32,6 +32,7 @@ const byteCount: Lowering = (b, [bytes]) => b.convert(b.textLength(bytes), 'i64'
 
 const trimming = (name: string, where: string, example: Example, ends: { left: boolean; right: boolean }) =>
   scalar(name, {
+    total: true,
     doc: `Removes any of the \`characters\` from ${where}. By default those are spaces, which tabs and line ends are not.`,
     examples: [example],
     takes: { text: VARCHAR, characters: VARCHAR },
@@ -42,6 +43,7 @@ const trimming = (name: string, where: string, example: Example, ends: { left: b
 
 export const pieces = [
   scalar('length', {
+    total: true,
     doc: 'The number of characters, meaning Unicode code points.',
     aliases: ['len', 'char_length', 'character_length'],
     examples: [["length('héllo')", '5']],
@@ -50,6 +52,7 @@ export const pieces = [
     lower: (b, [text]) => characterCount(b, text),
   }),
   scalar('strlen', {
+    total: true,
     doc: 'The number of bytes.',
     examples: [["strlen('héllo')", '6']],
     takes: { text: VARCHAR },
@@ -87,6 +90,7 @@ export const pieces = [
     lower: (b, args) => b.max(b.call('text.first_code_point', args, 'i32'), 0),
   }),
   scalar('substring', {
+    total: true,
     doc: 'The characters from `start`, which counts from 1 or back from -1. A negative `length` takes those before it.',
     aliases: ['substr'],
     examples: [
@@ -100,6 +104,7 @@ export const pieces = [
     lower: substring,
   }),
   scalar('left', {
+    total: true,
     doc: 'The first `count` characters or, where it is negative, all but that many at the end.',
     examples: [
       ["left('hello', 2)", 'he'],
@@ -113,6 +118,7 @@ export const pieces = [
     },
   }),
   scalar('right', {
+    total: true,
     doc: 'The last `count` characters or, where it is negative, all but that many at the start.',
     examples: [
       ["right('hello', 2)", 'lo'],
@@ -134,6 +140,7 @@ export const pieces = [
   trimming('ltrim', 'the start', ["ltrim('00120', '0')", '120'], { left: true, right: false }),
   trimming('rtrim', 'the end', ["rtrim('1.500', '0.')", '1.5'], { left: false, right: true }),
   scalar('split_part', {
+    total: true,
     doc: 'One of the pieces between separators, counted from 1 or back from -1. Where there is none, the empty text.',
     examples: [
       ["split_part('a,b,c', ',', 2)", 'b'],

@@ -41,6 +41,7 @@ const extractNamedGroups: Overload<ScalarBody> = {
 
 export const regex = [
   scalar('regexp_matches', {
+    total: true,
     doc: 'Whether a regular expression, in the syntax of RE2, matches anywhere; also written `text ~ pattern`. Options: `i` ignores case, `s` lets `.` match a line end, and `l` takes the pattern literally.',
     examples: [
       ["regexp_matches('order 66', '\\d+')", 'true'],
@@ -52,6 +53,7 @@ export const regex = [
     lower: routine('regex.search'),
   }),
   scalar('regexp_full_match', {
+    total: true,
     doc: 'Whether a regular expression matches the whole text; also written SIMILAR TO.',
     examples: [
       ["regexp_full_match('order 66', '\\d+')", 'false'],
@@ -63,6 +65,7 @@ export const regex = [
     lower: routine('regex.full_match'),
   }),
   scalar('regexp_extract', {
+    total: true,
     doc: 'The first match, or a group of it, or a struct of its groups. With no match it gives the empty text or, under the option `k`, the whole text.',
     examples: [
       ["regexp_extract('order 66', '\\d+')", '66'],
@@ -93,6 +96,7 @@ export const regex = [
     lower: (b, args) => b.call('regex.extract_all', withGroup(b, args), 'str'),
   }),
   scalar('regexp_replace', {
+    total: true,
     doc: 'Replaces the first match or, under the option `g`, every match. In the replacement, `\\1` is a group.',
     examples: [
       ["regexp_replace('a1b2', '\\d', '#')", 'a#b2'],

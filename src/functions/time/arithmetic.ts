@@ -91,6 +91,7 @@ function timeBetween(b: Builder, zone: Zone, start: Register, end: Register): Pa
 
 export const arithmeticFunctions: readonly ScalarEntry[] = [
   scalar('+', {
+    total: true,
     doc: 'Moves a date or time forward. A day that the new month lacks becomes its last, and a TIME wraps at midnight.',
     aliases: ['add', 'date_add'],
     examples: [
@@ -102,6 +103,7 @@ export const arithmeticFunctions: readonly ScalarEntry[] = [
     overloads: () => [plusDays('add'), dateAndTime, ...plusInterval(1)].flatMap((each) => [each, commuted(each)]),
   }),
   scalar('-', {
+    total: true,
     doc: 'Moves a date or time back, or gives the days or the interval between two.',
     aliases: ['subtract'],
     examples: [

@@ -24,6 +24,7 @@ export const today = (b: Builder, settings: FunctionSettings): Register => dateO
 
 export const clockFunctions: readonly ScalarEntry[] = [
   scalar('now', {
+    total: true,
     doc: 'The instant at which the query started, to the millisecond. Also written `CURRENT_TIMESTAMP`.',
     aliases: ['get_current_timestamp', 'transaction_timestamp'],
     examples: [['now() = CURRENT_TIMESTAMP', 'true']],
@@ -33,6 +34,7 @@ export const clockFunctions: readonly ScalarEntry[] = [
     lower: now,
   }),
   scalar('today', {
+    total: true,
     doc: 'The date of `now()` in the zone of `SET TimeZone`. Also written `CURRENT_DATE`.',
     aliases: ['current_date'],
     examples: [['today() = now()::DATE', 'true']],

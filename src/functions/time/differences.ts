@@ -105,6 +105,7 @@ function age(b: Builder, zone: Zone, [start, end]: Pair): Register {
 
 export const differenceFunctions: readonly ScalarEntry[] = [
   scalar('date_diff', {
+    total: true,
     doc: 'How many boundaries of a part lie between two values. Weeks are counted as whole spans of seven days.',
     aliases: ['datediff'],
     examples: [["date_diff('month', DATE '2024-01-31', DATE '2024-02-01')", '1']],

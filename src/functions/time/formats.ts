@@ -45,6 +45,7 @@ const parsers = (orNull: boolean) => [
 
 export const formatFunctions: readonly ScalarEntry[] = [
   scalar('strftime', {
+    total: true,
     doc:
       'Writes a value by a constant format: `%Y %y %m %d %j` for the date, `%B %b %A %a` for names, `%H %I %p %M %S` ' +
       'for the time, `%g %f %n` for 3, 6 or 9 digits of a second, `%G %V %u` for ISO weeks, `%U %W %w` for other ' +

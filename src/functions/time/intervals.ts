@@ -20,6 +20,7 @@ function fromCount(unit: string, { field, count: factor }: Length, three: string
   const type = field === 'microseconds' ? 'i64' : 'i32';
   const counts = between(FULL_RANGE[type].min / factor, FULL_RANGE[type].max / factor);
   return scalar(`to_${unit}`, {
+    total: true,
     doc: `An interval of that many ${unit}.`,
     examples: [[`to_${unit}(3)`, three]],
     takes: { count: BIGINT },
@@ -31,6 +32,7 @@ function fromCount(unit: string, { field, count: factor }: Length, three: string
 
 const fromFraction = (unit: string, factor: bigint, example: string): ScalarEntry =>
   scalar(`to_${unit}`, {
+    total: true,
     doc: `An interval of that many ${unit}, to the nearest microsecond.`,
     examples: [[`to_${unit}(1.5)`, example]],
     takes: { count: DOUBLE },
@@ -108,12 +110,14 @@ export const intervalFunctions: readonly ScalarEntry[] = [
   fromFraction('milliseconds', MILLISECOND, '00:00:00.0015'),
   fromCount('microseconds', LENGTHS.microsecond, '00:00:00.000003'),
   scalar('+', {
+    total: true,
     doc: 'Adds the months, the days and the times of two intervals, each by itself.',
     aliases: ['add'],
     examples: [['INTERVAL 1 MONTH + INTERVAL 36 HOUR', '1 month 36:00:00']],
     ...fieldwise('add'),
   }),
   scalar('-', {
+    total: true,
     doc: 'Subtracts or negates intervals, field by field.',
     aliases: ['subtract'],
     examples: [
@@ -130,6 +134,7 @@ export const intervalFunctions: readonly ScalarEntry[] = [
     ],
   }),
   scalar('*', {
+    total: true,
     doc: 'Scales an interval. A fraction of a month becomes days, at 30 to the month, and one of a day becomes time.',
     aliases: ['multiply'],
     examples: [
@@ -139,6 +144,7 @@ export const intervalFunctions: readonly ScalarEntry[] = [
     overloads: products.flatMap((each) => [each, commuted(each)]),
   }),
   scalar('/', {
+    total: true,
     doc: 'Divides an interval, with fractions as in `*`.',
     examples: [['INTERVAL 1 MONTH / 4', '7 days 12:00:00']],
     takes: { interval: INTERVAL, divisor: DOUBLE },

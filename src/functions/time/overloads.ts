@@ -1,9 +1,9 @@
-import { MorselError } from '../../errors.ts';
 import { canCast } from '../../types/coercion.ts';
 import { DATE, machineType, type SqlType, TIMESTAMP, TIMESTAMPTZ } from '../../types/sql-type.ts';
-import type { Argument, CallContext } from '../binding.ts';
+import { type Argument, type CallContext, VariesByRow } from '../binding.ts';
 import type { FixedOverload, GenericOverload, Lowering, ScalarBody } from '../define.ts';
 import { describeOverload } from '../overloads.ts';
+import { requireZone } from './zone.ts';
 
 export type TimeOverload = FixedOverload<{ readonly lower: Lowering }>;
 
@@ -24,7 +24,7 @@ export const accepts = (parameters: readonly SqlType[], args: readonly Argument[
 /** A call whose constant is NULL. */
 const giveNull: Lowering = (b, _args, { returns }) => ({ data: b.zero(machineType(returns)), valid: b.false });
 
-/** An overload whose code depends on the text in one of its parameters, which must be the same in every row. */
+/** An overload whose code depends on the text in one of its parameters. The binder makes a call for each text. */
 export function withConstant(
   parameter: string,
   shape: Pick<TimeOverload, 'takes' | 'returns'>,
@@ -37,12 +37,17 @@ export function withConstant(
     resolve(args, context) {
       if (!accepts(parameters, args)) return undefined;
       const text = args[place].type.id === 'NULL' ? null : args[place].constant();
-      if (text === undefined) {
-        const message = `A ${parameter} that differs from row to row is not supported. Use CASE with constants`;
-        throw new MorselError('UNSUPPORTED', message, { span: context.span });
-      }
+      const { returns } = shape;
+      if (text === undefined)
+        return {
+          parameters,
+          returns,
+          lower: giveNull,
+          refusal: new VariesByRow(parameter, place, returns, context.span),
+        };
+      if (text !== null && parameter === 'zone') requireZone(String(text), context.span);
       const body = text === null ? { lower: giveNull } : specialize(String(text), context);
-      return { parameters, returns: shape.returns, ...body };
+      return { parameters, returns, ...body };
     },
   };
 }

@@ -189,6 +189,7 @@ const TYPES = [DATE, TIMESTAMP, TIMESTAMPTZ, TIME, INTERVAL];
 
 const partFunction = (unit: Unit): ScalarEntry =>
   scalar(unit, {
+    total: true,
     doc: PARTS[unit].doc,
     aliases: PARTS[unit].aliases ?? [],
     examples: [[`${unit}(${SAMPLE})`, PARTS[unit].sample]],
@@ -207,6 +208,7 @@ const partFunction = (unit: Unit): ScalarEntry =>
 
 export const partFunctions: readonly ScalarEntry[] = [
   scalar('date_part', {
+    total: true,
     doc:
       'The part that a constant names, also written `EXTRACT(part FROM value)`. Each part is also a function. ' +
       '`epoch` and `julian` give a DOUBLE. The parts of an infinite value are NULL.',
@@ -218,7 +220,7 @@ export const partFunctions: readonly ScalarEntry[] = [
     ],
     overloads: () =>
       TYPES.map((type) =>
-        withConstant('part', { takes: { part: VARCHAR, value: type }, returns: BIGINT }, (name, { span }) => {
+        withConstant('part', { takes: { part: VARCHAR, value: type }, returns: DOUBLE }, (name, { span }) => {
           const unit = unitNamed(name, span);
           return { returns: typeOfPart(unit), lower: (b, [, value], call) => lowerPart(b, unit, type, value, call) };
         }),

@@ -48,11 +48,13 @@ export const propertyFunctions: readonly ScalarEntry[] = [
     overloads: ofDate(BIGINT, (b, date) => b.convert(daysInMonth(b, civilOf(b, date)), 'i64')),
   }),
   scalar('isfinite', {
+    total: true,
     doc: "Whether the value is neither `'infinity'` nor `'-infinity'`.",
     examples: [["isfinite(DATE '2024-02-29')", 'true']],
     overloads: onDated(BOOLEAN, (b, [value]) => isFiniteTime(b, value)),
   }),
   scalar('isinf', {
+    total: true,
     doc: "Whether the value is `'infinity'` or `'-infinity'`.",
     examples: [["isinf(TIMESTAMP '-infinity')", 'true']],
     overloads: onDated(BOOLEAN, (b, [value]) => b.not(isFiniteTime(b, value))),

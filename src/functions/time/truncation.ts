@@ -49,6 +49,7 @@ function truncation(type: SqlType, unit: Unit, length: Length): Lowering {
 }
 
 export const dateTrunc: ScalarEntry = scalar('date_trunc', {
+  total: true,
   doc: 'The start of the part that a constant names. Weeks start on Monday.',
   aliases: ['datetrunc'],
   examples: [

@@ -1,6 +1,6 @@
 import type { Builder } from '../../bytecode/builder.ts';
 import type { Register } from '../../bytecode/graph.ts';
-import { MorselError } from '../../errors.ts';
+import { MorselError, type Span } from '../../errors.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { FunctionSettings } from '../binding.ts';
 import { between } from './calendar.ts';
@@ -9,6 +9,13 @@ import { type ZoneRules, zoneRules } from './zone-table.ts';
 
 const OFFSETS = between(1 - SECONDS_PER_DAY, SECONDS_PER_DAY - 1);
 
+export function requireZone(name: string, span: Span | undefined): ZoneRules {
+  const rules = zoneRules(name);
+  if (rules) return rules;
+  const message = `There is no time zone named "${name}". Use a name such as 'UTC' or 'Europe/Paris'`;
+  throw new MorselError('INPUT', message, { span });
+}
+
 /** Goes between finite instants and what the clocks of one zone show. In UTC it emits nothing. */
 export class Zone {
   private readonly b: Builder;
@@ -16,14 +23,9 @@ export class Zone {
   private readonly rules: ZoneRules;
 
   constructor(b: Builder, name: string) {
-    const rules = zoneRules(name);
-    if (!rules) {
-      const message = `There is no time zone named "${name}". Use a name such as 'UTC' or 'Europe/Paris'`;
-      throw new MorselError('INPUT', message, { span: b.span });
-    }
     this.b = b;
     this.name = name;
-    this.rules = rules;
+    this.rules = requireZone(name, b.span);
   }
 
   /** The connection's zone for a TIMESTAMPTZ. Every other type behaves as in UTC. */

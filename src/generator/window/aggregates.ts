@@ -1,6 +1,6 @@
 import type { Register } from '../../bytecode/graph.ts';
-import { MorselError } from '../../errors.ts';
 import type { AggregateBinding } from '../../functions/aggregate-binding.ts';
+import type { Expression } from '../../plan/expression.ts';
 import type { WindowCall } from '../../plan/logical.ts';
 import { INTEGER } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
@@ -11,10 +11,11 @@ import { firstOccurrences } from '../first-occurrences.ts';
 import { RowLayout, shapeOf } from '../rows.ts';
 import { type Cursor, frameAt, runOf, spanAround } from './frames.ts';
 import type { RowArray, SortedInput } from './sorted-input.ts';
+import { FrameTally } from './tally.ts';
 
 type Reader = (cursor: Cursor) => Value;
 
-/** One aggregate over a window. The frame and the aggregate's state decide which of three ways computes it. */
+/** One aggregate over a window. The frame and the aggregate's state decide which way computes it. */
 class WindowAggregate {
   private readonly input: SortedInput;
   private readonly call: WindowCall;
@@ -27,7 +28,7 @@ class WindowAggregate {
   constructor(input: SortedInput, call: WindowCall, binding: AggregateBinding) {
     this.input = input;
     this.call = call;
-    this.distinct = call.distinct === true && !binding.ignoresRepeats;
+    this.distinct = call.distinct === true && !binding.ignoresRepeats && !call.code;
     this.feed = this.cursor(true);
     this.row = this.inputAt(this.feed);
     const use = useOf(binding, call, [this.row.args]);
@@ -41,12 +42,7 @@ class WindowAggregate {
   generate(): Reader {
     const { start, end, exclude } = this.call.frame;
     const fromFirstRow = start.kind === 'unbounded' && exclude === 'none';
-    if (this.distinct && !fromFirstRow) {
-      throw new MorselError(
-        'UNSUPPORTED',
-        'DISTINCT in a window aggregate needs a frame that starts at UNBOUNDED PRECEDING and has no EXCLUDE',
-      );
-    }
+    if (this.call.code) return this.byDistinctValues(this.call.code);
     if (
       fromFirstRow &&
       (end.kind === 'unbounded' ||
@@ -83,7 +79,9 @@ class WindowAggregate {
         )(b, key),
       );
     }
-    return { args, filter, ordinal: () => b.convert(position, 'i128') };
+    const { ordinal } = this.call;
+    const place = () => (ordinal ? this.input.valueAt(stream, ordinal, position).data : position);
+    return { args, filter, ordinal: () => b.convert(place(), 'i128') };
   }
 
   private stateArray(perRow = 1): RowArray {
@@ -169,14 +167,29 @@ class WindowAggregate {
     });
   }
 
-  private byFrameStates(fill: (cursor: Cursor, state: Register) => void): Reader {
+  /** Each row's state is brought the first of each value in its frame. */
+  private byDistinctValues(code: Expression): Reader {
+    const tally = new FrameTally(this.input, this.call, code);
+    return this.byFrameStates((cursor, state) => {
+      const position = tally.eachDistinct(cursor);
+      this.states.update(cursor.stream.b, state, [this.inputAt({ ...cursor, position })]);
+    }, true);
+  }
+
+  private byFrameStates(fill: (cursor: Cursor, state: Register) => void, wholePartitions = false): Reader {
     const frames = this.stateArray();
-    const each = this.cursor();
+    const each = this.cursor(wholePartitions);
     fill(each, frames(each.stream.b, each.position));
     each.stream.finish('frame states');
     return ({ stream: { b }, position }) => this.states.finalize(b, frames(b, position))[0];
   }
 }
 
-export const lowerWindowAggregate = (cursor: Cursor, call: WindowCall, binding: AggregateBinding): Value =>
-  new WindowAggregate(cursor.input, call, binding).generate()(cursor);
+export function lowerWindowAggregate(cursor: Cursor, call: WindowCall, binding: AggregateBinding): Value {
+  const { input } = cursor;
+  const { code, distinct } = call;
+  const { fromTally } = binding;
+  if (code && distinct && binding.name === 'count') return new FrameTally(input, call, code).countDistinct(cursor);
+  if (code && !distinct && fromTally) return new FrameTally(input, call, code).summarize(cursor, fromTally);
+  return new WindowAggregate(input, call, binding).generate()(cursor);
+}

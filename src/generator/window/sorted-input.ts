@@ -28,9 +28,9 @@ export const EVERY_POSITION: Marks = { before: (_, position) => position, positi
 export type RowArray = (b: Builder, index: Register) => Register;
 
 const boundValue = (bound: FrameBound) => ('value' in bound ? [bound.value] : []);
-const inputsOf = ({ args, filter, frame }: WindowCall) => [
+const inputsOf = ({ args, filter, ordinal, code, frame }: WindowCall) => [
   ...args,
-  ...(filter ? [filter] : []),
+  ...[filter, ordinal, code].flatMap((input) => input ?? []),
   ...boundValue(frame.start),
   ...boundValue(frame.end),
 ];
@@ -135,6 +135,17 @@ export class SortedInput {
 
   array(initial: Uint8Array, perRow = 1): RowArray {
     return this.arrayAt(this.arrays.push({ initial, perRow }) - 1);
+  }
+
+  /** Copies an integer input into an array for routines to read, with 0 for NULL, and gives the array's number. */
+  integers(expression: Expression): number {
+    const array = this.arrays.push({ initial: new Uint8Array(4), perRow: 1 }) - 1;
+    const [stream, position] = this.scan();
+    const { b } = stream;
+    const { data, valid } = this.valueAt(stream, expression, position);
+    b.store(this.arrayAt(array)(b, position), 0, b.convert(b.select(valid, data, 0), 'i32'));
+    stream.finish('codes');
+    return array;
   }
 
   /** The first row of each partition. */

@@ -9,6 +9,7 @@ import type * as ast from '../../sql/ast.ts';
 import { isIntegral, type SqlType } from '../../types/sql-type.ts';
 import { type Column, constant, type Expression, someExpression } from '../expression.ts';
 import type { BindContext, ParameterId, ParameterSlot } from './bound.ts';
+import type { SharedTable } from './common-tables.ts';
 import { literalValue } from './literals.ts';
 
 /** Later stages recurse as deeply as the plan goes, so this keeps all of them within the stack. */
@@ -45,6 +46,14 @@ export class Binder {
   parameterCount = 0;
   work = 0;
   depth = 0;
+  /** The value that each slot has now. */
+  readonly examples: Datum[] = [];
+  /** The tables in use of each WITH clause that is being bound, outermost first. */
+  readonly openShares: (readonly SharedTable[])[] = [];
+  /** How many recursive steps are being bound. */
+  recursions = 0;
+  /** What this statement's probes have found, in the order in which binding meets them. */
+  readonly probed: (string | null)[][] = [];
   private readonly files: OpenFiles;
   private readonly slotIndexes = new Map<string, number>();
   /** The expressions that take their type from their surroundings. */
@@ -139,6 +148,7 @@ export class Binder {
   private slot(key: string, slot: ParameterSlot, example: Datum): Expression {
     const index = this.slotIndexes.get(key) ?? this.slots.push(slot) - 1;
     this.slotIndexes.set(key, index);
+    this.examples[index] = example;
     return { kind: 'parameter', index, example, type: slot.type, args: [] };
   }
 }

@@ -25,6 +25,8 @@ export interface BindContext {
   parameter(id: ParameterId): TypedValue | undefined;
   /** Asked once for each different request. */
   openFile(request: FileRequest): Promise<TableSource>;
+  /** Runs a query that the plan depends on, which is then good for this run alone. Its columns are VARCHAR. */
+  probe(query: BoundQuery, parameters: readonly Datum[]): Promise<(string | null)[][]>;
   /** An empty table, which is not in the catalog yet. */
   newTable(name: string, columns: readonly Field[]): MemoryTable;
 }

@@ -1,15 +1,20 @@
 import { bindError } from '../../catalog/names.ts';
+import { VariesByRow } from '../../functions/binding.ts';
 import { isAggregate, isScalar } from '../../functions/registry.ts';
 import type * as ast from '../../sql/ast.ts';
+import { rewrite, template } from '../../sql/rewrite.ts';
 import { BIGINT, BOOLEAN, VARCHAR } from '../../types/sql-type.ts';
 import { constant, type Expression } from '../expression.ts';
 import { bindAggregateCall, bindGroupingCall } from './aggregates.ts';
-import { binderOf, type Clause, counted, spanOf } from './clause.ts';
+import { binderOf, type Clause, counted, spanOf, unsupported } from './clause.ts';
 import { SESSION_VALUES } from './columns.ts';
 import { bindCase, bindExpression } from './expression.ts';
+import { bindListFilter, bindListTransform } from './lambdas.ts';
+import { expandMacro } from './macros.ts';
 import { bindText } from './options.ts';
 import { call, coalesce, unify } from './typing.ts';
 import { bindUnnest, isUnnest } from './unnest.ts';
+import { callForEachValue } from './varying.ts';
 import { bindWindowCall, needsWindow } from './windows.ts';
 
 export function expectArguments(node: ast.CallExpression | ast.FunctionTable, least: number, most = least): void {
@@ -58,6 +63,25 @@ function bindCurrentSetting(clause: Clause, node: ast.CallExpression): Expressio
   return typeof value === 'number' ? constant(BIGINT, BigInt(value)) : constant(VARCHAR, String(value));
 }
 
+/** `list_aggregate(list, 'name', ...)` is a subquery over the elements. */
+function bindListAggregate(clause: Clause, node: ast.CallExpression): Expression {
+  expectArguments(node, 2, Number.POSITIVE_INFINITY);
+  const [list, written, ...others] = node.arguments;
+  const name = bindText(clause, written).toLowerCase();
+  if (!isAggregate(name)) throw bindError(`There is no aggregate named "${name}".`, written.span);
+  const sql =
+    'CASE WHEN list IS NOT NULL THEN (SELECT f("$e" ORDER BY "$i") FROM unnest(list) WITH ORDINALITY "$t"("$e", "$i")) END';
+  const subquery = rewrite(template(sql, node.span), (part) => {
+    if (part.kind === 'column' && part.parts[0] === 'list') return list;
+    return part.kind === 'call' && part.name === 'f'
+      ? { ...part, name, arguments: [...part.arguments, ...others] }
+      : undefined;
+  });
+  return bindExpression(clause, subquery);
+}
+
+const named = (names: string, form: Form) => names.split(' ').map((name) => [name, form] as const);
+
 /** The calls that are not functions of their arguments' values. */
 const FORMS = new Map<string, Form>([
   ['coalesce', bindCoalesce],
@@ -66,10 +90,18 @@ const FORMS = new Map<string, Form>([
   ['grouping', bindGroupingCall],
   ['grouping_id', bindGroupingCall],
   ['current_setting', bindCurrentSetting],
+  ...named('list_transform list_apply array_transform array_apply apply', bindListTransform),
+  ...named('list_filter array_filter filter', bindListFilter),
+  ...named('list_aggregate list_aggr array_aggregate array_aggr aggregate', bindListAggregate),
+  ...named('list_reduce array_reduce reduce try', (_, { name, span }) => {
+    throw unsupported(`${name} is not supported.`, span);
+  }),
 ]);
 
 export function bindCall(clause: Clause, node: ast.CallExpression): Expression {
   const { name } = node;
+  const expanded = expandMacro(binderOf(clause), node);
+  if (expanded) return bindExpression(clause, expanded);
   if (node.over) return bindWindowCall(clause, node, node.over);
   if (node.spelling !== 'operator' && isAggregate(name)) return bindAggregateCall(clause, node);
   if (needsWindow(name)) throw bindError(`${name} is a window function, and needs an OVER clause.`, node.span);
@@ -85,7 +117,12 @@ export function bindCall(clause: Clause, node: ast.CallExpression): Expression {
   const sessionValue = node.arguments.length + node.named.length === 0 && SESSION_VALUES.get(name);
   if (sessionValue) return sessionValue(binderOf(clause), span);
   const { operands, names } = bindArguments(clause, node);
-  return call(binderOf(clause), name, operands, span, names);
+  try {
+    return call(binderOf(clause), name, operands, span, names);
+  } catch (error) {
+    if (!(error instanceof VariesByRow)) throw error;
+    return callForEachValue(clause, name, operands, error, span);
+  }
 }
 
 export function bindArguments(clause: Clause, node: ast.CallExpression) {

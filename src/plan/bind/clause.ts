@@ -2,6 +2,7 @@ import type { Schema } from '../../catalog/catalog.ts';
 import type { View } from '../../catalog/relation.ts';
 import { MorselError, type Span } from '../../errors.ts';
 import type * as ast from '../../sql/ast.ts';
+import type { Expression } from '../expression.ts';
 import type { Binder } from './binder.ts';
 import type { CommonTable } from './common-tables.ts';
 import type { Grouping } from './grouping.ts';
@@ -41,6 +42,8 @@ export interface Clause {
   /** Ends the sentence "... is not allowed in". */
   readonly place: string;
   readonly aliases?: Aliases | undefined;
+  /** The parameters of the lambdas around the expression, by their folded names. */
+  readonly variables?: ReadonlyMap<string, Expression> | undefined;
   readonly grouping?: Grouping | undefined;
   readonly windows?: Windows | undefined;
   readonly unnests?: Unnests | undefined;

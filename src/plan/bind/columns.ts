@@ -4,7 +4,7 @@ import type * as ast from '../../sql/ast.ts';
 import { TIME, TIMESTAMP, VARCHAR } from '../../types/sql-type.ts';
 import { constant, type Expression } from '../expression.ts';
 import type { Binder } from './binder.ts';
-import { binderOf, type Clause, spanOf } from './clause.ts';
+import { binderOf, type Clause, spanOf, unsupported } from './clause.ts';
 import { nameOf } from './scope.ts';
 import { call, cast, text } from './typing.ts';
 
@@ -37,7 +37,9 @@ export const SESSION_VALUES = new Map<string, (binder: Binder, span: Span) => Ex
 export function findColumn(clause: Clause, parts: readonly string[], node: ast.Node): NamedExpression | undefined {
   const span = spanOf(clause, node);
   for (let level: Clause | undefined = clause; level; level = level.environment.outer) {
-    const match = matchIn(level, parts, span);
+    const variable = level.variables?.get(foldName(parts[0]));
+    if (variable && level !== clause) throw unsupported("A lambda's parameter is not supported in a subquery.", span);
+    const match = variable ? { expression: variable, name: parts[0], length: 1 } : matchIn(level, parts, span);
     if (!match) continue;
     // A subquery's plan is not rewritten later, so what it takes from a grouped query is made a key now.
     let expression = level !== clause && level.grouping ? level.grouping.lift(match.expression) : match.expression;

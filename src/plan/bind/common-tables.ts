@@ -2,7 +2,7 @@ import { bindError, sameName } from '../../catalog/names.ts';
 import type * as ast from '../../sql/ast.ts';
 import type { Field } from '../../types/sql-type.ts';
 import { reference } from '../expression.ts';
-import type { Branch } from '../logical.ts';
+import type { Branch, Plan } from '../logical.ts';
 import { type Environment, unsupported } from './clause.ts';
 import { evaluate, fieldsOf, newColumns, type Rows } from './plans.ts';
 import { bindQuery, orderAndLimit } from './query.ts';
@@ -16,6 +16,15 @@ export interface CommonTable {
   /** Notes that the table is used, and gives what a `sharedScan` of it needs. */
   read(): { readonly id: number; readonly fields: readonly Field[] };
 }
+
+export interface SharedTable {
+  readonly id: number;
+  readonly definition: Rows;
+  readonly materialize: boolean | undefined;
+}
+
+export const sharing = (tables: readonly SharedTable[], plan: Plan): Plan =>
+  tables.reduceRight<Plan>((input, table) => ({ kind: 'share', ...table, input }), plan);
 
 export function commonTablesIn({ commonTable }: Environment): CommonTable[] {
   const tables: CommonTable[] = [];
@@ -41,7 +50,7 @@ export function withCommonTables<Result extends Branch>(
   const repeated = firstRepeat(clause.tables.map(({ name }) => name));
   if (repeated !== undefined) throw bindError(`This WITH clause defines "${repeated}" twice.`, clause.span);
   const { binder } = outer;
-  const used: { id: number; definition: Rows; materialize: boolean | undefined }[] = [];
+  const used: SharedTable[] = [];
   let environment = outer;
   for (const node of clause.tables) {
     const own = { ...environment, namesUnseen: false };
@@ -55,11 +64,12 @@ export function withCommonTables<Result extends Branch>(
     };
     environment = { ...environment, commonTable: { name: node.name, previous: environment.commonTable, read } };
   }
+  binder.openShares.push(used);
   const result = body(environment);
+  binder.openShares.pop();
   binder.descend(used.length, clause.span);
   binder.depth -= used.length;
-  const plan = used.reduceRight<Branch['plan']>((input, share) => ({ kind: 'share', ...share, input }), result.plan);
-  return { ...result, plan };
+  return { ...result, plan: sharing(used, result.plan) };
 }
 
 /** The last operand of the UNION is the step. If it does not read the table, this is an ordinary query. */
@@ -79,7 +89,9 @@ function bindRecursive(outer: Environment, table: ast.CommonTable): Rows {
     };
     const last = union.operands[starts.length];
     const commonTable = { name: table.name, previous: environment.commonTable, read };
+    binder.recursions++;
     const written = bindQuery({ ...environment, commonTable }, last);
+    binder.recursions--;
     if (!recurses) return orderAndLimit(environment, combine(environment, union, [...starts, written]), query);
     if (query.orderBy.length > 0 || query.limit || query.offset || union.byName) {
       throw unsupported('A recursive query cannot have ORDER BY, LIMIT, OFFSET or BY NAME of its own.', query.span);

@@ -1,11 +1,12 @@
 import { NO_RULES, type Table, type UniqueKey } from '../../catalog/relation.ts';
+import { VARCHAR } from '../../types/sql-type.ts';
 import { and, compare, constant, type Expression, FALSE, isNull, not, reference } from '../expression.ts';
 import type { Branch, Plan } from '../logical.ts';
 import { aggregateCall } from './aggregates.ts';
 import type { Binder } from './binder.ts';
 import { readSource } from './from.ts';
 import { assign, concatenate, filter, join, materialized, project } from './plans.ts';
-import { bigint, checked } from './typing.ts';
+import { bigint, call, cast, checked, choose } from './typing.ts';
 
 export function uniqueKeys({ rules = NO_RULES }: Table): UniqueKey[] {
   return [...rules.keys, ...rules.indexes.flatMap(({ key }) => key ?? [])];
@@ -18,7 +19,10 @@ export function admitted(binder: Binder, table: Table, index: number, value: Exp
   return checked(binder, value, isNull(value), { code: 'CONSTRAINT', message });
 }
 
-const keyOf = ({ plan, sources }: Branch, key: UniqueKey): Branch => ({
+export const equalIn = (left: Branch, right: Branch): Expression =>
+  and(left.sources.map((column, at) => compare('=', reference(column), reference(right.sources[at]))));
+
+export const keyOf = ({ plan, sources }: Branch, key: UniqueKey): Branch => ({
   plan,
   sources: key.columns.map((index) => sources[index]),
 });
@@ -36,8 +40,17 @@ export function refuseRepeats(binder: Binder, table: Table, key: UniqueKey, { pl
   const keys = values.map((value) => assign(binder, value));
   const names = key.columns.map((index) => table.source.columns[index].name).join(', ');
   const rule = `${key.primary ? 'PRIMARY KEY' : 'UNIQUE'} (${names})`;
-  const failure = { code: 'CONSTRAINT', message: `Two rows of "${table.name}" would be equal in ${rule}.` } as const;
-  const verdict = checked(binder, FALSE, compare('>', reference(count.column), bigint(1)), failure);
+  const texts = keys.map(({ column }) => cast(binder, reference(column), VARCHAR));
+  const message = call(binder, 'concat', [
+    constant(VARCHAR, `Two rows of "${table.name}" would be equal in ${rule}: both have (`),
+    call(binder, 'concat_ws', [constant(VARCHAR, ', '), ...texts]),
+    constant(VARCHAR, ').'),
+  ]);
+  const verdict = choose(
+    compare('>', reference(count.column), bigint(1)),
+    call(binder, '$violation', [message]),
+    FALSE,
+  );
   return filter({ kind: 'aggregate', input, keys, aggregates: [count] }, verdict);
 }
 
@@ -52,10 +65,7 @@ export function enforceKeys(binder: Binder, table: Table, keys: readonly UniqueK
       const branches = [keyOf(read(), key)];
       if (append) {
         const [stored, added] = [storedKeys(binder, table, key), keyOf(read(), key)];
-        const equalities = stored.sources.map((column, at) =>
-          compare('=', reference(column), reference(added.sources[at])),
-        );
-        branches.push({ ...stored, plan: join('semi', stored.plan, added.plan, and(equalities)) });
+        branches.push({ ...stored, plan: join('semi', stored.plan, added.plan, equalIn(stored, added)) });
       }
       const nothing = rows.sources.map(({ type, name }) => assign(binder, constant(type, null), name));
       return project(refuseRepeats(binder, table, key, concatenate(binder, branches)), nothing);

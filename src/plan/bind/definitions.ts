@@ -2,7 +2,8 @@ import { type Catalog, type Located, MAIN_SCHEMA, type Schema } from '../../cata
 import { bindError, distinctNames, sameName } from '../../catalog/names.ts';
 import { NO_RULES, type Table, type TableRules } from '../../catalog/relation.ts';
 import type * as ast from '../../sql/ast.ts';
-import type { Field } from '../../types/sql-type.ts';
+import type { Field, SqlType } from '../../types/sql-type.ts';
+import type { Expression } from '../expression.ts';
 import type { Binder } from './binder.ts';
 import type { BoundChange, BoundWrite } from './bound.ts';
 import { bareClause, unsupported } from './clause.ts';
@@ -15,7 +16,7 @@ import { columnIndexes, Target } from './target.ts';
 import { bindType, cast, firstRepeat } from './typing.ts';
 
 export const change = (apply: () => void): BoundChange => ({ kind: 'change', apply });
-const NO_CHANGE = change(() => {});
+export const NO_CHANGE = change(() => {});
 
 const lastPart = ({ parts }: ast.QualifiedName): string => parts[parts.length - 1];
 
@@ -41,6 +42,13 @@ function refuseParameters(binder: Binder, place: string, node: ast.Node): void {
   if (binder.parameterCount > 0) throw bindError(`A parameter is not allowed in ${place}.`, node.span);
 }
 
+export function bindDefault(binder: Binder, node: ast.Expression, type: SqlType): Expression {
+  const value = cast(binder, bindExpression(bareClause({ binder }, 'DEFAULT'), node), type, node.span);
+  refuseParameters(binder, 'DEFAULT', node);
+  if (binder.subqueryCount > 0) throw bindError('A subquery is not allowed in DEFAULT.', node.span);
+  return value;
+}
+
 function bindRules(binder: Binder, node: ast.CreateTable, fields: readonly Field[]): TableRules {
   const keys = node.keys.map(({ primary, columns }) => ({
     primary,
@@ -51,10 +59,7 @@ function bindRules(binder: Binder, node: ast.CreateTable, fields: readonly Field
   for (const [index, column] of node.columns.entries()) {
     if (column.notNull) notNull.add(index);
     if (!column.default) continue;
-    const { span } = column.default;
-    cast(binder, bindExpression(bareClause({ binder }, 'DEFAULT'), column.default), fields[index].type, span);
-    refuseParameters(binder, 'DEFAULT', column.default);
-    if (binder.subqueryCount > 0) throw bindError('A subquery is not allowed in DEFAULT.', span);
+    bindDefault(binder, column.default, fields[index].type);
     defaults.set(index, column.default);
   }
   return { notNull, defaults, keys, indexes: [] };
@@ -158,6 +163,7 @@ export function bindCreateIndex(binder: Binder, node: ast.CreateIndex): BoundCha
 /** What drops one object, or undefined if it does not exist. */
 function dropper(catalog: Catalog, { object, cascade }: ast.Drop, name: ast.QualifiedName): (() => void) | undefined {
   if (object === 'materializedView') throw unsupported('Materialized views are not supported.', name.span);
+  if (object === 'macro') return catalog.macro(lastPart(name)) && (() => catalog.dropMacro(lastPart(name)));
   if (object === 'schema') {
     const schema = findSchema(catalog, name);
     if (schema) checkDroppable(schema, cascade, name);

@@ -67,6 +67,10 @@ function bindNode(clause: Clause, node: ast.Expression): Expression {
       return bindColumn(clause, node).expression;
     case 'star':
       throw bindError('* is allowed only as a whole item of a select list.', node.span);
+    case 'columns':
+      throw bindError(`COLUMNS is not allowed here in ${clause.place}.`, node.span);
+    case 'lambda':
+      throw bindError('A lambda is allowed only in list_transform, list_filter and COLUMNS.', node.span);
     case 'default':
       throw bindError('DEFAULT is allowed only as a whole value of an INSERT or an UPDATE.', node.span);
     case 'call':

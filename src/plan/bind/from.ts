@@ -10,10 +10,13 @@ import type { Plan } from '../logical.ts';
 import type { Binder } from './binder.ts';
 import { counted, type Environment, located } from './clause.ts';
 import { commonTablesIn, findCommonTable } from './common-tables.ts';
+import { bindDescription } from './describe.ts';
 import { informationSchema } from './information-schema.ts';
 import { bindJoin, crossJoin } from './joins.ts';
+import { bindPivot, bindUnpivot } from './pivot.ts';
 import { columnsOnDemand, ONE_ROW, type Rows } from './plans.ts';
 import { bindQuery } from './query.ts';
+import { sampled } from './sample.ts';
 import { Scope, ScopeTable } from './scope.ts';
 import { bindTableFunction } from './table-functions.ts';
 
@@ -53,7 +56,9 @@ export function nameTable({ plan, names, column }: Readable, path: readonly stri
     throw bindError(cause, alias.span);
   }
   const aliased = alias?.columns.length ? names.map((name, at) => alias.columns[at] ?? name) : names;
-  return { plan, scope: new Scope([new ScopeTable(alias ? [alias.name] : path, aliased, column)]) };
+  const table = new ScopeTable(alias ? [alias.name] : path, aliased, column);
+  table.plan = plan;
+  return { plan, scope: new Scope([table]) };
 }
 
 export function bindFrom(outer: Environment, references: readonly ast.TableReference[]): From {
@@ -93,6 +98,14 @@ function bindTable(
       return bindFile(environment, node.path, node);
     case 'function':
       return nameTable(bindTableFunction(environment, node), [node.name], node.alias);
+    case 'sampled':
+      return sampled(environment, bindFrom(environment, [node.table]), node.sample);
+    case 'pivot':
+      return nameTable(readRows(bindPivot(environment, node)), [nextName()], node.alias);
+    case 'unpivot':
+      return nameTable(readRows(bindUnpivot(environment, node)), [nextName()], node.alias);
+    case 'description':
+      return nameTable(readRows(bindDescription(environment, node)), [nextName()]);
     case 'derived':
       return nameTable(readRows(bindQuery(environment, node.query)), node.alias ? [] : [nextName()], node.alias);
   }

@@ -10,6 +10,7 @@ import type { Binder } from './binder.ts';
 import type { BoundWrite } from './bound.ts';
 import { bareClause, counted, type Environment, located, unsupported } from './clause.ts';
 import { withCommonTables } from './common-tables.ts';
+import { bindUpsert, withoutConflicts } from './conflicts.ts';
 import { admitted, enforceKeys, uniqueKeys } from './constraints.ts';
 import { allRows, readSource } from './from.ts';
 import { bindOptions } from './options.ts';
@@ -65,22 +66,25 @@ const listedOrAll = (target: Target, columns: readonly ast.Identifier[]): number
 
 export function bindInsert(binder: Binder, node: ast.Insert): BoundWrite {
   const target = new Target(binder, node.table.parts, node.table.span);
-  const { query, byName } = node;
+  const { query, byName, onConflict } = node;
+  let indexes = query ? listedOrAll(target, node.columns) : [];
   const rows = withCommonTables({ binder, namesUnseen: !byName }, node.with, (environment) => {
     if (!query) return completeRows(binder, target, [], { plan: ONE_ROW, sources: [] }, node.span);
     const { body, span } = query;
     if (byName) {
       if (node.columns.length > 0) throw bindError('INSERT takes a list of columns or BY NAME, not both.', node.span);
       const named = bindQuery(environment, query);
-      return completeRows(binder, target, target.indexesOf(named.names.map((name) => ({ name, span }))), named, span);
+      indexes = target.indexesOf(named.names.map((name) => ({ name, span })));
+      return completeRows(binder, target, indexes, named, span);
     }
-    const indexes = listedOrAll(target, node.columns);
     const isBare = !query.with && query.orderBy.length === 0 && !query.limit && !query.offset;
     const given =
       body.kind === 'values' && isBare ? bindRows(environment, target, indexes, body) : bindQuery(environment, query);
     return completeRows(binder, target, indexes, given, span);
   });
-  return append(binder, target, rows);
+  if (!onConflict) return append(binder, target, rows);
+  if (onConflict.action !== 'nothing') return bindUpsert(binder, target, onConflict, indexes, rows);
+  return append(binder, target, withoutConflicts(binder, target, onConflict, rows));
 }
 
 /**

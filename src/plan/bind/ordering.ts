@@ -1,4 +1,5 @@
 import { bindError } from '../../catalog/names.ts';
+import { sortsNullsFirst } from '../../functions/binding.ts';
 import type * as ast from '../../sql/ast.ts';
 import { BIGINT } from '../../types/sql-type.ts';
 import { and, compare, type Expression, reference } from '../expression.ts';
@@ -10,11 +11,16 @@ import { filter, numberRows } from './plans.ts';
 import { bigint, call, cast, checked, coalesce } from './typing.ts';
 
 export function sortKey(binder: Binder, expression: Expression, item: ast.OrderItem): SortKey {
-  const { defaultOrder, defaultNullOrder } = binder.settings;
-  const descending = (item.direction ?? defaultOrder) === 'desc';
-  const nulls = item.nulls ?? defaultNullOrder;
-  return { expression, descending, nullsFirst: nulls === 'first' || nulls === (descending ? 'largest' : 'smallest') };
+  const { settings } = binder;
+  const descending = (item.direction ?? settings.defaultOrder) === 'desc';
+  return {
+    expression,
+    descending,
+    nullsFirst: item.nulls ? item.nulls === 'first' : sortsNullsFirst(settings, descending),
+  };
 }
+
+export const ascending = (expression: Expression): SortKey => ({ expression, descending: false, nullsFirst: false });
 
 export const bindSortKeys = (clause: Clause, items: readonly ast.OrderItem[]): SortKey[] =>
   items.map((item) => sortKey(binderOf(clause), bindExpression(clause, item.expression), item));
@@ -75,7 +81,7 @@ function bindRowCount(clause: Clause, node: ast.Expression | undefined, ifNull: 
   return Math.min(Number(value), MOST_ROWS);
 }
 
-export function bindLimit(environment: Environment, input: Plan, query: ast.Query): Plan {
+export function bindLimit(environment: Environment, input: Plan, query: Pick<ast.Query, 'limit' | 'offset'>): Plan {
   if (!query.limit && !query.offset) return input;
   const { binder } = environment;
   const count = bindRowCount(bareClause(environment, 'LIMIT'), query.limit, MOST_ROWS);
@@ -88,5 +94,5 @@ export function bindLimit(environment: Environment, input: Plan, query: ast.Quer
   const place = () => call(binder, '-', [reference(number), typeof offset === 'number' ? bigint(offset) : offset()]);
   const last = typeof count === 'number' ? bigint(count) : count();
   const kept = filter(plan, and([compare('>', place(), bigint(0)), compare('<=', place(), last)]));
-  return sort(kept, [{ expression: reference(number), descending: false, nullsFirst: false }]);
+  return sort(kept, [ascending(reference(number))]);
 }

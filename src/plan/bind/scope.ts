@@ -1,6 +1,7 @@
 import { bindError, distinctNames, foldName, sameName } from '../../catalog/names.ts';
 import type { Span } from '../../errors.ts';
 import { type Column, columnsIn, type Expression, reference } from '../expression.ts';
+import type { Plan } from '../logical.ts';
 
 /** The one column that USING makes of several. */
 interface MergedColumn {
@@ -16,6 +17,10 @@ export class ScopeTable {
   /** Called only for the columns that the query uses. */
   readonly column: (index: number) => Column;
   readonly merged = new Map<number, MergedColumn>();
+  /** Its rows, before any join. */
+  plan: Plan | undefined;
+  /** The ids of the columns that have been read from it. */
+  readonly readIds = new Set<number>();
   private readonly indexes = new Map<string, number>();
 
   constructor(path: readonly string[], names: readonly string[], column: (index: number) => Column) {
@@ -123,6 +128,7 @@ export class Scope {
     }
     const column = table.column(index);
     this.readIds.add(column.id);
+    table.readIds.add(column.id);
     return span ? { kind: 'column', column, type: column.type, args: [], span } : reference(column);
   }
 

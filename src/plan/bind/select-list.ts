@@ -14,6 +14,8 @@ export interface SelectItem {
   readonly alias: string | undefined;
   /** Set for a column that a star stands for. */
   readonly name?: string;
+  /** How that column can be written. */
+  readonly path?: readonly string[];
   readonly bound?: Expression;
 }
 
@@ -93,6 +95,8 @@ export class SelectList {
   }
 
   private within(clause: Clause, index: number): Clause {
-    return this.aliasIndexes.size === 0 ? clause : { ...clause, aliases: { list: this, count: index } };
+    return this.aliasIndexes.size === 0
+      ? clause
+      : { ...clause, variables: undefined, aliases: { list: this, count: index } };
   }
 }

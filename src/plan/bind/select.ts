@@ -3,20 +3,34 @@ import type * as ast from '../../sql/ast.ts';
 import { type Expression, expressionKey, reference } from '../expression.ts';
 import type { Assignment, Plan } from '../logical.ts';
 import type { Clause, Environment } from './clause.ts';
+import { expandColumns } from './column-sets.ts';
 import { bindCondition, bindExpression } from './expression.ts';
-import { bindFrom } from './from.ts';
+import { bindFrom, type From } from './from.ts';
 import { GroupBy } from './group-by.ts';
 import { Grouping } from './grouping.ts';
 import { bindOrderBy, positionOf, sort } from './ordering.ts';
 import { assign, distinct, filter, firstOfEach, project, type Rows } from './plans.ts';
+import { sampled } from './sample.ts';
 import { type Output, SelectList } from './select-list.ts';
 import { Unnests } from './unnest.ts';
 import { Windows } from './windows.ts';
 
 /** The clauses run in this order: FROM, WHERE, GROUP BY, HAVING, windows, QUALIFY, UNNEST, DISTINCT, ORDER BY. */
 export function bindSelect(environment: Environment, select: ast.Select, orderBy: readonly ast.OrderItem[]): Rows {
+  const from = sampled(environment, bindFrom(environment, select.from), select.sample);
+  if (!select.hasColumns) return selectFrom(environment, from, select, orderBy);
+  const expanded = expandColumns({ environment, scope: from.scope, place: 'SELECT' }, select, orderBy);
+  return selectFrom(environment, from, expanded.select, expanded.orderBy);
+}
+
+/** A SELECT whose FROM clause is bound already. */
+export function selectFrom(
+  environment: Environment,
+  { plan: from, scope }: From,
+  select: ast.Select,
+  orderBy: readonly ast.OrderItem[] = [],
+): Rows {
   const { binder } = environment;
-  const { plan: from, scope } = bindFrom(environment, select.from);
   const list = new SelectList({ environment, scope, place: 'SELECT' }, select);
   const aliases = { list, count: list.items.length };
   const clause = (place: string, allowed?: Partial<Clause>): Clause => ({
@@ -58,7 +72,7 @@ export function bindSelect(environment: Environment, select: ast.Select, orderBy
     return position === undefined ? projection.resolve(node) : projection.results[position];
   });
 
-  plan = unnests.over(filter(windows.over(filter(grouping.over(plan), having)), qualify));
+  plan = unnests.over(filter(windows.over(binder, filter(grouping.over(plan), having)), qualify));
   const projected = project(plan, projection.assignments);
   const names = outputs.map(({ name }) => name);
   const isPlainDistinct = select.distinct && distinctOn.length === 0;

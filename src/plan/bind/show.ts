@@ -1,19 +1,8 @@
-import { NO_RULES } from '../../catalog/relation.ts';
 import type * as ast from '../../sql/ast.ts';
 import { BOOLEAN, listOf, typeName, VARCHAR } from '../../types/sql-type.ts';
 import type { Binder } from './binder.ts';
-import { bindNamedTable } from './from.ts';
-import {
-  columnsOf,
-  defaultText,
-  knownFields,
-  listing,
-  rulesOf,
-  sortedRelations,
-  yesOrNo,
-} from './information-schema.ts';
-import { fieldsOf, type Rows } from './plans.ts';
-import { bindQuery } from './query.ts';
+import { columnsOf, knownFields, listing, sortedRelations } from './information-schema.ts';
+import type { Rows } from './plans.ts';
 
 export function bindShow(binder: Binder, { subject, from, span }: ast.Show): Rows {
   const { catalog } = binder.context;
@@ -64,28 +53,4 @@ export function bindShow(binder: Binder, { subject, from, span }: ast.Show): Row
       );
     }
   }
-}
-
-function describedBy(binder: Binder, target: ast.Query | ast.QualifiedName) {
-  if (!('parts' in target)) return { fields: fieldsOf(bindQuery({ binder }, target)), rules: NO_RULES };
-  const [table] = bindNamedTable({ binder }, { kind: 'table', name: target, alias: undefined, span: target.span }).scope
-    .tables;
-  const located = binder.context.catalog.find(target.parts);
-  const fields = table.names.map((name, index) => ({ name, type: table.column(index).type }));
-  return { fields, rules: located ? rulesOf(located) : NO_RULES };
-}
-
-export function bindDescribe(binder: Binder, { target }: ast.Describe): Rows {
-  const { fields, rules } = describedBy(binder, target);
-  const entries = fields.map(({ name, type }, index) => {
-    const keys = rules.keys.filter(({ columns }) => columns.includes(index));
-    return {
-      column_name: name,
-      column_type: typeName(type),
-      null: yesOrNo(!rules.notNull.has(index)),
-      key: keys.length === 0 ? undefined : keys.some(({ primary }) => primary) ? 'PRI' : 'UNI',
-      default: defaultText(rules, index),
-    };
-  });
-  return listing(binder, columnsOf('column_name column_type null key default extra'), entries);
 }

@@ -81,6 +81,10 @@ function changesOf(star: ast.StarExpression, candidates: readonly Candidate[]): 
   return changes;
 }
 
+function pathOf({ qualifier }: ast.StarExpression, { name, members }: Candidate): string[] {
+  return qualifier.length === 0 && members.length === 1 ? [...members[0].table.path, name] : [...qualifier, name];
+}
+
 /** `clause` must be one that is evaluated before grouping. */
 export function expandStar(clause: Clause, star: ast.StarExpression): SelectItem[] {
   const candidates = candidatesOf(clause, star);
@@ -91,6 +95,6 @@ export function expandStar(clause: Clause, star: ast.StarExpression): SelectItem
     if (excluded) return [];
     return replacement
       ? { node: replacement, alias }
-      : { node: star, alias, name: candidate.name, bound: candidate.read() };
+      : { node: star, alias, name: candidate.name, path: pathOf(star, candidate), bound: candidate.read() };
   });
 }

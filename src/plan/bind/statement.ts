@@ -1,6 +1,7 @@
 import type { TableSource } from '../../sources/table-source.ts';
 import type * as ast from '../../sql/ast.ts';
 import { checkRuleNames } from '../optimize.ts';
+import { bindAlterTable } from './alter.ts';
 import { Binder, FileNeeded, fileKey } from './binder.ts';
 import type { BindContext, BoundBody, BoundChange, BoundQuery, BoundStatement, BoundWrite } from './bound.ts';
 import { bareClause, unsupported } from './clause.ts';
@@ -13,24 +14,33 @@ import {
   bindDrop,
   change,
 } from './definitions.ts';
+import { bindDescribe } from './describe.ts';
 import { bindAppendFrom, bindCopy, bindInsert } from './insert.ts';
+import { bindCreateMacro } from './macros.ts';
 import { bindOptions, bindText } from './options.ts';
 import type { Rows } from './plans.ts';
+import { ProbeNeeded } from './probe.ts';
 import { bindQuery } from './query.ts';
-import { bindDescribe, bindShow } from './show.ts';
+import { bindShow } from './show.ts';
 import { bindDelete, bindUpdate } from './update.ts';
 
-/** Resolves a statement's names and types. Binding itself never waits: it starts again after each file is opened. */
+/** Resolves a statement's names and types. Binding itself never waits: it starts again after each file or probe. */
 export async function bindStatement(statement: ast.Statement, context: BindContext): Promise<BoundStatement> {
   const files = new Map<string, PromiseSettledResult<TableSource>>();
+  const probed: (string | null)[][] = [];
   for (;;) {
     const binder = new Binder(context, files);
+    binder.probed.push(...probed);
     try {
       const body = bindBody(binder, statement);
       const { slots, pinnedLiterals, pinnedParameters } = binder;
       for (const index of statement.bakedLiterals) pinnedLiterals.add(index);
       return { ...body, slots, pinnedLiterals, pinnedParameters };
     } catch (signal) {
+      if (signal instanceof ProbeNeeded) {
+        probed.push((await context.probe(signal.query, binder.examples)).flat());
+        continue;
+      }
       if (!(signal instanceof FileNeeded)) throw signal;
       const [opened] = await Promise.allSettled([context.openFile(signal.request)]);
       files.set(fileKey(signal.request), opened);
@@ -53,7 +63,7 @@ function bindBody(binder: Binder, node: ast.StatementBody): BoundBody {
     case 'show':
       return asQuery(bindShow(binder, node));
     case 'describe':
-      return asQuery(bindDescribe(binder, node));
+      return asQuery(bindDescribe({ binder }, node.target));
     case 'insert':
       return bindInsert(binder, node);
     case 'copy':
@@ -70,6 +80,10 @@ function bindBody(binder: Binder, node: ast.StatementBody): BoundBody {
       return bindCreateSchema(binder, node);
     case 'createIndex':
       return bindCreateIndex(binder, node);
+    case 'createMacro':
+      return bindCreateMacro(binder, node);
+    case 'alterTable':
+      return bindAlterTable(binder, node);
     case 'drop':
       return bindDrop(binder, node);
     case 'attach':

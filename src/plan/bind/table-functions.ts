@@ -9,8 +9,10 @@ import { expectArguments } from './calls.ts';
 import { bareClause, binderOf, type Clause, type Environment, located, spanOf } from './clause.ts';
 import { bindExpression, repeatable } from './expression.ts';
 import { type Readable, readRows, readSource } from './from.ts';
+import { expandTableMacro } from './macros.ts';
 import { bindOption, bindOptions } from './options.ts';
 import { numberRows, ONE_ROW } from './plans.ts';
+import { bindQuery } from './query.ts';
 import { bigint, call, cast } from './typing.ts';
 import { asList, Unnests } from './unnest.ts';
 
@@ -109,6 +111,8 @@ const TABLE_FUNCTIONS = new Map<string, TableFunction>([
 
 export function bindTableFunction(environment: Environment, node: ast.FunctionTable): Readable {
   const { name, span } = node;
+  const query = expandTableMacro(environment.binder, node);
+  if (query) return withOrdinality(bareClause(environment, name), node, readRows(bindQuery(environment, query)));
   const bind = TABLE_FUNCTIONS.get(name);
   if (!bind) throw bindError(`There is no table function "${name}".${suggestion(name, TABLE_FUNCTIONS.keys())}`, span);
   return bind(bareClause(environment, `the arguments of ${name}`), node);

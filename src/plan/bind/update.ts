@@ -8,7 +8,7 @@ import { withCommonTables } from './common-tables.ts';
 import { admitted, enforceKeys, uniqueKeys } from './constraints.ts';
 import { bindCondition } from './expression.ts';
 import { allRows, bindFrom, nameTable, readRows, readSource } from './from.ts';
-import { sort } from './ordering.ts';
+import { ascending, sort } from './ordering.ts';
 import { assign, evaluate, filter, firstOfEach, join, newColumns, numberRows, passThrough, project } from './plans.ts';
 import { Target } from './target.ts';
 import { choose } from './typing.ts';
@@ -71,7 +71,7 @@ function pickByNumber(
     matches.plan,
     compare('=', reference(number), reference(matched)),
   );
-  const ordered = sort(joined, [{ expression: reference(number), descending: false, nullsFirst: false }]);
+  const ordered = sort(joined, [ascending(reference(number))]);
   const mark = assign(binder, not(isNull(reference(matched))), 'picked');
   const input = project(ordered, [...[...sources, ...matches.sources].map(passThrough), mark]).plan;
   const plan: Plan = { kind: 'share', id, definition, input, materialize: true };

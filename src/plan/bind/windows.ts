@@ -2,17 +2,18 @@ import { bindError, NameMap, suggestion } from '../../catalog/names.ts';
 import { isAggregate, isScalar } from '../../functions/registry.ts';
 import type * as ast from '../../sql/ast.ts';
 import { BIGINT, DOUBLE, type SqlType } from '../../types/sql-type.ts';
-import { type Column, constant, type Expression, expressionKey, reference } from '../expression.ts';
-import type { Frame, FrameBound, NavigationFunction, Plan, RankingFunction, SortKey, WindowCall } from '../logical.ts';
+import { and, type Column, constant, type Expression, expressionKey, isNull, not, reference } from '../expression.ts';
+import type { FrameBound, NavigationFunction, Plan, RankingFunction, SortKey, WindowCall } from '../logical.ts';
 import { resolveAggregate } from './aggregates.ts';
+import type { Binder } from './binder.ts';
 import { expectArguments, refuseModifiers } from './calls.ts';
 import { binderOf, type Clause, spanOf, unsupported } from './clause.ts';
 import { bindExpression } from './expression.ts';
 import { bindFrame } from './frames.ts';
 import { sortKeysKey } from './grouping.ts';
-import { bindSortKeys } from './ordering.ts';
-import { DEFAULT_FRAME } from './plans.ts';
-import { bigint, cast } from './typing.ts';
+import { ascending, bindSortKeys, sort } from './ordering.ts';
+import { DEFAULT_FRAME, numberRows } from './plans.ts';
+import { bigint, cast, choose } from './typing.ts';
 
 interface Window {
   readonly partitionBy: readonly Expression[];
@@ -21,15 +22,23 @@ interface Window {
 
 const boundKey = (bound: FrameBound): string => bound.kind + ('value' in bound ? expressionKey(bound.value) : '');
 
-function callKey({ function: target, args, frame, filter, distinct, ignoreNulls }: WindowCall): string {
+function callKey({ function: target, args, frame, filter, distinct, ignoreNulls, ordinal }: WindowCall): string {
   const name = typeof target === 'string' ? target : `aggregate ${target.name}`;
-  const extent = [frame.unit, boundKey(frame.start), boundKey(frame.end), frame.exclude];
+  const extent = [
+    frame.unit,
+    boundKey(frame.start),
+    boundKey(frame.end),
+    frame.exclude,
+    ordinal && expressionKey(ordinal),
+  ];
   return `${name}(${args.map(expressionKey)}) ${extent} ${filter && expressionKey(filter)} ${distinct} ${ignoreNulls}`;
 }
 
 /** The window calls of one SELECT, by their PARTITION BY and ORDER BY. */
 export class Windows {
   count = 0;
+  /** The windows that compute inputs of these. */
+  private helpers: Windows | undefined;
   private readonly named = new NameMap<ast.NamedWindow>();
   private readonly windows = new Map<string, Window & { readonly calls: Map<string, WindowCall> }>();
 
@@ -76,11 +85,26 @@ export class Windows {
     return known.column;
   }
 
-  /** Windows with no keys come first, since they number the rows in the order of the input. */
-  over(input: Plan): Plan {
-    const hasKeys = ({ partitionBy, orderBy }: Window) => Number(partitionBy.length + orderBy.length > 0);
-    let plan = input;
-    for (const { partitionBy, orderBy, calls } of [...this.windows.values()].sort((a, b) => hasKeys(a) - hasKeys(b))) {
+  /** A ranking function's column, for another call to read. */
+  helper(binder: Binder, name: RankingFunction, window: Window): Expression {
+    this.helpers ??= new Windows([]);
+    const column = binder.column(name, BIGINT);
+    return reference(this.helpers.add(window, { column, function: name, args: [], frame: DEFAULT_FRAME }));
+  }
+
+  /** Helpers sort the rows, so where a window has no order of its own they are put back in the input's. */
+  private overHelpers(binder: Binder, input: Plan): Plan {
+    if (!this.helpers) return input;
+    if ([...this.windows.values()].every(({ orderBy }) => orderBy.length > 0)) return this.helpers.over(binder, input);
+    const { plan, number } = numberRows(binder, input);
+    return sort(this.helpers.over(binder, plan), [ascending(reference(number))]);
+  }
+
+  /** Windows with no keys come first and then those with no order, since both follow the order of the input. */
+  over(binder: Binder, input: Plan): Plan {
+    const turn = ({ partitionBy, orderBy }: Window) => (orderBy.length > 0 ? 2 : Math.sign(partitionBy.length));
+    let plan = this.overHelpers(binder, input);
+    for (const { partitionBy, orderBy, calls } of [...this.windows.values()].sort((a, b) => turn(a) - turn(b))) {
       plan = { kind: 'window', input: plan, partitionBy, orderBy, calls: [...calls.values()] };
     }
     return plan;
@@ -120,18 +144,8 @@ export const needsWindow = (name: string): boolean => BUILT_INS.has(name);
 /** `ownOrder` is the ORDER BY among an aggregate's arguments. */
 type Resolved = Omit<WindowCall, 'frame'> & { readonly ownOrder?: readonly SortKey[] | undefined };
 
-const WHOLE_PARTITION: Frame = {
-  unit: 'rows',
-  start: { kind: 'unbounded' },
-  end: { kind: 'unbounded' },
-  exclude: 'none',
-};
-
 function orderedCall(node: ast.CallExpression) {
-  return unsupported(
-    `ORDER BY inside ${node.name}(...) is not supported over this window. Order the window instead.`,
-    node.span,
-  );
+  return unsupported(`ORDER BY inside ${node.name}(...) is not supported. Order the window instead.`, node.span);
 }
 
 function resolveBuiltIn(clause: Clause, node: ast.CallExpression, { name, arity, returns }: BuiltIn): Resolved {
@@ -153,6 +167,31 @@ function resolveBuiltIn(clause: Clause, node: ast.CallExpression, { name, arity,
   return { column, function: name, args, ignoreNulls: node.nulls === 'ignore' };
 }
 
+/** The first or last value by an order of the call's own is an aggregate of the frame. */
+function asAggregate(node: ast.CallExpression): ast.CallExpression | undefined {
+  const name = /^(first|last)(_value)?$/.exec(node.name)?.[1];
+  if (!name || !node.orderBy?.length || node.arguments.length !== 1) return undefined;
+  if (node.nulls !== 'ignore') return { ...node, name, nulls: undefined };
+  const { span } = node;
+  const present: ast.Expression = { kind: 'is', operand: node.arguments[0], value: null, negated: true, span };
+  const filter: ast.Expression = node.filter ? { kind: 'and', operands: [node.filter, present], span } : present;
+  return { ...node, name, nulls: undefined, filter };
+}
+
+/** Where a state for each frame would be wrong, or as large as the frame: what to tally instead. */
+function codeFor(binder: Binder, windows: Windows, window: Window, call: WindowCall): Expression | undefined {
+  const { function: binding, args, filter, distinct, frame, ordinal } = call;
+  if (typeof binding === 'string') return undefined;
+  const grows = frame.start.kind === 'unbounded' && frame.exclude === 'none';
+  const endsLast =
+    frame.end.kind === 'unbounded' ||
+    (frame.unit !== 'rows' && frame.end.kind === 'current' && window.orderBy.length === 0);
+  if (distinct ? grows : !binding.fromTally || ordinal || (grows && endsLast)) return undefined;
+  const rank = windows.helper(binder, 'dense_rank', { ...window, orderBy: args.map(ascending) });
+  const present = binding.skipsNullIn.flatMap((at) => (args[at] ? not(isNull(args[at])) : []));
+  return choose(and(filter ? [filter, ...present] : present), rank, constant(BIGINT, null));
+}
+
 function resolveWindowAggregate(clause: Clause, node: ast.CallExpression): Resolved {
   if (!isAggregate(node.name)) {
     const hint = isScalar(node.name) ? '' : suggestion(node.name, BUILT_INS.keys());
@@ -169,24 +208,26 @@ export function bindWindowCall(outer: Clause, node: ast.CallExpression, over: as
   const lift = (expression: Expression) => grouping?.lift(expression) ?? expression;
   const liftBound = (bound: FrameBound) => ('value' in bound ? { ...bound, value: lift(bound.value) } : bound);
 
-  const builtIn = BUILT_INS.get(SYNONYMS.get(node.name) ?? node.name);
-  const { ownOrder, ...call } = builtIn ? resolveBuiltIn(clause, node, builtIn) : resolveWindowAggregate(clause, node);
+  const liftKeys = (keys: readonly SortKey[]) => keys.map((key) => ({ ...key, expression: lift(key.expression) }));
+
+  const ordered = asAggregate(node);
+  const builtIn = ordered ? undefined : BUILT_INS.get(SYNONYMS.get(node.name) ?? node.name);
+  const { ownOrder, ...call } = builtIn
+    ? resolveBuiltIn(clause, node, builtIn)
+    : resolveWindowAggregate(clause, ordered ?? node);
   const specification = windows.complete(over);
   const partitionBy = specification.partitionBy.map((key) => lift(bindExpression(clause, key)));
-  if (ownOrder && (specification.frame || specification.orderBy.length > 0)) throw orderedCall(node);
-  const plain = ownOrder
-    ? { frame: WHOLE_PARTITION, orderBy: ownOrder }
-    : { frame: DEFAULT_FRAME, orderBy: bindSortKeys(clause, specification.orderBy) };
+  const plain = { frame: DEFAULT_FRAME, orderBy: bindSortKeys(clause, specification.orderBy) };
   const framed = specification.frame ? bindFrame(clause, specification, specification.frame, plain.orderBy) : plain;
   const { frame, orderBy } = builtIn && !builtIn.usesFrame ? plain : framed;
-  const column = windows.add(
-    { partitionBy, orderBy: orderBy.map((key) => ({ ...key, expression: lift(key.expression) })) },
-    {
-      ...call,
-      args: call.args.map(lift),
-      filter: call.filter && lift(call.filter),
-      frame: { ...frame, start: liftBound(frame.start), end: liftBound(frame.end) },
-    },
-  );
-  return reference(column);
+  const binder = binderOf(clause);
+  const window = { partitionBy, orderBy: liftKeys(orderBy) };
+  const lifted = {
+    ...call,
+    args: call.args.map(lift),
+    filter: call.filter && lift(call.filter),
+    frame: { ...frame, start: liftBound(frame.start), end: liftBound(frame.end) },
+    ordinal: ownOrder && windows.helper(binder, 'row_number', { partitionBy, orderBy: liftKeys(ownOrder) }),
+  };
+  return reference(windows.add(window, { ...lifted, code: codeFor(binder, windows, window, lifted) }));
 }

@@ -1,6 +1,6 @@
 import { BIGINT } from '../../types/sql-type.ts';
 import { and, compare, type Expression, expressionKey, reference } from '../expression.ts';
-import type { AggregateCall, Assignment, Plan, PlanContext, PlanOf } from '../logical.ts';
+import type { AggregateCall, Assignment, Plan, PlanContext, PlanOf, SortKey } from '../logical.ts';
 import { groupBy, mapExpressions, renaming, rewritePlan, substitute } from '../transform.ts';
 import {
   assign,
@@ -26,16 +26,20 @@ function lowerOrder(plan: Aggregate, context: PlanContext): Aggregate {
   if (!plan.aggregates.some(({ orderBy }) => orderBy)) return plan;
   let { input } = plan;
   const ordinals = new Map<string, Expression>();
-  const aggregates = plan.aggregates.map(({ orderBy, ...call }) => {
-    if (!orderBy?.length || !call.binding.orderSensitive) return call;
+  const ordinalBy = (orderBy: readonly SortKey[]) => {
     const key = orderBy.map((part) => [expressionKey(part.expression), part.descending, part.nullsFirst]).join();
     if (!ordinals.has(key)) {
       const column = context.newColumn('ordinal', BIGINT);
       input = numberRows(input, orderBy, column);
       ordinals.set(key, reference(column));
     }
-    return { ...call, ordinal: ordinals.get(key) };
-  });
+    return ordinals.get(key);
+  };
+  // Numbering sorts the rows, so their own order is noted first for the aggregates that follow it.
+  if (plan.aggregates.some(({ binding, orderBy }) => binding.orderSensitive && !orderBy?.length)) ordinalBy([]);
+  const aggregates = plan.aggregates.map(({ orderBy = [], ...call }) =>
+    call.binding.orderSensitive ? { ...call, ordinal: call.ordinal ?? ordinalBy(orderBy) } : call,
+  );
   return { ...plan, input, aggregates };
 }
 

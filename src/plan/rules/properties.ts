@@ -3,16 +3,6 @@ import { type Expression, type ExpressionOf, isVolatile, someExpression } from '
 import type { Plan } from '../logical.ts';
 import { expressionsOf, somePlan, usesAny, usesOnly } from '../transform.ts';
 
-/** Functions that take any value. Overflow does not count: nobody guards a sum with a filter. */
-const TOTAL_FUNCTIONS: ReadonlySet<string> = new Set(
-  `+ - * / abs sign round floor ceil trunc least greatest nullif isnan isinf isfinite
-   ~~ ~~* !~~ !~~* contains starts_with ends_with regexp_matches regexp_full_match
-   || concat length strlen lower upper substring left right trim ltrim rtrim replace strpos split_part
-   year quarter month week day dayofweek isodow dayofyear isoyear yearweek hour minute second epoch
-   date_part date_trunc date_diff strftime to_years to_months to_weeks to_days to_hours to_minutes to_seconds
-   $mean now today list_contains list_extract struct_extract`.split(/\s+/),
-);
-
 const DIVISIONS: ReadonlySet<string> = new Set(['//', '%']);
 
 export const isExact = (type: SqlType): boolean => isIntegral(type) || type.id === 'DECIMAL';
@@ -39,8 +29,8 @@ function castCanFail({ args: [{ type: from }], type: to, orNull }: ExpressionOf<
 function failsItself(expression: Expression): boolean {
   if (expression.kind === 'cast') return castCanFail(expression);
   if (expression.kind !== 'call') return false;
-  const { name } = expression.binding;
-  if (!DIVISIONS.has(name) && !(name === '/' && !isFloating(expression.type))) return !TOTAL_FUNCTIONS.has(name);
+  const { name, total } = expression.binding;
+  if (!DIVISIONS.has(name) && !(name === '/' && !isFloating(expression.type))) return !total;
   const divisor = expression.args[1];
   return divisor.kind === 'constant' ? divisor.value === 0n : divisor.kind !== 'parameter';
 }

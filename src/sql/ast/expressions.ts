@@ -7,6 +7,8 @@ export type Expression =
   | ParameterExpression
   | ColumnExpression
   | StarExpression
+  | ColumnsExpression
+  | LambdaExpression
   | DefaultExpression
   | CallExpression
   | LogicalExpression
@@ -62,6 +64,21 @@ export interface StarExpression extends Node {
   readonly exclude: readonly QualifiedName[];
   readonly replace: readonly { readonly column: Identifier; readonly expression: Expression }[];
   readonly rename: readonly { readonly column: QualifiedName; readonly name: string }[];
+}
+
+/** `COLUMNS(...)`, which repeats the expression around it. `*COLUMNS(...)` repeats only itself, as arguments. */
+export interface ColumnsExpression extends Node {
+  readonly kind: 'columns';
+  /** A star, a regular expression, a list of names, or a lambda that tests a name. */
+  readonly source: Expression;
+  readonly unpacked: boolean;
+}
+
+/** `lambda x: ...` or `x -> ...`. A list comprehension comes as a call of `list_apply`. */
+export interface LambdaExpression extends Node {
+  readonly kind: 'lambda';
+  readonly parameters: readonly string[];
+  readonly body: Expression;
 }
 
 /** DEFAULT, as a whole value in VALUES or in the SET of an UPDATE. */

@@ -40,6 +40,9 @@ export interface Select extends Node {
   readonly having: Expression | undefined;
   readonly windows: readonly NamedWindow[];
   readonly qualify: Expression | undefined;
+  readonly sample?: Sample | undefined;
+  /** Set where it may hold a COLUMNS expression. */
+  readonly hasColumns?: boolean | undefined;
 }
 
 export interface SelectItem extends Node {
@@ -79,7 +82,8 @@ export interface SetOperation extends Node {
   readonly operands: readonly Query[];
 }
 
-export type TableReference = NamedTable | FileTable | FunctionTable | DerivedTable | Join;
+export type TableReference =
+  NamedTable | FileTable | FunctionTable | DerivedTable | Join | SampledTable | Pivot | Unpivot | Description;
 
 export interface TableAlias extends Node {
   readonly name: string;
@@ -132,3 +136,49 @@ export type JoinCondition =
   | { readonly kind: 'on'; readonly expression: Expression }
   | { readonly kind: 'using'; readonly columns: readonly Identifier[] }
   | { readonly kind: 'natural' };
+
+export interface Sample extends Node {
+  readonly size: Expression;
+  readonly unit: 'rows' | 'percent';
+}
+
+export interface SampledTable extends Node {
+  readonly kind: 'sampled';
+  readonly table: TableReference;
+  readonly sample: Sample;
+}
+
+/** The PIVOT statement comes as `SELECT *` from one of these, and so do UNPIVOT and SUMMARIZE. */
+export interface Pivot extends Node {
+  readonly kind: 'pivot';
+  readonly table: TableReference;
+  readonly on: readonly PivotKey[];
+  readonly using: readonly SelectItem[];
+  /** Undefined for all columns that `on` and `using` do not read. */
+  readonly groupBy: readonly Expression[] | undefined;
+  readonly alias: TableAlias | undefined;
+}
+
+export interface PivotKey {
+  readonly key: Expression;
+  /** Undefined for all values that the key has. */
+  readonly values: readonly SelectItem[] | undefined;
+}
+
+export interface Unpivot extends Node {
+  readonly kind: 'unpivot';
+  readonly table: TableReference;
+  readonly on: readonly SelectItem[];
+  /** What the two new columns are called. */
+  readonly name: string;
+  readonly value: string;
+  readonly includeNulls: boolean;
+  readonly alias: TableAlias | undefined;
+}
+
+/** SUMMARIZE, or DESCRIBE inside a query. */
+export interface Description extends Node {
+  readonly kind: 'description';
+  readonly form: 'describe' | 'summarize';
+  readonly target: Query | QualifiedName;
+}

@@ -16,6 +16,8 @@ export type StatementBody =
   | CreateView
   | CreateSchema
   | CreateIndex
+  | CreateMacro
+  | AlterTable
   | Drop
   | Attach
   | Detach
@@ -86,9 +88,40 @@ export interface CreateIndex extends Node {
   readonly keys: readonly Expression[];
 }
 
+export interface Macro {
+  readonly name: string;
+  readonly parameters: readonly { readonly name: string; readonly default?: Expression | undefined }[];
+  /** A query for a table macro. */
+  readonly body: Expression | Query;
+}
+
+export interface CreateMacro extends Node, Macro {
+  readonly kind: 'createMacro';
+  readonly onExisting: OnExisting;
+}
+
+export interface AlterTable extends Node {
+  readonly kind: 'alterTable';
+  readonly name: QualifiedName;
+  readonly ifExists: boolean;
+  readonly action: AlterAction;
+}
+
+/** `optional` is IF EXISTS or IF NOT EXISTS. */
+export type AlterAction =
+  | { readonly kind: 'rename'; readonly to: string }
+  | { readonly kind: 'addColumn'; readonly definition: ColumnDefinition; readonly optional: boolean }
+  | ({ readonly column: Identifier } & (
+      | { readonly kind: 'dropColumn'; readonly optional: boolean }
+      | { readonly kind: 'renameColumn'; readonly to: string }
+      | { readonly kind: 'setType'; readonly type: TypeName; readonly using: Expression | undefined }
+      | { readonly kind: 'setDefault'; readonly value: Expression | undefined }
+      | { readonly kind: 'setNotNull'; readonly notNull: boolean }
+    ));
+
 export interface Drop extends Node {
   readonly kind: 'drop';
-  readonly object: 'table' | 'view' | 'materializedView' | 'schema' | 'index';
+  readonly object: 'table' | 'view' | 'materializedView' | 'schema' | 'index' | 'macro';
   readonly names: readonly QualifiedName[];
   readonly ifExists: boolean;
   readonly cascade: boolean;
@@ -120,6 +153,16 @@ export interface Insert extends Node {
   readonly byName: boolean;
   /** Undefined for DEFAULT VALUES. */
   readonly query: Query | undefined;
+  readonly onConflict?: OnConflict | undefined;
+}
+
+/** ON CONFLICT, INSERT OR IGNORE and INSERT OR REPLACE. */
+export interface OnConflict extends Node {
+  /** The columns of the key that is meant, or none for any key. */
+  readonly columns: readonly Identifier[];
+  /** `replace` sets every column that the rows give. */
+  readonly action: 'nothing' | 'replace' | Update['assignments'];
+  readonly where: Expression | undefined;
 }
 
 export interface Update extends Node {

@@ -2,6 +2,7 @@ import type { CallExpression, Expression, NamedArgument } from '../ast.ts';
 import { words } from '../keywords.ts';
 import type { Cursor } from './cursor.ts';
 import { parseExpression } from './expression.ts';
+import { atArrow, parseLambda } from './lambda.ts';
 import { isLabel } from './names.ts';
 import { call } from './nodes.ts';
 import { parseOrderBy } from './order.ts';
@@ -26,8 +27,6 @@ const orderedSetAggregates = new Map([
 
 /** From the opening parenthesis on. `receiver` is the `x` of `x.f()`. */
 export function parseCall(cursor: Cursor, name: string, start: number, receiver?: Expression): Expression {
-  if (lambdaTakers.has(name))
-    throw cursor.unsupported(`A lambda function, which ${name} takes,`, cursor.spanFrom(start));
   cursor.expect('(');
   const quantifier = cursor.acceptOneOf('distinct', 'all');
   const values: Arguments = { positional: receiver ? [receiver] : [], named: [] };
@@ -35,8 +34,11 @@ export function parseCall(cursor: Cursor, name: string, start: number, receiver?
   if (isCountStar) {
     cursor.advance();
   } else if (quantifier || !(cursor.at(')') || cursor.at('order'))) {
-    do parseArgument(cursor, values, false);
-    while (cursor.accept(',') && !cursor.at(')'));
+    do {
+      if (values.positional.length === 1 && lambdaTakers.has(name) && atArrow(cursor))
+        values.positional.push(parseLambda(cursor));
+      else parseArgument(cursor, values, false);
+    } while (cursor.accept(',') && !cursor.at(')'));
   }
   let nulls = parseNullTreatment(cursor);
   const orderBy = cursor.at('order') ? parseOrderBy(cursor) : undefined;
@@ -78,6 +80,12 @@ function parseNullTreatment(cursor: Cursor): 'ignore' | 'respect' | undefined {
 }
 
 function parseWithinGroup(cursor: Cursor, node: CallExpression): CallExpression {
+  if (node.name === 'listagg' && !node.orderBy) {
+    cursor.expect('within', 'group', '(');
+    const ordered = { ...node, orderBy: parseOrderBy(cursor) };
+    cursor.expect(')');
+    return ordered;
+  }
   const name = orderedSetAggregates.get(node.name);
   if (name === undefined) throw cursor.unsupported(`WITHIN GROUP on ${node.name}`);
   if (node.orderBy || node.distinct) throw cursor.error('WITHIN GROUP cannot follow DISTINCT or another ORDER BY.');

@@ -1,5 +1,5 @@
 /** Statements that move rows: INSERT, UPDATE, DELETE, TRUNCATE and COPY. */
-import type { Copy, Delete, Insert, NamedTable, Option, Update, WithClause } from '../ast.ts';
+import type { Copy, Delete, Insert, NamedTable, OnConflict, Option, Update, WithClause } from '../ast.ts';
 import type { Cursor } from './cursor.ts';
 import { parseTableAlias, parseTables } from './from.ts';
 import { parseIdentifier, parseLabel, parseQualifiedName } from './names.ts';
@@ -13,7 +13,7 @@ import { parseCondition } from './select.ts';
 export function parseInsert(cursor: Cursor, withClause: WithClause | undefined): Insert {
   const start = withClause?.span.start ?? cursor.start;
   cursor.advance();
-  if (cursor.at('or')) throw cursor.unsupported(`INSERT OR ${cursor.peek().key.toUpperCase()}`);
+  const shorthand = cursor.accept('or') ? parseConflictShorthand(cursor) : undefined;
   cursor.expect('into');
   const table = parseQualifiedName(cursor, "a table's name");
   if (cursor.at('as')) throw cursor.unsupported('An alias on the table of an INSERT');
@@ -23,9 +23,28 @@ export function parseInsert(cursor: Cursor, withClause: WithClause | undefined):
     throw cursor.error('Expected either BY NAME or a list of columns, but found both.', columns[0].span);
   }
   const query = cursor.accept('default', 'values') ? undefined : parseQuery(cursor);
-  cursor.refuse('on', 'conflict');
+  const onConflict = shorthand ?? (cursor.at('on', 'conflict') ? parseOnConflict(cursor) : undefined);
   cursor.refuse('returning');
-  return { kind: 'insert', with: withClause, table, columns, byName, query, span: cursor.spanFrom(start) };
+  return { kind: 'insert', with: withClause, table, columns, byName, query, onConflict, span: cursor.spanFrom(start) };
+}
+
+function parseConflictShorthand(cursor: Cursor): OnConflict {
+  const span = cursor.tokenSpan();
+  const action = cursor.expectOneOf('ignore', 'replace') === 'ignore' ? 'nothing' : 'replace';
+  return { columns: [], action, where: undefined, span };
+}
+
+function parseOnConflict(cursor: Cursor): OnConflict {
+  const { start } = cursor;
+  cursor.expect('on', 'conflict');
+  cursor.refuse('on', 'constraint');
+  const columns = cursor.at('(') ? cursor.parenthesized(parseIdentifier) : [];
+  if (cursor.at('where')) throw cursor.unsupported('WHERE before the DO of ON CONFLICT');
+  cursor.expect('do');
+  if (cursor.accept('nothing')) return { columns, action: 'nothing', where: undefined, span: cursor.spanFrom(start) };
+  cursor.expect('update', 'set');
+  const action = cursor.list(parseAssignments, atClauseEnd).flat();
+  return { columns, action, where: parseCondition(cursor, 'where'), span: cursor.spanFrom(start) };
 }
 
 function parseTarget(cursor: Cursor): NamedTable {

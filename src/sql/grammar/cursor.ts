@@ -8,6 +8,8 @@ export class Cursor {
   readonly text: string;
   readonly bakedLiterals = new Set<number>();
   token: Token;
+  /** How many COLUMNS expressions have been read. */
+  columnsCount = 0;
   private readonly tokens: readonly Token[];
   private readonly queryParentheses: ReadonlySet<number>;
   private position = 0;

@@ -14,14 +14,14 @@ import type {
 } from '../ast.ts';
 import { words } from '../keywords.ts';
 import type { Cursor } from './cursor.ts';
-import { Precedence, parseAbove } from './expression.ts';
+import { Precedence, parseAbove, parseExpression } from './expression.ts';
 import { parseColumnAliases, parseIdentifier, parseName, parseQualifiedName } from './names.ts';
 import { parseOrderItem } from './order.ts';
 import { parseQuery } from './query.ts';
 import { parseType } from './type.ts';
 
 const unsupportedObjects = words(`
-  aggregate database domain extension foreign function macro persistent procedure recursive role secret sequence
+  aggregate database domain extension foreign persistent procedure recursive role secret sequence
   trigger type unlogged user
 `);
 
@@ -37,6 +37,7 @@ export function parseCreate(cursor: Cursor): StatementBody {
   const replaces = cursor.accept('or', 'replace');
   const temporary = cursor.accept('local', 'temporary') || cursor.acceptOneOf('temp', 'temporary') !== undefined;
   if (unsupportedObjects.has(cursor.token.key)) throw cursor.unsupported(`CREATE ${cursor.token.key.toUpperCase()}`);
+  if (cursor.acceptOneOf('macro', 'function')) return parseMacro(cursor, start, parseOnExisting(cursor, replaces));
   const materialized = cursor.at('materialized', 'view') && cursor.accept('materialized');
   const unique = cursor.at('unique', 'index') && cursor.accept('unique');
   const object = temporary
@@ -93,7 +94,7 @@ function parseCreateTable(cursor: Cursor, { start, onExisting, temporary }: Crea
   return { ...table, columns, keys, query: undefined, aliases: [], span: cursor.spanFrom(start) };
 }
 
-const tableConstraints = words('constraint primary unique check foreign like');
+export const tableConstraints = words('constraint primary unique check foreign like');
 
 function parseTableConstraint(cursor: Cursor): KeyConstraint {
   const { start } = cursor;
@@ -116,7 +117,7 @@ function parseKeyKind(cursor: Cursor): boolean {
 }
 
 /** Adds the keys that are declared on the column to `keys`. */
-function parseColumn(cursor: Cursor, keys: KeyConstraint[]): ColumnDefinition {
+export function parseColumn(cursor: Cursor, keys: KeyConstraint[]): ColumnDefinition {
   const column = parseIdentifier(cursor);
   refuseColumnClauses(cursor);
   const type = parseType(cursor);
@@ -166,6 +167,21 @@ function parseCreateView(
   return { kind: 'createView', name, onExisting, temporary, materialized, aliases, query, text, span };
 }
 
+function parseMacro(cursor: Cursor, start: number, onExisting: OnExisting): StatementBody {
+  const name = parseName(cursor, "a macro's name").toLowerCase();
+  if (cursor.at('.')) throw cursor.unsupported('A macro in a schema');
+  cursor.expect('(');
+  const parameters = cursor.listUntil(')', () => {
+    const parameter = parseName(cursor, "a parameter's name");
+    if (cursor.token.kind === 'word') throw cursor.unsupported('A parameter with a type');
+    return { name: parameter, default: cursor.acceptOneOf(':=', '=>') && parseExpression(cursor) };
+  });
+  cursor.expect('as');
+  const body = cursor.accept('table') ? parseQuery(cursor) : parseExpression(cursor);
+  if (cursor.at(',')) throw cursor.unsupported('A macro with overloads');
+  return { kind: 'createMacro', name, parameters, body, onExisting, span: cursor.spanFrom(start) };
+}
+
 function parseCreateIndex(cursor: Cursor, { start, onExisting }: Creation, unique: boolean): CreateIndex {
   const name = parseName(cursor, "an index's name");
   cursor.expect('on');
@@ -183,7 +199,13 @@ export function parseDrop(cursor: Cursor): Drop {
   const { start } = cursor.advance();
   if (unsupportedObjects.has(cursor.token.key)) throw cursor.unsupported(`DROP ${cursor.token.key.toUpperCase()}`);
   const isMaterialized = cursor.accept('materialized', 'view');
-  const object = isMaterialized ? 'materializedView' : cursor.expectOneOf('table', 'view', 'schema', 'index');
+  const isMacro = cursor.acceptOneOf('macro', 'function') !== undefined;
+  if (isMacro) cursor.accept('table');
+  const object = isMacro
+    ? 'macro'
+    : isMaterialized
+      ? 'materializedView'
+      : cursor.expectOneOf('table', 'view', 'schema', 'index');
   const ifExists = cursor.accept('if', 'exists');
   const names = cursor.list(parseQualifiedName);
   const cascade = cursor.acceptOneOf('cascade', 'restrict') === 'cascade';

@@ -6,7 +6,9 @@ import { parseExpression } from './expression.ts';
 import { isFunctionName, isName, parseColumnAliases, parseIdentifier, parseName, parseQualifiedName } from './names.ts';
 import { asQuery, selectAllFrom } from './nodes.ts';
 import { atClauseEnd } from './order.ts';
+import { parsePivotClause, parseUnpivotClause } from './pivot.ts';
 import { parseParenthesizedQuery, parseValues } from './query.ts';
+import { parseSample } from './sample.ts';
 
 const joinStarts = words('join inner left right full cross natural semi anti asof positional');
 
@@ -14,11 +16,16 @@ export function parseTables(cursor: Cursor): TableReference[] {
   return cursor.list(parseJoinedTable, () => atClauseEnd(cursor) || cursor.at('select'));
 }
 
-function parseJoinedTable(cursor: Cursor): TableReference {
+export function parseJoinedTable(cursor: Cursor): TableReference {
   cursor.descend();
   const { start } = cursor;
   let table = parseTable(cursor);
-  while (joinStarts.has(cursor.token.key)) table = parseJoin(cursor, table, start);
+  for (;;) {
+    if (joinStarts.has(cursor.token.key)) table = parseJoin(cursor, table, start);
+    else if (cursor.at('pivot')) table = parsePivotClause(cursor, table);
+    else if (cursor.at('unpivot')) table = parseUnpivotClause(cursor, table);
+    else break;
+  }
   cursor.ascend();
   return table;
 }
@@ -49,8 +56,10 @@ function parseJoinCondition(cursor: Cursor): JoinCondition {
 }
 
 function parseTable(cursor: Cursor): TableReference {
-  const table = parseAliasedTable(cursor);
-  for (const keyword of ['tablesample', 'pivot', 'unpivot']) cursor.refuse(keyword);
+  let table = parseAliasedTable(cursor);
+  if (cursor.accept('tablesample')) {
+    table = { kind: 'sampled', table, sample: parseSample(cursor), span: cursor.spanFrom(table.span.start) };
+  }
   if (cursor.at('at', '(')) throw cursor.unsupported('Time travel with AT');
   return table;
 }

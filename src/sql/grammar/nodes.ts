@@ -40,13 +40,18 @@ export function starItem(span: Span): SelectItem {
   return { expression: bareStar(span), alias: undefined, span };
 }
 
-export function selectAllFrom(table: TableReference, span: Span): Select {
+export const selectAllFrom = (table: TableReference, span: Span): Select => ({
+  ...selectOf([starItem(span)], span),
+  from: [table],
+});
+
+export function selectOf(items: readonly SelectItem[], span: Span): Select {
   return {
     kind: 'select',
     distinct: false,
     distinctOn: [],
-    items: [starItem(span)],
-    from: [table],
+    items,
+    from: [],
     where: undefined,
     groupBy: undefined,
     having: undefined,

@@ -1,10 +1,12 @@
 /** The operands of operators: literals, names, brackets and CASE. */
+
 import type { Expression, NamedArgument, StarExpression } from '../ast.ts';
 import { isLiteral } from '../literals.ts';
 import { parseCall } from './call.ts';
 import type { Cursor } from './cursor.ts';
 import { parseExpression } from './expression.ts';
 import { parseInterval } from './interval.ts';
+import { atArrow, parseComprehension, parseLambda } from './lambda.ts';
 import {
   isFunctionName,
   isName,
@@ -29,7 +31,9 @@ export function parsePrimary(cursor: Cursor): Expression {
     case '{':
       return parseStruct(cursor);
     case '*':
-      return parseStar(cursor, [], start);
+      return cursor.peek(2).key === '(' && cursor.peek().key === 'columns' && cursor.accept('*')
+        ? parseColumns(cursor, start, true)
+        : parseStar(cursor, [], start);
     case '#':
       throw cursor.unsupported('A column reference by #position');
     case 'null':
@@ -49,7 +53,9 @@ export function parsePrimary(cursor: Cursor): Expression {
     case 'interval':
       return parseInterval(cursor) ?? parseNamed(cursor);
     case 'lambda':
-      throw cursor.unsupported('A lambda function');
+      return parseLambda(cursor);
+    case 'columns':
+      return cursor.peek().key === '(' ? parseColumns(cursor, start, false) : parseNamed(cursor);
     default:
       return parseNamed(cursor);
   }
@@ -66,6 +72,14 @@ export function parseValue(cursor: Cursor): Expression {
     : { kind: 'literal', type: kind, value, index, span };
 }
 
+function parseColumns(cursor: Cursor, start: number, unpacked: boolean): Expression {
+  cursor.expect('columns', '(');
+  cursor.columnsCount++;
+  const source = atArrow(cursor) ? parseLambda(cursor) : parseExpression(cursor);
+  cursor.expect(')');
+  return { kind: 'columns', source, unpacked, span: cursor.spanFrom(start) };
+}
+
 function parseSubquery(cursor: Cursor, form: 'scalar' | 'exists' | 'array', start: number): Expression {
   return { kind: 'subquery', form, query: parseParenthesizedQuery(cursor), span: cursor.spanFrom(start) };
 }
@@ -80,11 +94,14 @@ function parseRowOrGroup(cursor: Cursor): Expression {
 
 function parseList(cursor: Cursor, start: number): Expression {
   cursor.expect('[');
-  const items = cursor.listUntil(']', () => {
-    const item = parseExpression(cursor);
-    if (cursor.at('for')) throw cursor.unsupported('A list comprehension');
-    return item;
-  });
+  const first = cursor.at(']') ? undefined : parseExpression(cursor);
+  if (first && cursor.at('for')) {
+    const comprehension = parseComprehension(cursor, first);
+    cursor.expect(']');
+    return comprehension;
+  }
+  if (first && !cursor.accept(',') && !cursor.at(']')) throw cursor.expected('"," or "]"');
+  const items = [...(first ? [first] : []), ...cursor.listUntil(']', parseExpression)];
   return call('list_value', items, 'special', cursor.spanFrom(start));
 }
 
@@ -182,7 +199,6 @@ function parseHexString(cursor: Cursor): Expression {
 
 function parseStar(cursor: Cursor, qualifier: readonly string[], start: number): StarExpression {
   cursor.expect('*');
-  if (cursor.at('columns', '(')) throw cursor.unsupported('COLUMNS');
   const exclude = parseStarClause(cursor, 'exclude', () => parseQualifiedName(cursor, "a column's name"));
   const replace = parseStarClause(cursor, 'replace', () => {
     const expression = parseExpression(cursor);

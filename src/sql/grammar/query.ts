@@ -1,12 +1,24 @@
 /** What surrounds a SELECT: WITH, set operations, ORDER BY and LIMIT. */
-import type { CommonTable, Expression, Query, QueryBody, SetOperation, Values, WithClause } from '../ast.ts';
+
+import type {
+  CommonTable,
+  Expression,
+  Query,
+  QueryBody,
+  SetOperation,
+  TableReference,
+  Values,
+  WithClause,
+} from '../ast.ts';
 import { words } from '../keywords.ts';
 import type { Cursor } from './cursor.ts';
 import { parseExpression } from './expression.ts';
 import { isName, parseColumnAliases, parseName, parseQualifiedName } from './names.ts';
 import { asQuery, impliedLiteral, selectAllFrom } from './nodes.ts';
 import { parseOrderBy } from './order.ts';
+import { parsePivotStatement, parseUnpivotStatement } from './pivot.ts';
 import { parseSelect } from './select.ts';
+import { parseDescribed } from './statement.ts';
 
 export function parseParenthesizedQuery(cursor: Cursor): Query {
   cursor.expect('(');
@@ -20,8 +32,10 @@ export function parseQuery(cursor: Cursor, leading?: WithClause): Query {
   cursor.descend();
   const start = leading?.span.start ?? cursor.start;
   const withClause = leading ?? parseWith(cursor);
-  const body = parseSetOperations(cursor, false);
+  let body = parseSetOperations(cursor, false);
+  const { columnsCount } = cursor;
   const orderBy = cursor.at('order') ? parseOrderBy(cursor) : [];
+  if (body.kind === 'select' && cursor.columnsCount > columnsCount) body = { ...body, hasColumns: true };
   const { limit, offset } = parseLimits(cursor);
   if (cursor.at('for')) throw cursor.unsupported('Locking rows with FOR');
   cursor.ascend();
@@ -103,7 +117,14 @@ function parseSetOperations(cursor: Cursor, isIntersection: boolean): QueryBody 
   }
 }
 
-const unsupportedQueries = words('pivot unpivot pivot_wider pivot_longer summarize');
+/** Statements that are another way to write a table. */
+function parseTableStatement(cursor: Cursor): TableReference | undefined {
+  const { key, start } = cursor.token;
+  if (key === 'pivot' || key === 'pivot_wider') return parsePivotStatement(cursor);
+  if (key === 'unpivot' || key === 'pivot_longer') return parseUnpivotStatement(cursor);
+  const form = cursor.acceptOneOf('summarize', 'describe');
+  return form && { kind: 'description', form, target: parseDescribed(cursor), span: cursor.spanFrom(start) };
+}
 
 function parseOperand(cursor: Cursor): QueryBody {
   const { key, start } = cursor.token;
@@ -114,8 +135,9 @@ function parseOperand(cursor: Cursor): QueryBody {
     const name = parseQualifiedName(cursor, "a table's name");
     return selectAllFrom({ kind: 'table', name, alias: undefined, span: name.span }, cursor.spanFrom(start));
   }
-  if (unsupportedQueries.has(key)) throw cursor.unsupported(key.toUpperCase());
-  if (key === 'describe' || key === 'show') throw cursor.unsupported(`${key.toUpperCase()} inside a query`);
+  const table = parseTableStatement(cursor);
+  if (table) return selectAllFrom(table, table.span);
+  if (key === 'show') throw cursor.unsupported('SHOW inside a query');
   throw cursor.expected('SELECT, FROM or VALUES');
 }
 

@@ -7,11 +7,13 @@ import { timeUnits } from './interval.ts';
 import { isName, parseLabelOrString, parseName } from './names.ts';
 import { starItem } from './nodes.ts';
 import { atClauseEnd } from './order.ts';
+import { parseSample } from './sample.ts';
 import { parseWindow } from './window.ts';
 
 /** `SELECT ... FROM ...` or `FROM ... [SELECT ...]`, up to ORDER BY. */
 export function parseSelect(cursor: Cursor): Select {
   const firstWord = cursor.tokenSpan();
+  const { columnsCount } = cursor;
   const leadingFrom = cursor.accept('from') ? parseTables(cursor) : undefined;
   const hasItems = cursor.accept('select');
   const distinct = hasItems && cursor.acceptOneOf('distinct', 'all') === 'distinct';
@@ -26,16 +28,31 @@ export function parseSelect(cursor: Cursor): Select {
   const leadingQualify = parseCondition(cursor, 'qualify');
   const windows = cursor.accept('window') ? cursor.list(parseNamedWindow) : [];
   const qualify = leadingQualify ?? parseCondition(cursor, 'qualify');
-  cursor.refuse('using', 'sample');
+  const sample = cursor.accept('using', 'sample') ? parseSample(cursor) : undefined;
+  const hasColumns = cursor.columnsCount > columnsCount || undefined;
   const span = cursor.spanFrom(firstWord.start);
-  return { kind: 'select', distinct, distinctOn, items, from, where, groupBy, having, windows, qualify, span };
+  return {
+    kind: 'select',
+    distinct,
+    distinctOn,
+    items,
+    from,
+    where,
+    groupBy,
+    having,
+    windows,
+    qualify,
+    sample,
+    hasColumns,
+    span,
+  };
 }
 
 export function parseCondition(cursor: Cursor, keyword: string): Expression | undefined {
   return cursor.accept(keyword) ? parseExpression(cursor) : undefined;
 }
 
-function parseSelectItem(cursor: Cursor): SelectItem {
+export function parseSelectItem(cursor: Cursor): SelectItem {
   const { start } = cursor;
   const prefix = isName(cursor.token) && cursor.peek().key === ':' ? cursor.advance().value : undefined;
   if (prefix !== undefined) cursor.expect(':');

@@ -17,7 +17,6 @@ export const specialCalls: ReadonlyMap<string, (cursor: Cursor) => Expression> =
   ['substring', parseSubstring],
   ['trim', parseTrim],
   ['overlay', refuse],
-  ['columns', refuse],
   ['unpack', refuse],
 ]);
 

@@ -1,5 +1,6 @@
 import type { Describe, Explain, Pragma, SetStatement, Show, StatementBody } from '../ast.ts';
 import { words } from '../keywords.ts';
+import { parseAlter } from './alter.ts';
 import { parseCopy, parseDelete, parseInsert, parseTruncate, parseUpdate } from './change.ts';
 import type { Cursor } from './cursor.ts';
 import { parseAttach, parseCreate, parseDetach, parseDrop } from './definition.ts';
@@ -9,7 +10,7 @@ import { parseOption, parseOptionValue } from './option.ts';
 import { parseQuery, parseWith } from './query.ts';
 
 const unsupportedStatements = words(`
-  abort alter analyse analyze begin call checkpoint close cluster comment commit deallocate declare discard do end
+  abort analyse analyze begin call checkpoint close cluster comment commit deallocate declare discard do end
   execute export fetch force grant import install listen load lock merge notify prepare refresh reindex release revoke
   rollback savepoint start vacuum
 `);
@@ -25,6 +26,8 @@ export function parseStatement(cursor: Cursor): StatementBody {
   switch (key) {
     case 'create':
       return parseCreate(cursor);
+    case 'alter':
+      return parseAlter(cursor);
     case 'drop':
       return parseDrop(cursor);
     case 'attach':
@@ -95,7 +98,7 @@ function parseShowSubject(cursor: Cursor, isShow: boolean): Show['subject'] | un
   return isShow && cursor.peek().key !== '.' ? cursor.acceptOneOf('tables', 'databases', 'schemas') : undefined;
 }
 
-function parseDescribed(cursor: Cursor): Describe['target'] {
+export function parseDescribed(cursor: Cursor): Describe['target'] {
   if (cursor.atQuery()) return parseQuery(cursor);
   if (cursor.token.kind !== 'string') return parseQualifiedName(cursor, 'a table or a query');
   const span = cursor.tokenSpan();

@@ -96,6 +96,10 @@ export class ExpressionPrinter {
         return quoteParts(node.parts);
       case 'star':
         return this.star(node);
+      case 'columns':
+        return `${node.unpacked ? '*' : ''}COLUMNS(${this.print(node.source)})`;
+      case 'lambda':
+        return `(lambda ${node.parameters.map(quoteName).join(', ')}: ${this.print(node.body)})`;
       case 'default':
         return 'DEFAULT';
       case 'call':

@@ -75,6 +75,9 @@ function printGroupings(printer: ExpressionPrinter, elements: readonly GroupingE
 
 function printTable(printer: ExpressionPrinter, table: TableReference): string {
   if (table.kind === 'join') return printer.nested(() => printJoin(printer, table));
+  if (table.kind === 'sampled')
+    return `${printTable(printer, table.table)} TABLESAMPLE (${printer.print(table.sample.size)} ${table.sample.unit.toUpperCase()})`;
+  if (table.kind === 'description') return `(${table.form.toUpperCase()} ...)`;
   const alias = clause('AS ', table.alias && quoteName(table.alias.name) + printNames(table.alias.columns));
   switch (table.kind) {
     case 'table':
@@ -85,6 +88,9 @@ function printTable(printer: ExpressionPrinter, table: TableReference): string {
       const ordinality = table.withOrdinality ? ' WITH ORDINALITY' : '';
       return `${quoteName(table.name)}(${printer.arguments(table)})${ordinality}${alias}`;
     }
+    case 'pivot':
+    case 'unpivot':
+      return `(${table.kind.toUpperCase()} ...)${alias}`;
     case 'derived':
       return `(${printQuery(printer, table.query)})${alias}`;
   }
