@@ -44,11 +44,12 @@ FileVersion FileVersion::of(const Spec& spec) {
   return {spec["inode"].size(), spec["size"].size(), spec["modified"].integer()};
 }
 
-FileInput::FileInput(std::string path, const std::string& location, FileVersion version, Execution& execution)
+FileInput::FileInput(std::string path, const std::string& location, FileVersion version,
+                     std::weak_ptr<Execution> execution)
     : path_(std::move(path)),
       version_(version),
       descriptor_(Descriptor::open(location)),
-      execution_(execution.weak_from_this()) {}
+      execution_(std::move(execution)) {}
 
 std::optional<size_t> FileInput::read(uint64_t offset, std::span<char> target) {
   const size_t wanted = std::min<uint64_t>(target.size(), version_.size - std::min(offset, version_.size));

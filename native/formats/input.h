@@ -79,8 +79,8 @@ struct FileVersion {
 /// A regular file. It is read with `pread`, never mapped, so a file that shrinks is an error and not a signal.
 class FileInput : public Input {
  public:
-  /// Every read fails unless the file is still at `version`.
-  FileInput(std::string path, const std::string& location, FileVersion version, Execution& execution);
+  /// Every read fails unless the file is still at `version`. The execution, if there is one, counts the bytes.
+  FileInput(std::string path, const std::string& location, FileVersion version, std::weak_ptr<Execution> execution);
 
   std::optional<size_t> read(uint64_t offset, std::span<char> target) override;
 

@@ -11,8 +11,8 @@ namespace {
 
 class MemoryInput final : public Input {
  public:
-  MemoryInput(std::shared_ptr<const std::string> bytes, Execution& execution)
-      : bytes_(std::move(bytes)), execution_(execution.weak_from_this()) {}
+  MemoryInput(std::shared_ptr<const std::string> bytes, std::weak_ptr<Execution> execution)
+      : bytes_(std::move(bytes)), execution_(std::move(execution)) {}
 
   std::optional<size_t> read(uint64_t offset, std::span<char> target) override {
     const size_t count = bytes_->copy(target.data(), target.size(), std::min<uint64_t>(offset, bytes_->size()));
@@ -27,7 +27,12 @@ class MemoryInput final : public Input {
 
 }  // namespace
 
-Origin::Origin(const Spec& spec) : path_(spec["path"].text()) {
+Origin::Origin(const Spec& spec) : path_(spec["path"].text()), isCopy_(spec["isCopy"].flag()) {
+  if (!spec["channel"].isNull()) {
+    remote_ = {spec["channel"].size(), static_cast<uint32_t>(spec["file"].size())};
+    size_ = spec["size"].size();
+    return;
+  }
   if (!spec["version"].isNull()) {
     version_ = FileVersion::of(spec["version"]);
     location_ = spec["location"].text();
@@ -43,8 +48,10 @@ Origin::Origin(const Spec& spec) : path_(spec["path"].text()) {
 }
 
 std::unique_ptr<Input> Origin::open(Execution& execution) {
-  if (version_) return std::make_unique<FileInput>(path_, location_, *version_, execution);
-  if (size_) return std::make_unique<MemoryInput>(head_, execution);
+  const std::weak_ptr<Execution> counter = isCopy_ ? std::weak_ptr<Execution>() : execution.weak_from_this();
+  if (version_) return std::make_unique<FileInput>(path_, location_, *version_, counter);
+  if (size_ && remote_) return openRemote(*remote_, *size_, execution);
+  if (size_) return std::make_unique<MemoryInput>(head_, counter);
   return openInOrder(execution, {.path = path_, .compression = "none"});
 }
 

@@ -7,6 +7,7 @@
 
 #include "formats/input.h"
 #include "formats/input_decoder.h"
+#include "formats/input_remote.h"
 
 namespace morsel {
 
@@ -32,6 +33,9 @@ class Origin {
   /// Set for a regular file.
   std::optional<FileVersion> version_;
   std::string location_;
+  std::optional<RemoteAddress> remote_;
+  /// A copy of a remote file, whose bytes were counted as they came.
+  bool isCopy_;
   /// All the bytes, or those that were taken from the pipe.
   std::shared_ptr<const std::string> head_;
   Descriptor pipe_;

@@ -55,7 +55,7 @@ export class Engine {
     this.valueOptions = { bigints: options.bigints, decimals: options.decimals, timestamps: options.timestamps };
     this.loadArrow = loadArrow;
     this.access = new FileAccess(fileAccess);
-    this.files = new Files(this.access);
+    this.files = new Files(this.access, { http: options.http, s3: options.s3, tempDirectory: options.tempDirectory });
     this.cache = new ProgramCache(cacheSize, this);
   }
 

@@ -1,4 +1,5 @@
 import { MorselError, type Span } from '../errors.ts';
+import { maskUrls } from '../sources/files/urls.ts';
 import { excerpt } from '../sql/excerpt.ts';
 import { tokenize } from '../sql/lexer.ts';
 
@@ -29,6 +30,6 @@ export function withExcerpt(error: MorselError, text: string, plannedText: strin
   if (!error.span) return error;
   const span = plannedText === text ? error.span : moveSpan(error.span, plannedText, text);
   const cause = 'cause' in error ? { cause: error.cause } : {};
-  const message = `${error.message}\n\n${excerpt(text, span)}`;
+  const message = `${maskUrls(error.message)}\n\n${excerpt(maskUrls(text), span)}`;
   return new MorselError(error.code, message, { span, detail: error.detail, ...cause });
 }

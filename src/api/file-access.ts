@@ -1,8 +1,7 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { MorselError } from '../errors.ts';
-
-export const isUrl = (path: string): boolean => /^[a-z][a-z\d+.-]+:\/\//i.test(path);
+import { isUnderPrefix, isUrl, shownPath } from '../sources/files/urls.ts';
 
 /** Where a path leads once links are followed. The file need not exist. Undefined where that cannot be told. */
 function realPath(path: string): string | undefined {
@@ -23,18 +22,24 @@ const isWithin = (path: string, folder: string) =>
 export class FileAccess {
   /** Undefined where all may be touched. */
   private readonly folders: readonly string[] | undefined;
+  private readonly prefixes: readonly string[] = [];
 
   constructor(allowed: boolean | readonly string[]) {
     if (allowed === true) return;
+    this.prefixes = (allowed || []).filter(isUrl);
     this.folders = (allowed || []).filter((entry) => !isUrl(entry)).map((folder) => resolve(folder));
   }
 
+  get isOpen(): boolean {
+    return !this.folders;
+  }
+
   /** The path to open in the place of this one. Fails with PERMISSION, whether or not the file exists. */
-  permit(path: string): string {
-    if (!this.folders) return path;
+  permit(path: string, shown = shownPath(path)): string {
+    if (!this.folders || (isUrl(path) && this.prefixes.some((prefix) => isUnderPrefix(path, prefix)))) return path;
     const real = isUrl(path) ? undefined : realPath(path);
     if (real && this.folders.some((folder) => isWithin(real, realPath(folder) ?? folder))) return real;
-    const message = `SQL may not touch '${path}'. Add its folder to the option fileAccess.`;
-    throw new MorselError('PERMISSION', message, { detail: { file: path } });
+    const message = `SQL may not touch '${shown}'. Add its ${isUrl(path) ? 'prefix' : 'folder'} to the option fileAccess.`;
+    throw new MorselError('PERMISSION', message, { detail: { file: shown } });
   }
 }

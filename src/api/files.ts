@@ -1,5 +1,6 @@
 import type { FileRequest } from '../catalog/relation.ts';
 import type { FileCollection } from '../sources/files/collection.ts';
+import type { RemoteOptions } from '../sources/files/remote/options.ts';
 import type { FileSource } from '../sources/files/source.ts';
 import type { FileAccess } from './file-access.ts';
 
@@ -8,10 +9,12 @@ const MOST_KEPT = 256;
 /** Opens files for queries. It remembers what was found in each, so that a widened column stays wide. */
 export class Files {
   private readonly access: FileAccess;
+  readonly options: RemoteOptions;
   private readonly collections = new Map<string, FileCollection>();
   private readonly trusted = new WeakSet<FileRequest>();
 
-  constructor(access: FileAccess) {
+  constructor(access: FileAccess, options: RemoteOptions) {
+    this.options = options;
     this.access = access;
   }
 
@@ -26,7 +29,11 @@ export class Files {
     const isTrusted = this.trusted.has(request);
     const key = JSON.stringify([isTrusted, request], (_, value) => (typeof value === 'bigint' ? `${value}` : value));
     const collection =
-      this.collections.get(key) ?? collectionOf(request, { access: isTrusted ? undefined : this.access });
+      this.collections.get(key) ??
+      collectionOf(request, {
+        access: isTrusted || this.access.isOpen ? undefined : this.access,
+        options: this.options,
+      });
     this.collections.delete(key);
     this.collections.set(key, collection);
     if (this.collections.size > MOST_KEPT) this.collections.delete(this.collections.keys().next().value as string);

@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { parseByteSize } from '../catalog/settings.ts';
 import { MorselError } from '../errors.ts';
+import type { HttpOptions, S3Options } from '../sources/files/remote/options.ts';
 import { suggestion } from '../suggestion.ts';
 import type { ValueOptions } from '../types/js-value.ts';
 import type { TierSetting } from '../vm/tiering.ts';
@@ -18,6 +19,8 @@ export interface OpenOptions extends ValueOptions {
   readonly cacheSize?: number | undefined;
   /** `true`, the default, `false`, or the folders and URL prefixes that SQL may touch. */
   readonly fileAccess?: boolean | readonly string[] | undefined;
+  readonly http?: HttpOptions | undefined;
+  readonly s3?: S3Options | undefined;
 }
 
 export interface QueryOptions {
@@ -31,6 +34,8 @@ export interface OptionRule {
   /** Ends the sentence "It takes ...". */
   readonly takes: string;
   accepts(value: unknown): boolean;
+  /** The value may hold credentials, so no message shows it. */
+  readonly isSecret?: boolean;
 }
 
 type Rules<Options> = Readonly<Record<keyof Options, OptionRule>>;
@@ -54,6 +59,39 @@ export function byteSize(size: unknown): number | undefined {
   return typeof bytes === 'number' && bytes >= 1 && bytes <= Number.MAX_SAFE_INTEGER ? Math.floor(bytes) : undefined;
 }
 
+const isRecord = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+const isHttpUrl = (value: unknown) => /^https?:\/\//i.test(String(value)) && URL.canParse(String(value));
+const GROUP: OptionRule = { takes: 'an object', accepts: isRecord, isSecret: true };
+
+const HTTP_RULES: Rules<HttpOptions> = {
+  headers: {
+    takes: "headers by URL prefix, such as { 'https://example.com': { authorization: token } }",
+    accepts: (value) =>
+      isRecord(value) &&
+      Object.entries(value).every(
+        ([prefix, headers]) => isHttpUrl(prefix) && isRecord(headers) && Object.values(headers).every(isText),
+      ),
+    isSecret: true,
+  },
+  retries: wholeNumber(0, 20),
+  timeout: wholeNumber(1, 2 ** 31 - 1),
+};
+
+const S3_RULES: Rules<S3Options> = {
+  endpoint: { takes: 'an HTTP or HTTPS URL', accepts: isHttpUrl, isSecret: true },
+  region: { takes: "a name such as 'us-east-1'", accepts: isText },
+  credentials: {
+    takes: "{ accessKeyId, secretAccessKey }, a function that gives a promise of them, or 'anonymous'",
+    accepts: (value) =>
+      value === 'anonymous' ||
+      typeof value === 'function' ||
+      (isText(Object(value).accessKeyId) && isText(Object(value).secretAccessKey)),
+    isSecret: true,
+  },
+  forcePathStyle: FLAG,
+};
+
 const OPEN_RULES: Rules<OpenOptions> = {
   threads: wholeNumber(1, 4096),
   memoryLimit: { takes: "a number of bytes, or a size such as '4GB' or '512MiB'", accepts: (v) => !!byteSize(v) },
@@ -64,6 +102,8 @@ const OPEN_RULES: Rules<OpenOptions> = {
     takes: 'true, false, or an array of folders and URL prefixes',
     accepts: (value) => FLAG.accepts(value) || (Array.isArray(value) && value.every(isText)),
   },
+  http: GROUP,
+  s3: GROUP,
   bigints: oneOf('auto', 'always', 'string'),
   decimals: oneOf('string', 'number'),
   timestamps: oneOf('date', 'string'),
@@ -86,7 +126,8 @@ export function checkOptions(owner: string, options: unknown, rules: Readonly<Re
       throw new MorselError('INPUT', `${owner} has no option "${name}".${suggestion(name, Object.keys(rules))}`);
     }
     if (!rules[name].accepts(value)) {
-      throw new MorselError('INPUT', `The option ${name} cannot be ${show(value)}. It takes ${rules[name].takes}.`);
+      const shown = rules[name].isSecret ? 'what was given' : show(value);
+      throw new MorselError('INPUT', `The option ${name} cannot be ${shown}. It takes ${rules[name].takes}.`);
     }
   }
 }
@@ -97,6 +138,8 @@ export function checkOpenOptions(options: OpenOptions): void {
       throw new MorselError('UNSUPPORTED', `The option ${name} is not supported.`);
   }
   checkOptions('open()', options, OPEN_RULES);
+  checkOptions('http', options.http ?? {}, HTTP_RULES);
+  checkOptions('s3', options.s3 ?? {}, S3_RULES);
 }
 
 export const checkQueryOptions = (options: QueryOptions): void => checkOptions('query()', options, QUERY_RULES);

@@ -114,6 +114,10 @@ export interface RunContext {
   readonly signal: AbortSignal;
   /** Holds the first pipeline back until the promise settles. If it rejects, so does the run. */
   waitFor(preparation: Promise<unknown>): void;
+  /** Calls the listener on the JS thread after `Execution::notify`. */
+  onNotice(listener: () => void): void;
+  /** Adds bytes that JavaScript fetches to those that the run has read. A tally counts once. */
+  countInput(tally: { readonly bytes: number }): void;
   onEnd(cleanUp: () => void): void;
   cancel(reason: unknown): void;
 }

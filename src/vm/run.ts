@@ -34,6 +34,8 @@ export class Run implements DriverHost, RunContext {
   private onWake: (() => void) | undefined;
   private ending: AbortController | undefined;
   private preparations: Promise<unknown>[] | undefined;
+  private listeners: (() => void)[] | undefined;
+  private inputs: Set<{ readonly bytes: number }> | undefined;
   private cleanUps: (() => void)[] | undefined;
   private woken = false;
   private cancellation: { readonly reason: unknown } | undefined;
@@ -65,6 +67,16 @@ export class Run implements DriverHost, RunContext {
     // The run may be released without ever being executed.
     preparation.catch(() => undefined);
     this.preparations = [...(this.preparations ?? []), preparation];
+  }
+
+  onNotice(listener: () => void): void {
+    this.listeners = [...(this.listeners ?? []), listener];
+    this.subscribe();
+  }
+
+  countInput(tally: { readonly bytes: number }): void {
+    this.inputs ??= new Set();
+    this.inputs.add(tally);
   }
 
   onEnd(cleanUp: () => void): void {
@@ -133,7 +145,9 @@ export class Run implements DriverHost, RunContext {
   }
 
   get statistics(): RunStatistics {
-    return { ...this.log.summarize(), ...runtime.executionUsage(this.execution) };
+    const usage = runtime.executionUsage(this.execution);
+    for (const { bytes } of this.inputs ?? []) usage.bytesRead += bytes;
+    return { ...this.log.summarize(), ...usage };
   }
 
   /** Frees the run's memory, cancelling it first if it is still going. */
@@ -186,6 +200,7 @@ export class Run implements DriverHost, RunContext {
   private subscribe(): void {
     this.subscription ??= runtime.subscribe(this.execution, (pipelineEnded) => {
       if (!pipelineEnded) {
+        for (const listener of this.listeners ?? []) listener();
         if (this.onWake) this.wake();
         return this.onOutput?.();
       }

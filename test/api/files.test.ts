@@ -14,10 +14,6 @@ describe('a registered file', () => {
     rmSync(path);
     expect(await failureOf(db.query('FROM t'))).toMatchObject({ code: 'IO', message: expect.stringMatching(/a\.csv/) });
   });
-
-  it.each(['*.csv', 's3://bucket/a.csv'])('that cannot be read says so: %s', async (path) => {
-    expect((await failureOf(testDatabase().query(`FROM '${path}'`))).code).toBe('UNSUPPORTED');
-  });
 });
 
 describe('a value that does not fit the guessed type', () => {

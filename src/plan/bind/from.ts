@@ -3,6 +3,7 @@ import type { Located } from '../../catalog/catalog.ts';
 import { bindError } from '../../catalog/names.ts';
 import type { View } from '../../catalog/relation.ts';
 import { MorselError, type Span } from '../../errors.ts';
+import { shownPath } from '../../sources/files/urls.ts';
 import type { TableSource } from '../../sources/table-source.ts';
 import type * as ast from '../../sql/ast.ts';
 import type { Column } from '../expression.ts';
@@ -113,7 +114,7 @@ function bindTable(
 
 function bindFile({ binder }: Environment, path: string, node: ast.FileTable | ast.NamedTable): From {
   const source = located(node.span, () => binder.file({ format: undefined, paths: [path], options: {} }));
-  return nameTable(readSource(binder, source), [basename(path).split('.')[0]], node.alias);
+  return nameTable(readSource(binder, source), [basename(shownPath(path)).split('.')[0]], node.alias);
 }
 
 const FILE_NAME = /\.(csv|tsv|parquet|json|jsonl|ndjson|arrow)(\.(gz|zst))?$/i;

@@ -3,7 +3,7 @@ import type { FileFormat, FileHandle, FileTable } from './format.ts';
 import { type Member, Opener } from './opener.ts';
 import type { SetOptions } from './options.ts';
 import { Schema } from './schema.ts';
-import type { Entry, Lister, StoredFile } from './storage.ts';
+import type { Entry, Lister, StoredFile, Traffic } from './storage.ts';
 
 /** What is remembered of a file from one query to the next. */
 interface Memo {
@@ -34,7 +34,8 @@ export class FileCollection {
   }
 
   async survey(signal: AbortSignal): Promise<Survey> {
-    const entries = await this.lister(signal);
+    const traffic = { bytes: 0, keptBytes: 0 };
+    const entries = await this.lister(signal, traffic);
     this.forgetAllBut(entries);
     let first: StoredFile | undefined;
     const openFirst = async () => {
@@ -50,7 +51,7 @@ export class FileCollection {
     const members = [example, ...(await opener.openAll(deciding))];
     const unite = entries.length > 1 ? format.unite?.(members.map(({ table }) => table)) : undefined;
     const schema = new Schema(members, unionByName, this.options.textColumns, unite);
-    return { entries, format, schema, example, signal, openAll: (wanted) => opener.openAll(wanted) };
+    return { entries, format, schema, example, signal, traffic, openAll: (wanted) => opener.openAll(wanted) };
   }
 
   /** Has later schemas take these files into account. */
@@ -80,7 +81,10 @@ export class FileCollection {
   ): Promise<FileTable> {
     const { version, isSettled } = file;
     const earlier = this.memos.get(location);
-    if (earlier?.version === version && earlier.isSettled) return earlier.table;
+    if (earlier?.version === version && earlier.isSettled) {
+      await file.warmUp?.();
+      return earlier.table;
+    }
     if (!format.streams) await file.drain?.();
     const found = await format.open(file, this.options.format, sibling).finally(() => file.rest?.());
     const known = this.memos.get(location);
@@ -110,6 +114,7 @@ export interface Survey {
   readonly example: Member;
   /** Aborted once that query is over. */
   readonly signal: AbortSignal;
+  readonly traffic: Traffic;
   /** The files at these places in `entries`, without those that have no columns. */
   openAll(indexes: readonly number[]): Promise<Member[]>;
 }

@@ -1,18 +1,70 @@
-import { resolve } from 'node:path';
+import { statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { MorselError } from '../../errors.ts';
-import type { FormatName } from './formats.ts';
+import { pacer } from '../../vm/time-slice.ts';
+import { unreadable } from './failures.ts';
 import { localEntry } from './local.ts';
-import type { Entry, Surroundings } from './storage.ts';
+import { dataFiles, folderPattern, globPattern, hasWildcard } from './patterns.ts';
+import type { Entry, Search } from './storage.ts';
+import { isS3, isUrl, shownPath } from './urls.ts';
 
-export async function listFiles(
-  paths: readonly string[],
-  _format: FormatName | undefined,
-  { access }: Surroundings,
-  _signal: AbortSignal,
-): Promise<Entry[]> {
-  return paths.map((path) => {
-    if (path.includes('://') || path.includes('*'))
-      throw new MorselError('UNSUPPORTED', 'Reading a URL or a glob is not supported.');
-    return localEntry(path, resolve(access?.permit(path) ?? path));
-  });
+function kindOf(location: string): 'file' | 'folder' | undefined {
+  try {
+    return statSync(location).isDirectory() ? 'folder' : 'file';
+  } catch {
+    return undefined;
+  }
+}
+
+async function listLocal(path: string, { format, access, signal }: Search): Promise<Entry[]> {
+  const permit = (given: string) => resolve(access?.permit(given) ?? given);
+  const glob = hasWildcard(path) ? globPattern(path) : undefined;
+  const start = permit(glob ? glob.base || '.' : path);
+  // A file whose name only looks like a glob is that file.
+  const kind = kindOf(glob ? join(start, path.slice(glob.base.length)) : start);
+  const pattern = kind === 'folder' ? folderPattern(path) : kind === 'file' ? undefined : glob;
+  if (!pattern) return [localEntry(path, glob ? permit(path) : start)];
+
+  const cwd = permit(pattern.base || '.');
+  const { findFiles } = await import('./walk.ts');
+  const names = await findFiles(cwd, pattern, signal);
+  const entries: Entry[] = [];
+  const pace = pacer();
+  for (const name of dataFiles(pattern, names, format)) {
+    const location = join(cwd, name);
+    // A refusal names the glob, and not the file that a link led to.
+    entries.push(localEntry(pattern.base + name, access?.permit(location, path) ?? location));
+    if (access) await pace();
+  }
+  return entries;
+}
+
+export function localPathOf(url: string): string {
+  try {
+    return fileURLToPath(url);
+  } catch (error) {
+    throw unreadable(shownPath(url), (error as Error).message);
+  }
+}
+
+async function listOne(path: string, search: Search): Promise<readonly Entry[]> {
+  if (path.includes('\0')) throw unreadable(shownPath(path).replaceAll('\0', '\\0'), 'the name holds a zero byte');
+  if (!isUrl(path)) return listLocal(path, search);
+  if (/^file:/i.test(path)) return listLocal(localPathOf(path), search);
+  if (isS3(path)) return (await import('./remote/s3.ts')).listS3(path, search);
+  if (/^https?:/i.test(path)) return [(await import('./remote/http.ts')).httpEntry(path, search)];
+  const message = `Cannot read '${shownPath(path)}': a URL must begin with http, https, s3 or file`;
+  throw new MorselError('UNSUPPORTED', message, { detail: { file: shownPath(path) } });
+}
+
+/** The files that paths, folders, globs and URLs stand for now. */
+export async function listFiles(paths: readonly string[], search: Search): Promise<Entry[]> {
+  const lists: (readonly Entry[])[] = [];
+  const pace = pacer();
+  for (const path of paths) {
+    lists.push(await listOne(path, search));
+    await pace();
+  }
+  return lists.flat();
 }

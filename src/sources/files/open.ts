@@ -14,7 +14,7 @@ export function collectionOf(
 ): FileCollection {
   return new FileCollection(
     { ...setOptionsOf(options), textColumns: new Set(textColumns?.map(foldName)) },
-    (signal) => listFiles(paths, format, surroundings, signal),
+    (signal, traffic) => listFiles(paths, { ...surroundings, format, signal, traffic }),
     (path, open) => formatFor(format, path, open),
   );
 }

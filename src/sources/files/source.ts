@@ -165,6 +165,7 @@ export class FileSource implements TableSource {
     if (!this.views.has(run)) this.views.set(run, this.look(run));
     const { survey, pathColumns } = await (this.views.get(run) as Promise<View>);
     const { schema } = this.planned.survey;
+    run.countInput(survey.traffic);
     const members = await survey.openAll(code.filesToRead(survey.entries.length, pathColumns, run));
     const misfits = members.filter(({ table }) => !schema.fit(table));
     this.collection.heed(misfits);

@@ -1,5 +1,7 @@
 import type { RunContext, Spec } from '../../bytecode/program.ts';
 import type { FileHandle } from './format.ts';
+import type { FormatName } from './formats.ts';
+import type { RemoteOptions } from './remote/options.ts';
 
 /** A file as one query found it. */
 export interface StoredFile extends FileHandle {
@@ -9,6 +11,8 @@ export interface StoredFile extends FileHandle {
   readonly isRepeatable: boolean;
   /** Reads a pipe to its end. */
   drain?(): Promise<void>;
+  /** Says that the file is going to be scanned. */
+  warmUp?(): Promise<void>;
   /** Ends a spell of reads. More may follow. */
   rest?(): void;
   /** Lends what `Origin` in native/formats/input_origin.h needs. */
@@ -24,17 +28,33 @@ export interface Entry {
   open(): StoredFile | Promise<StoredFile>;
 }
 
+/** What one look at a request's files has fetched from servers. */
+export interface Traffic {
+  bytes: number;
+  /** How much of it is held in memory. */
+  keptBytes: number;
+}
+
 /** The files that a request stands for now, in order. There is at least one. */
-export type Lister = (signal: AbortSignal) => Promise<readonly Entry[]>;
+export type Lister = (signal: AbortSignal, traffic: Traffic) => Promise<readonly Entry[]>;
 
 /** What SQL may touch. */
 export interface Access {
   /** The path or URL to open in the place of this one. Fails with PERMISSION, whether or not the file exists. */
-  permit(path: string): string;
+  permit(path: string, shown?: string): string;
 }
 
 /** What a database says about reaching files. */
 export interface Surroundings {
   /** Undefined where all may be touched. */
   readonly access: Access | undefined;
+  readonly options: RemoteOptions;
+}
+
+/** One look for the files of a request. */
+export interface Search extends Surroundings {
+  readonly format: FormatName | undefined;
+  /** Aborted once the query is over. */
+  readonly signal: AbortSignal;
+  readonly traffic: Traffic;
 }
