@@ -1,8 +1,8 @@
 // Readers of numbers, decimals, dates, times and intervals.
 
-#include <cmath>
 
 #include "arrow/array_reader.h"
+#include "runtime/numbers/half.h"
 #include "arrow/format.h"
 #include "runtime/failure.h"
 
@@ -49,15 +49,6 @@ ReaderPtr widening(const ArraySource& source) {
 
 [[noreturn]] void failValue(int64_t value, const char* problem) {
   fail(ErrorCode::conversion, "the value " + std::to_string(value) + " " + problem);
-}
-
-float fromHalf(uint16_t bits) {
-  const int exponent = bits >> 10 & 0x1f;
-  const int fraction = bits & 0x3ff;
-  const float magnitude = exponent == 0x1f ? (fraction == 0 ? INFINITY : NAN)
-                          : exponent == 0  ? std::ldexp(static_cast<float>(fraction), -24)
-                                           : std::ldexp(static_cast<float>(fraction | 0x400), exponent - 25);
-  return bits & 0x8000 ? -magnitude : magnitude;
 }
 
 /** `unit` is the letter that a format string has for it. */

@@ -1,0 +1,95 @@
+#include "formats/parquet/statistics.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "formats/parquet/conversion.h"
+#include "runtime/failure.h"
+#include "runtime/text.h"
+
+namespace morsel::parquet {
+namespace {
+
+bool isFloat(Type type) { return type == Type::f32 || type == Type::f64; }
+
+bool isTrusted(const Footer& footer, const Leaf& leaf, const Statistics& statistics) {
+  if (!leaf.isOrdered) return false;
+  const bool isSigned = leaf.conversion == Conversion::same || leaf.conversion == Conversion::millis ||
+                        leaf.conversion == Conversion::nanos;
+  return statistics.isLegacy || !footer.hasOrders() ? isSigned : footer.hasTypedOrder(leaf.index);
+}
+
+std::optional<Scalar> decodeBound(Leaf leaf, std::string_view bytes) {
+  if (!bytes.data()) return std::nullopt;
+  if (leaf.type == Type::str) return Scalar{.text = bytes};
+  const bool isView = leaf.physical == PhysicalType::byteArray;
+  if (bytes.size() > sizeof(int128) || (!isView && bytes.size() != leaf.storedWidth())) return std::nullopt;
+
+  std::array<char, 2 * sizeof(int128)> padded{};
+  std::ranges::copy(bytes, padded.begin());
+  const std::array<Text, 2> view{Text::of(padded.data(), bytes.size())};
+  int128 converted = 0;
+  leaf.isLimited = false;
+  leaf.cutsNanoseconds = true;
+  try {
+    const void* stored = isView ? static_cast<const void*>(view.data()) : padded.data();
+    const Scalar bound = Scalar::of(leaf.type, convert(leaf, stored, 1, &converted));
+    return std::isnan(bound.real) ? std::nullopt : std::optional(bound);
+  } catch (const Failure&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Scalar Scalar::of(Type type, const void* value) {
+  switch (type) {
+    case Type::i32: return {.integer = loadUnaligned<int32_t>(value)};
+    case Type::i64: return {.integer = loadUnaligned<int64_t>(value)};
+    case Type::i128: return {.integer = loadUnaligned<int128>(value)};
+    case Type::f32: return {.real = loadUnaligned<float>(value)};
+    case Type::f64: return {.real = loadUnaligned<double>(value)};
+    case Type::str: return {.text = static_cast<const Text*>(value)->view()};
+    default: return {.integer = loadUnaligned<uint8_t>(value)};
+  }
+}
+
+std::weak_ordering Scalar::operator<=>(const Scalar& other) const {
+  if (integer != other.integer) return integer <=> other.integer;
+  if (std::isnan(real) || std::isnan(other.real)) return std::isnan(real) <=> std::isnan(other.real);
+  if (real != other.real) return real < other.real ? std::weak_ordering::less : std::weak_ordering::greater;
+  return text <=> other.text;
+}
+
+Bounds Bounds::of(const Footer& footer, const Leaf& leaf, const Statistics& statistics) {
+  if (!isTrusted(footer, leaf, statistics)) return {};
+  const Bounds bounds{decodeBound(leaf, statistics.min), decodeBound(leaf, statistics.max)};
+  // A writer that let NaN into one bound may have stopped updating the other.
+  if (isFloat(leaf.type) && !(bounds.min && bounds.max)) return {};
+  return bounds.min && bounds.max && *bounds.min > *bounds.max ? Bounds() : bounds;
+}
+
+bool Test::mayPass(const Footer& footer, const Statistics& statistics, bool isAllNull) const {
+  if (operation == Operator::null) return isAllNull || (leaf->definition > 0 && statistics.nulls != 0);
+  if (isAllNull) return false;
+  if (operation == Operator::notNull) return true;
+
+  const auto [min, max] = Bounds::of(footer, *leaf, statistics);
+  const bool mayHaveNan = isFloat(leaf->type) && statistics.nans != 0;
+  return std::ranges::any_of(values, [&, &min = min, &max = max](const Scalar& value) {
+    if (std::isnan(value.real)) return true;
+    switch (operation) {
+      case Operator::less: return !min || *min < value;
+      case Operator::atMost: return !min || *min <= value;
+      case Operator::greater: return mayHaveNan || !max || *max > value;
+      case Operator::atLeast: return mayHaveNan || !max || *max >= value;
+      case Operator::differs: return mayHaveNan || min != value || max != value;
+      case Operator::prefix:
+        return (!min || min->text.substr(0, value.text.size()) <= value.text) && (!max || *max >= value);
+      default: return (!min || *min <= value) && (!max || *max >= value);
+    }
+  });
+}
+
+}  // namespace morsel::parquet
