@@ -101,7 +101,10 @@ target_link_libraries(deps::llvm INTERFACE ${llvm_archives} deps::zlib deps::zst
 file(GLOB_RECURSE addon_sources CONFIGURE_DEPENDS native/*.cpp)
 add_library(morselvm MODULE ${addon_sources})
 # At -O2, GCC leaves loops of unknown length scalar.
-set_source_files_properties(native/storage/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(
+  native/storage/kernels.cpp native/formats/parquet/conversion.cpp native/formats/parquet/hybrid.cpp
+  native/formats/parquet/vectors.cpp
+  PROPERTIES COMPILE_OPTIONS -O3)
 set_target_properties(morselvm PROPERTIES PREFIX "" SUFFIX .node)
 target_include_directories(morselvm SYSTEM PRIVATE ${CMAKE_JS_INC})
 target_compile_definitions(morselvm PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS)

@@ -1,10 +1,9 @@
 // Readers of numbers, decimals, dates, times and intervals.
 
-
 #include "arrow/array_reader.h"
-#include "runtime/numbers/half.h"
 #include "arrow/format.h"
 #include "runtime/failure.h"
+#include "runtime/numbers/half.h"
 
 namespace morsel {
 namespace {

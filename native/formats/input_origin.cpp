@@ -55,6 +55,10 @@ std::unique_ptr<Input> Origin::open(Execution& execution) {
   return openInOrder(execution, {.path = path_, .compression = "none"});
 }
 
+std::unique_ptr<Input> Origin::openLocal() const {
+  return std::make_unique<FileInput>(path_, location_, version_.value(), std::weak_ptr<Execution>());
+}
+
 std::unique_ptr<Input> Origin::openInOrder(Execution& execution, const InputFormat& format) {
   if (!size_) {
     if (isSpent_.exchange(true)) {

@@ -23,6 +23,8 @@ class Origin {
 
   /// The stored bytes. The input counts what it reads towards the profile.
   std::unique_ptr<Input> open(Execution& execution);
+  /// The same for a regular file, outside any run.
+  std::unique_ptr<Input> openLocal() const;
   /// The bytes once decoded, to be read from first to last. Unless the format is plain and the size known, their
   /// length shows only in a short read, and the reader must call `discardBefore` as it goes.
   std::unique_ptr<Input> openInOrder(Execution& execution, const InputFormat& format);

@@ -16,6 +16,8 @@ export interface CallDetails {
   readonly slots?: number;
   /** Set where every `str` output points at memory that lasts until the query ends. */
   readonly stableText?: boolean;
+  /** Set where a function should run as soon as the rows that it serves are chosen, so that it cuts no loop in two. */
+  readonly leads?: boolean;
   /** Set where a `reshape` never yields more than one vector for its input. */
   readonly once?: boolean;
 }
@@ -214,6 +216,7 @@ export class Builder extends Arithmetic {
     const call: CallNode = {
       role,
       repeats,
+      leads: details.leads ?? false,
       routine,
       state,
       options,

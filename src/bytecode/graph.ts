@@ -47,6 +47,8 @@ export interface CallNode {
   readonly role: 'source' | 'function' | 'effect' | 'reshape' | 'binding';
   /** Whether it may yield several vectors for one input. */
   readonly repeats: boolean;
+  /** Whether it runs before all else in the domain where it is first used. Its inputs must be positions. */
+  readonly leads: boolean;
   readonly routine: string;
   readonly state: StateRef | undefined;
   readonly options: Spec;

@@ -50,11 +50,20 @@ class Scheduler implements Schedule {
   readonly calls: CallNode[] = [];
   private readonly domains: Domain[] = [{ vectors: new Map(), origins: new Map() }];
 
+  /** For each domain, the leading calls that were first used there. */
+  readonly leaders: CallNode[][] = [];
+  private readonly knownLeaders: readonly CallNode[][];
+
+  constructor(anchors: readonly Anchor[], knownLeaders: readonly CallNode[][] = []) {
+    this.knownLeaders = knownLeaders;
+    for (const anchor of anchors) this.place(anchor);
+  }
+
   private get depth(): number {
     return this.domains.length - 1;
   }
 
-  place(anchor: Anchor): void {
+  private place(anchor: Anchor): void {
     if (anchor.kind === 'call') this.placeCall(anchor.call);
     else this.domains[this.depth].vectors.set(anchor.register, this.compute(anchor.register));
   }
@@ -68,6 +77,9 @@ class Scheduler implements Schedule {
     if (node.role === 'reshape')
       this.domains.push({ vectors: new Map(), origins: new Map([[this.depth, outputs[0]]]) });
     for (const [index, output] of node.outputs.entries()) this.domains[this.depth].vectors.set(output, outputs[index]);
+    if (node.leads) this.leaders[this.depth] = [...(this.leaders[this.depth] ?? []), node];
+    if (node.role === 'source' || node.role === 'reshape')
+      for (const leader of this.knownLeaders[this.depth] ?? []) this.placeCall(leader);
   }
 
   private vectorOf(register: Register): Vector {
@@ -149,7 +161,6 @@ class Scheduler implements Schedule {
 export const hasEffect = (step: Step): boolean => OPCODES[step.opcode].effect;
 
 export function schedule(anchors: readonly Anchor[]): Schedule {
-  const scheduler = new Scheduler();
-  for (const anchor of anchors) scheduler.place(anchor);
-  return scheduler;
+  const first = new Scheduler(anchors);
+  return first.leaders.length > 0 ? new Scheduler(anchors, first.leaders) : first;
 }

@@ -73,8 +73,10 @@ export interface TableSource {
   readonly columns: readonly Field[];
   estimateRows(): number;
   estimateColumn(column: number): ColumnEstimates;
-  /** A few thousand rows spread over the source, where they are cheap to get, for the planner to try filters on. */
-  sample?(): TableSource;
+  /** Set where a second scan costs more than storing the rows of the first, though there is a sample. */
+  readonly isCostly?: boolean;
+  /** A few thousand rows that stand for the source in these columns, for the planner to try filters on. */
+  sample?(columns: readonly number[]): TableSource | undefined;
   /**
    * Makes this the source of the pipeline that `b` builds, bringing rows in their stored order. Whatever the code
    * assumes goes to `b.program.relyOn`.

@@ -41,23 +41,29 @@ std::optional<uint64_t> BloomFilter::hashOf(const Leaf& leaf, const Scalar& valu
   const int128 millis = value.integer / 1000;
   switch (leaf.conversion) {
     case Conversion::text:
-    case Conversion::bytes: return hashBytes(value.text.data(), value.text.size());
+    case Conversion::bytes:
+      return hashBytes(value.text.data(), value.text.size());
     case Conversion::same:
     case Conversion::unsignedInteger:
-      if (leaf.physical == PhysicalType::int32 || leaf.physical == PhysicalType::int64) return hashBytes(&value.integer, width);
+      if (leaf.physical == PhysicalType::int32 || leaf.physical == PhysicalType::int64)
+        return hashBytes(&value.integer, width);
       if (value.real == 0 || std::isnan(value.real)) return std::nullopt;
       return leaf.type == Type::f32 ? hashBytes(&single, width) : hashBytes(&value.real, width);
-    case Conversion::millis: return hashBytes(&millis, width);
-    case Conversion::uuid: return hashBigEndian(value.integer ^ static_cast<int128>(uint128{1} << 127), width);
+    case Conversion::millis:
+      return hashBytes(&millis, width);
+    case Conversion::uuid:
+      return hashBigEndian(value.integer ^ static_cast<int128>(uint128{1} << 127), width);
     case Conversion::bigEndian:
       if (leaf.physical != PhysicalType::fixedByteArray || width > sizeof(int128)) return std::nullopt;
       return hashBigEndian(value.integer, width);
-    default: return std::nullopt;
+    default:
+      return std::nullopt;
   }
 }
 
 bool BloomFilter::mayHold(std::string_view block, uint64_t hash) {
-  constexpr uint32_t kSalts[] = {0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31};
+  constexpr uint32_t kSalts[] = {0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d,
+                                 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31};
   for (size_t word = 0; word < std::size(kSalts); ++word) {
     const uint32_t bit = static_cast<uint32_t>(hash) * kSalts[word] >> 27;
     if ((loadUnaligned<uint32_t>(block.data() + word * 4) >> bit & 1) == 0) return false;

@@ -61,7 +61,8 @@ class FlatReader final : public ColumnReader {
     }
     // Only a vector's first row is ever skipped to, so the validity is free to use.
     uint32_t present = 0;
-    while (pages_.row < row) present += takeValidity(std::min<uint64_t>(row - pages_.row, kVectorSize), valid_.as<uint8_t>());
+    while (pages_.row < row)
+      present += takeValidity(std::min<uint64_t>(row - pages_.row, kVectorSize), valid_.as<uint8_t>());
     if (present > 0) pages_.values.skip(present);
     return true;
   }
@@ -101,9 +102,12 @@ class FlatReader final : public ColumnReader {
 
 }  // namespace
 
-std::unique_ptr<ColumnReader> ColumnReader::of(const Field& field, Input& input, uint64_t dataEnd, const BudgetPtr& budget) {
+std::unique_ptr<ColumnReader> ColumnReader::of(const Field& field, const TextCodes* codes, Input& input,
+                                               uint64_t dataEnd, const BudgetPtr& budget) {
   if (field.kind != Field::Kind::leaf) return readerOfNested(field, input, dataEnd, budget);
-  return std::make_unique<FlatReader>(field.leaf, input, dataEnd, budget);
+  Leaf leaf = field.leaf;
+  leaf.codes = codes;
+  return std::make_unique<FlatReader>(leaf, input, dataEnd, budget);
 }
 
 void Decoded::copy(size_t width, const uint32_t* positions, uint32_t count, void* out, uint8_t* validOut) const {

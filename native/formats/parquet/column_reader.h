@@ -24,7 +24,9 @@ class ColumnReader {
  public:
   using Planner = std::function<ChunkPlan(const Leaf&)>;
 
-  static std::unique_ptr<ColumnReader> of(const Field& field, Input& input, uint64_t dataEnd, const BudgetPtr& budget);
+  /// With `codes`, a column of text is read as those.
+  static std::unique_ptr<ColumnReader> of(const Field& field, const TextCodes* codes, Input& input, uint64_t dataEnd,
+                                          const BudgetPtr& budget);
   virtual ~ColumnReader() = default;
 
   virtual void open(const Planner& plan) = 0;
@@ -36,6 +38,7 @@ class ColumnReader {
   virtual uint64_t pageOffset() const = 0;
 };
 
-std::unique_ptr<ColumnReader> readerOfNested(const Field& field, Input& input, uint64_t dataEnd, const BudgetPtr& budget);
+std::unique_ptr<ColumnReader> readerOfNested(const Field& field, Input& input, uint64_t dataEnd,
+                                             const BudgetPtr& budget);
 
 }  // namespace morsel::parquet

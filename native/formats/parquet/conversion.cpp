@@ -120,20 +120,26 @@ const void* convertUnchecked(const Leaf& leaf, const Values& values) {
     case Conversion::millis:
       return isNarrow ? values.map<int32_t, int64_t>([](int32_t millis) { return millis * int64_t{1000}; })
                       : values.map<int64_t, int64_t>([](int64_t millis) { return fromMillis(millis); });
-    case Conversion::nanos: return values.map<int64_t, int64_t>([cuts](int64_t nanos) { return fromNanos(nanos, cuts); });
+    case Conversion::nanos:
+      return values.map<int64_t, int64_t>([cuts](int64_t nanos) { return fromNanos(nanos, cuts); });
     case Conversion::int96:
       return values.mapBytes<int64_t>(leaf, [cuts](std::string_view bytes) { return fromInt96(bytes, cuts); });
-    case Conversion::float16: return values.map<uint16_t, float>([](uint16_t bits) { return fromHalf(bits); });
-    case Conversion::bigEndian: return convertBigEndian(leaf, values);
+    case Conversion::float16:
+      return values.map<uint16_t, float>([](uint16_t bits) { return fromHalf(bits); });
+    case Conversion::bigEndian:
+      return convertBigEndian(leaf, values);
     case Conversion::uuid:
-      return values.mapBytes<uint128>(leaf, [](std::string_view bytes) { return loadBigEndian(bytes.data()) ^ uint128{1} << 127; });
-    case Conversion::interval: return values.mapBytes<uint128>(leaf, fromInterval);
+      return values.mapBytes<uint128>(
+          leaf, [](std::string_view bytes) { return loadBigEndian(bytes.data()) ^ uint128 { 1 } << 127; });
+    case Conversion::interval:
+      return values.mapBytes<uint128>(leaf, fromInterval);
     case Conversion::bytes:
     case Conversion::text:
       if (leaf.codes) return leaf.codes->encode(reinterpret_cast<const Text*>(values.stored), values.count, values.out);
       if (leaf.physical == PhysicalType::byteArray) return values.stored;
       return values.mapBytes<Text>(leaf, [](std::string_view bytes) { return Text::of(bytes); });
-    case Conversion::nothing: break;
+    case Conversion::nothing:
+      break;
   }
   return std::memset(values.out, 0, values.count * leaf.width());
 }

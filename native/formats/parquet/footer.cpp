@@ -28,36 +28,66 @@ SchemaElement parseSchemaElement(ThriftReader& in) {
   SchemaElement element;
   in.fields([&](int id) {
     switch (id) {
-      case 1: element.type = in.integer(); break;
-      case 2: element.typeLength = in.integer(); break;
-      case 3: element.repetition = in.integer(); break;
-      case 4: element.name = in.binary(); break;
-      case 5: element.children = in.integer(); break;
-      case 6: element.convertedType = in.integer(); break;
-      case 7: element.scale = in.integer(); break;
-      case 8: element.precision = in.integer(); break;
-      case 10: parseLogicalType(in, element); break;
-      default: break;
+      case 1:
+        element.type = in.integer();
+        break;
+      case 2:
+        element.typeLength = in.integer();
+        break;
+      case 3:
+        element.repetition = in.integer();
+        break;
+      case 4:
+        element.name = in.binary();
+        break;
+      case 5:
+        element.children = in.integer();
+        break;
+      case 6:
+        element.convertedType = in.integer();
+        break;
+      case 7:
+        element.scale = in.integer();
+        break;
+      case 8:
+        element.precision = in.integer();
+        break;
+      case 10:
+        parseLogicalType(in, element);
+        break;
+      default:
+        break;
     }
   });
   if (!element.name.data()) corrupt("a field of the schema has no name");
   return element;
 }
 
-void parseStatistics(ThriftReader& in, Chunk& chunk) {
-  Statistics& statistics = chunk.statistics;
+void parseStatistics(ThriftReader& in, Statistics& statistics) {
   std::string_view legacyMin;
   std::string_view legacyMax;
   in.fields([&](int id) {
     switch (id) {
-      case 1: legacyMax = in.binary(); break;
-      case 2: legacyMin = in.binary(); break;
-      case 3: statistics.nulls = in.integer(); break;
-      case 4: chunk.distinct = in.integer(); break;
-      case 5: statistics.max = in.binary(); break;
-      case 6: statistics.min = in.binary(); break;
-      case 9: statistics.nans = in.integer(); break;
-      default: break;
+      case 1:
+        legacyMax = in.binary();
+        break;
+      case 2:
+        legacyMin = in.binary();
+        break;
+      case 3:
+        statistics.nulls = in.integer();
+        break;
+      case 5:
+        statistics.max = in.binary();
+        break;
+      case 6:
+        statistics.min = in.binary();
+        break;
+      case 9:
+        statistics.nans = in.integer();
+        break;
+      default:
+        break;
     }
   });
   if (statistics.min.data() || statistics.max.data()) return;
@@ -102,21 +132,44 @@ void parseColumnMetadata(ThriftReader& in, Chunk& chunk) {
   EncodingEvidence counted;
   in.fields([&](int id) {
     switch (id) {
-      case 2: in.elements([&] { listed.add(in.integer()); }); break;
-      case 4: chunk.compression = in.integer(); break;
-      case 5: chunk.values = in.integer(); break;
-      case 7: chunk.pages.size = in.integer(); break;
-      case 9: dataPages.offset = in.integer(); break;
-      case 11: dictionary.offset = in.integer(); break;
-      case 12: parseStatistics(in, chunk); break;
-      case 13: in.elements([&] { parsePageCount(in, counted); }); break;
-      case 14: chunk.bloomFilter.offset = in.integer(); break;
-      case 15: chunk.bloomFilter.size = in.integer(); break;
-      default: break;
+      case 2:
+        in.elements([&] { listed.add(in.integer()); });
+        break;
+      case 4:
+        chunk.compression = in.integer();
+        break;
+      case 5:
+        chunk.values = in.integer();
+        break;
+      case 7:
+        chunk.pages.size = in.integer();
+        break;
+      case 9:
+        dataPages.offset = in.integer();
+        break;
+      case 11:
+        dictionary.offset = in.integer();
+        break;
+      case 12:
+        parseStatistics(in, chunk.statistics);
+        break;
+      case 13:
+        in.elements([&] { parsePageCount(in, counted); });
+        break;
+      case 14:
+        chunk.bloomFilter.offset = in.integer();
+        break;
+      case 15:
+        chunk.bloomFilter.size = in.integer();
+        break;
+      default:
+        break;
     }
   });
-  const bool beginsWithDictionary = dictionary.exists() && (!dataPages.exists() || dictionary.offset < dataPages.offset);
+  const bool beginsWithDictionary =
+      dictionary.exists() && (!dataPages.exists() || dictionary.offset < dataPages.offset);
   chunk.pages.offset = beginsWithDictionary ? dictionary.offset : dataPages.offset;
+  chunk.dictionaryBytes = beginsWithDictionary && dataPages.exists() ? dataPages.offset - dictionary.offset : 1024;
   chunk.isAllDictionary = listed.isAllDictionary() || counted.isAllDictionary();
 }
 
@@ -125,14 +178,29 @@ Chunk parseChunk(ThriftReader& in) {
   const char* start = in.bytes().position();
   in.fields([&](int id) {
     switch (id) {
-      case 1: chunk.isInOtherFile = !in.binary().empty(); break;
-      case 3: parseColumnMetadata(in, chunk); break;
-      case 4: chunk.offsetIndex.offset = in.integer(); break;
-      case 5: chunk.offsetIndex.size = in.integer(); break;
-      case 6: chunk.columnIndex.offset = in.integer(); break;
-      case 7: chunk.columnIndex.size = in.integer(); break;
-      case 8: chunk.isEncrypted = true; break;
-      default: break;
+      case 1:
+        chunk.isInOtherFile = !in.binary().empty();
+        break;
+      case 3:
+        parseColumnMetadata(in, chunk);
+        break;
+      case 4:
+        chunk.offsetIndex.offset = in.integer();
+        break;
+      case 5:
+        chunk.offsetIndex.size = in.integer();
+        break;
+      case 6:
+        chunk.columnIndex.offset = in.integer();
+        break;
+      case 7:
+        chunk.columnIndex.size = in.integer();
+        break;
+      case 8:
+        chunk.isEncrypted = true;
+        break;
+      default:
+        break;
     }
   });
   // The required fields take more than this, which keeps the memory in proportion to the footer.
@@ -166,14 +234,22 @@ void Footer::parse(ThriftReader& in) {
     switch (id) {
       case 2:
         in.elements([&] {
-          if (schema.size() == kMostSchemaElements) fail(ErrorCode::limit, "the schema passes the limit of 2^20 fields");
+          if (schema.size() == kMostSchemaElements)
+            fail(ErrorCode::limit, "the schema passes the limit of 2^20 fields");
           schema.push_back(parseSchemaElement(in));
         });
         break;
-      case 4: in.elements([&] { parseRowGroup(in); }); break;
-      case 6: createdBy = in.binary(); break;
-      case 7: in.elements([&] { typedOrders_.push_back(parseIsTypedOrder(in)); }); break;
-      default: break;
+      case 4:
+        in.elements([&] { parseRowGroup(in); });
+        break;
+      case 6:
+        createdBy = in.binary();
+        break;
+      case 7:
+        in.elements([&] { typedOrders_.push_back(parseIsTypedOrder(in)); });
+        break;
+      default:
+        break;
     }
   });
   if (schema.empty()) corrupt("it has no schema");

@@ -52,7 +52,8 @@ struct Chunk {
   Region bloomFilter;
   Statistics statistics;
   int64_t values = -1;
-  int64_t distinct = -1;
+  /// Of its dictionary page, or a guess where the footer does not tell that from the data pages.
+  int64_t dictionaryBytes = 0;
   int64_t compression = -1;
   /// Whether the footer says that every data page refers to the dictionary.
   bool isAllDictionary = false;

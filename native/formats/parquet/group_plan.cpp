@@ -22,9 +22,9 @@ bool isUsable(Region index) { return index.exists() && index.size > 0 && index.s
 bool Request::mayPass(size_t group) const {
   const uint64_t rows = footer.groupRows[group];
   return rows > 0 && std::ranges::all_of(tests, [&](const Test& test) {
-    const Statistics& statistics = footer.chunk(group, test.leaf->index).statistics;
-    return test.mayPass(footer, statistics, test.leaf->definition > 0 && std::cmp_equal(statistics.nulls, rows));
-  });
+           const Statistics& statistics = footer.chunk(group, test.leaf->index).statistics;
+           return test.mayPass(footer, statistics, test.leaf->definition > 0 && std::cmp_equal(statistics.nulls, rows));
+         });
 }
 
 GroupPlan::GroupPlan(const Request& request, size_t group, const BudgetPtr& budget)
@@ -51,7 +51,8 @@ bool GroupPlan::make(Input& input) {
 
 ChunkPlan GroupPlan::chunkPlan(size_t leaf) const {
   const auto pages = pages_.find(leaf);
-  return {&request_.footer.chunk(group_, leaf), pages == pages_.end() ? std::span<const PageLocation>() : pages->second};
+  return {&request_.footer.chunk(group_, leaf),
+          pages == pages_.end() ? std::span<const PageLocation>() : pages->second};
 }
 
 std::optional<std::string_view> GroupPlan::fetch(Input& input, Region region) {
@@ -111,7 +112,8 @@ const BudgetVector<PageLocation>* GroupPlan::locatePages(Input& input, size_t le
   const Footer& footer = request_.footer;
   const Chunk& chunk = footer.chunk(group_, leaf);
   if (!pages_.contains(leaf)) {
-    const auto index = isUsable(chunk.offsetIndex) && !chunk.isEncrypted ? fetch(input, chunk.offsetIndex) : std::nullopt;
+    const auto index =
+        isUsable(chunk.offsetIndex) && !chunk.isEncrypted ? fetch(input, chunk.offsetIndex) : std::nullopt;
     if (!index) return nullptr;
     pages_.emplace(leaf, parseOffsetIndex(*index, footer.groupRows[group_], footer.dataEnd, budget_));
   }

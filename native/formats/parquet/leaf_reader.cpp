@@ -42,7 +42,8 @@ void LeafReader::open(const ChunkPlan& plan) {
 }
 
 bool LeafReader::readDictionary() {
-  const bool beginsWithData = !plan_.pages.empty() && std::cmp_equal(plan_.pages.front().offset, plan_.chunk->pages.offset);
+  const bool beginsWithData =
+      !plan_.pages.empty() && std::cmp_equal(plan_.pages.front().offset, plan_.chunk->pages.offset);
   if (isAtStart_ && !beginsWithData) {
     if (!pages_.readHeader()) return false;
     const PageHeader header = pages_.header();
@@ -65,7 +66,8 @@ bool LeafReader::nextPage(uint64_t wanted) {
   for (;;) {
     if (!locations.empty()) {
       while (nextLocation_ + 1 < locations.size() && locations[nextLocation_ + 1].firstRow <= wanted) ++nextLocation_;
-      if (nextLocation_ == locations.size() || locations[nextLocation_].firstRow > wanted || locations[nextLocation_].firstRow < row)
+      if (nextLocation_ == locations.size() || locations[nextLocation_].firstRow > wanted ||
+          locations[nextLocation_].firstRow < row)
         corrupt("the offset index does not agree with the pages");
       row = locations[nextLocation_].firstRow;
       pages_.jumpTo(locations[nextLocation_].offset, locations[nextLocation_].readEnd);

@@ -134,7 +134,8 @@ struct Slots {
 
 class NestedReader final : public ColumnReader {
  public:
-  NestedReader(const Field& field, Input& input, uint64_t dataEnd, const BudgetPtr& budget) : field_(field), arena_(budget) {
+  NestedReader(const Field& field, Input& input, uint64_t dataEnd, const BudgetPtr& budget)
+      : field_(field), arena_(budget) {
     const auto addLeaves = [&](const auto& self, const Field& part) -> void {
       if (part.kind == Field::Kind::leaf) leaves_.emplace_back(part.leaf, input, dataEnd, budget);
       for (const Field& child : part.children) self(self, child);
@@ -143,7 +144,8 @@ class NestedReader final : public ColumnReader {
   }
 
   void open(const Planner& plan) override {
-    for (current_ = 0; current_ < leaves_.size(); ++current_) leaves_[current_].open(plan(leaves_[current_].pages.leaf));
+    for (current_ = 0; current_ < leaves_.size(); ++current_)
+      leaves_[current_].open(plan(leaves_[current_].pages.leaf));
   }
   uint64_t pageOffset() const override { return leaves_[std::min(current_, leaves_.size() - 1)].pages.pageOffset(); }
 
@@ -274,7 +276,8 @@ class NestedReader final : public ColumnReader {
 
 }  // namespace
 
-std::unique_ptr<ColumnReader> readerOfNested(const Field& field, Input& input, uint64_t dataEnd, const BudgetPtr& budget) {
+std::unique_ptr<ColumnReader> readerOfNested(const Field& field, Input& input, uint64_t dataEnd,
+                                             const BudgetPtr& budget) {
   return std::make_unique<NestedReader>(field, input, dataEnd, budget);
 }
 

@@ -22,7 +22,8 @@ void forEachOverlap(std::span<const PageLocation> pages, const RowRanges& rows, 
 
 }  // namespace
 
-BudgetVector<PageLocation> parseOffsetIndex(std::string_view bytes, uint64_t rows, uint64_t dataEnd, const BudgetPtr& budget) {
+BudgetVector<PageLocation> parseOffsetIndex(std::string_view bytes, uint64_t rows, uint64_t dataEnd,
+                                            const BudgetPtr& budget) {
   BudgetVector<PageLocation> pages(budget);
   ThriftReader in(bytes);
   const auto parseLocation = [&] {
@@ -34,7 +35,8 @@ BudgetVector<PageLocation> parseOffsetIndex(std::string_view bytes, uint64_t row
       if (id == 2) size = in.integer();
       if (id == 3) firstRow = in.integer();
     });
-    const bool follows = pages.empty() ? firstRow == 0 : firstRow >= pages.back().firstRow && offset > pages.back().offset;
+    const bool follows =
+        pages.empty() ? firstRow == 0 : firstRow >= pages.back().firstRow && offset > pages.back().offset;
     if (!follows || firstRow > rows || offset > dataEnd || size > dataEnd - offset)
       corrupt("the offset index has a page that is out of place");
     pages.push_back({offset, firstRow, offset + size});
@@ -45,7 +47,8 @@ BudgetVector<PageLocation> parseOffsetIndex(std::string_view bytes, uint64_t row
   return pages;
 }
 
-BudgetVector<uint8_t> testPages(std::string_view columnIndex, const Test& test, const Footer& footer, const BudgetPtr& budget) {
+BudgetVector<uint8_t> testPages(std::string_view columnIndex, const Test& test, const Footer& footer,
+                                const BudgetPtr& budget) {
   BudgetVector<uint8_t> isAllNull(budget);
   BudgetVector<Statistics> pages(budget);
   ThriftReader in(columnIndex);

@@ -14,10 +14,12 @@ struct RowRange {
 using RowRanges = BudgetVector<RowRange>;
 
 /// The locations of a chunk's pages, in the order of their rows. Each one's `readEnd` is its own end.
-BudgetVector<PageLocation> parseOffsetIndex(std::string_view bytes, uint64_t rows, uint64_t dataEnd, const BudgetPtr& budget);
+BudgetVector<PageLocation> parseOffsetIndex(std::string_view bytes, uint64_t rows, uint64_t dataEnd,
+                                            const BudgetPtr& budget);
 
 /// For each page, whether it may hold a row that passes the test.
-BudgetVector<uint8_t> testPages(std::string_view columnIndex, const Test& test, const Footer& footer, const BudgetPtr& budget);
+BudgetVector<uint8_t> testPages(std::string_view columnIndex, const Test& test, const Footer& footer,
+                                const BudgetPtr& budget);
 
 /// Those of the rows that lie in the chosen pages.
 RowRanges keepPages(const RowRanges& rows, std::span<const PageLocation> pages, std::span<const uint8_t> isChosen);

@@ -108,7 +108,8 @@ bool PageReader::fill(size_t size, size_t ahead) {
   if (!kept.empty()) std::memmove(window_.data(), kept.data(), kept.size());
   windowOffset_ = next_;
   windowSize_ = kept.size();
-  const std::optional<size_t> got = input_.read(next_ + kept.size(), {window_.as<char>() + kept.size(), wanted - kept.size()});
+  const std::optional<size_t> got =
+      input_.read(next_ + kept.size(), {window_.as<char>() + kept.size(), wanted - kept.size()});
   if (!got) return false;
   windowSize_ += *got;
   if (windowSize_ < size) corrupt("the file ends within a page");
@@ -127,7 +128,8 @@ bool PageReader::readHeader() {
     } catch (const Failure&) {
       if (!in.bytes().ranOut() || next_ + bytes.size() >= dataEnd_) throw;
       if (bytes.size() > kLargestHeader) fail(ErrorCode::limit, "a page header passes the limit of 16 MB");
-      least = next_ + bytes.size() < aheadEnd_ ? bytes.size() + 1 : std::min<uint64_t>(bytes.size() * 2, dataEnd_ - next_);
+      least =
+          next_ + bytes.size() < aheadEnd_ ? bytes.size() + 1 : std::min<uint64_t>(bytes.size() * 2, dataEnd_ - next_);
     }
   }
   return true;
@@ -165,7 +167,8 @@ void PageReader::decompress(std::string_view stored, std::span<char> plain) cons
   const BlockCodec codec = header_->isCompressed ? kCodecs[compression_] : none;
   if (decompressBlock(codec, stored, plain)) return;
   // Writers have disagreed on what the first LZ4 codec means.
-  if (codec == lz4Hadoop && (decompressBlock(lz4Raw, stored, plain) || decompressBlock(lz4Frame, stored, plain))) return;
+  if (codec == lz4Hadoop && (decompressBlock(lz4Raw, stored, plain) || decompressBlock(lz4Frame, stored, plain)))
+    return;
   corrupt("a page does not decompress to the size that its header gives");
 }
 

@@ -30,6 +30,17 @@ struct Bounds {
   std::optional<Scalar> max;
 };
 
+/// What the footer says of a leaf in all row groups: `LeafSummary` in src/sources/parquet/addon.ts.
+struct LeafSummary {
+  static LeafSummary of(const Footer& footer, const Leaf& leaf);
+
+  std::optional<uint64_t> nulls = 0;
+  std::optional<double> min;
+  std::optional<double> max;
+  bool isClustered = false;
+  bool isAllDictionary = true;
+};
+
 /// A `ScanTest` of src/sources/table-source.ts, with the values of one run.
 struct Test {
   enum class Operator : uint8_t { less, atMost, greater, atLeast, differs, in, prefix, null, notNull };

@@ -13,7 +13,6 @@ namespace morsel::parquet {
 class TextCodes : public State {
  public:
   TextCodes(uint32_t capacity, const BudgetPtr& budget);
-  TextCodes(const Spec& spec, const BudgetPtr& budget) : TextCodes(spec["capacity"].size(), budget) {}
 
   /// Gives false if they do not all fit. Thread-safe.
   bool add(const Text* texts, size_t count);

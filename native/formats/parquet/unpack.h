@@ -11,7 +11,8 @@ namespace morsel::parquet {
 constexpr uint32_t kWidestInLanes = 25;
 
 template <class Out>
-void unpack(Using<Instructions::portable>, const char* bytes, uint64_t first, uint32_t width, uint32_t count, Out* out) {
+void unpack(Using<Instructions::portable>, const char* bytes, uint64_t first, uint32_t width, uint32_t count,
+            Out* out) {
   const uint64_t mask = (uint64_t{1} << width) - 1;
   for (uint32_t index = 0; index < count; ++index, first += width)
     out[index] = static_cast<Out>(loadUnaligned<uint64_t>(bytes + first / 8) >> first % 8 & mask);
@@ -49,7 +50,8 @@ MORSEL_PARQUET_AVX512 void unpack(Using<Instructions::avx512>, const char* bytes
                                   uint32_t count, Out* out) {
   if (width > kWidestInLanes) return unpack(Using<Instructions::portable>(), bytes, first, width, count, out);
   const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-  const __m512i bits = _mm512_add_epi32(_mm512_mullo_epi16(lanes, _mm512_set1_epi32(width)), _mm512_set1_epi32(first % 8));
+  const __m512i bits =
+      _mm512_add_epi32(_mm512_mullo_epi16(lanes, _mm512_set1_epi32(width)), _mm512_set1_epi32(first % 8));
   const __m512i order = _mm512_add_epi32(_mm512_mullo_epi32(_mm512_srli_epi32(bits, 3), _mm512_set1_epi32(0x01010101)),
                                          _mm512_set1_epi32(0x03020100));
   const __m512i shifts = _mm512_and_si512(bits, _mm512_set1_epi32(7));

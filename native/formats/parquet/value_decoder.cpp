@@ -17,13 +17,20 @@ bool allows(Encoding encoding, PhysicalType type) {
   using enum PhysicalType;
   switch (encoding) {
     case Encoding::plain:
-    case Encoding::rleDictionary: return true;
-    case Encoding::rle: return type == boolean;
-    case Encoding::deltaBinaryPacked: return type == int32 || type == int64;
-    case Encoding::deltaLengthByteArray: return type == byteArray;
-    case Encoding::deltaByteArray: return type == byteArray || type == fixedByteArray;
-    case Encoding::byteStreamSplit: return type != boolean && type != byteArray && type != int96;
-    default: return false;
+    case Encoding::rleDictionary:
+      return true;
+    case Encoding::rle:
+      return type == boolean;
+    case Encoding::deltaBinaryPacked:
+      return type == int32 || type == int64;
+    case Encoding::deltaLengthByteArray:
+      return type == byteArray;
+    case Encoding::deltaByteArray:
+      return type == byteArray || type == fixedByteArray;
+    case Encoding::byteStreamSplit:
+      return type != boolean && type != byteArray && type != int96;
+    default:
+      return false;
   }
 }
 
@@ -42,7 +49,8 @@ void checkText(std::string_view text) {
 void checkAdjacent(std::string_view all, const Text* texts, uint32_t count) {
   checkText(all);
   bool splitsCharacter = false;
-  for (uint32_t row = 0; row < count; ++row) splitsCharacter |= isContinuation(static_cast<char>(texts[row].head >> 32));
+  for (uint32_t row = 0; row < count; ++row)
+    splitsCharacter |= isContinuation(static_cast<char>(texts[row].head >> 32));
   if (splitsCharacter) failText();
 }
 
@@ -96,8 +104,12 @@ void ValueDecoder::begin(int64_t encoding, std::string_view bytes) {
       hybrid_ = bytes.empty() ? HybridDecoder() : HybridDecoder(bytes.substr(1), static_cast<uint8_t>(bytes[0]));
       break;
     }
-    case Encoding::rle: hybrid_ = bytes.empty() ? HybridDecoder() : HybridDecoder(bytes_.takeSized(), 1); break;
-    case Encoding::deltaBinaryPacked: deltas_ = DeltaDecoder(bytes); break;
+    case Encoding::rle:
+      hybrid_ = bytes.empty() ? HybridDecoder() : HybridDecoder(bytes_.takeSized(), 1);
+      break;
+    case Encoding::deltaBinaryPacked:
+      deltas_ = DeltaDecoder(bytes);
+      break;
     case Encoding::deltaByteArray:
       prefixLengths_ = DeltaDecoder(bytes);
       bytes = prefixLengths_.following();
@@ -163,9 +175,12 @@ const void* ValueDecoder::takeStored(uint32_t count) {
       else
         deltas_.decode(stored_.as<uint64_t>(), count);
       return stored_.data();
-    case Encoding::deltaLengthByteArray: return takeDeltaTexts(count);
-    case Encoding::deltaByteArray: return takePrefixedTexts(count);
-    case Encoding::byteStreamSplit: return takeStreams(count);
+    case Encoding::deltaLengthByteArray:
+      return takeDeltaTexts(count);
+    case Encoding::deltaByteArray:
+      return takePrefixedTexts(count);
+    case Encoding::byteStreamSplit:
+      return takeStreams(count);
     default:
       if (leaf_.physical == PhysicalType::byteArray) return takePlainTexts(count);
       return bytes_.take(count * leaf_.storedWidth()).data();
@@ -184,7 +199,8 @@ const void* ValueDecoder::takePlainTexts(uint32_t count) {
     texts[row] = Text::ofPadded(start + offset + 4, length);
     lengthBits |= length;
     offset += size_t{4} + length;
-    if (offset > size) [[unlikely]] break;
+    if (offset > size) [[unlikely]]
+      break;
   }
   const std::string_view all = bytes_.take(offset);
   if (leaf_.conversion != Conversion::text) return texts;

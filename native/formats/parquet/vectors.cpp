@@ -43,7 +43,8 @@ MORSEL_PARQUET_AVX512 void expandInRegisters(const T* values, const uint8_t* val
     const __m128i flags = _mm_loadu_si128(reinterpret_cast<const __m128i*>(valid + row));
     const uint32_t mask = _bzhi_u32(_mm_test_epi8_mask(flags, flags), std::min(kLanes, count - row));
     const __m512i next = _mm512_loadu_si512(values);
-    _mm512_storeu_si512(out + row, sizeof(T) == 4 ? _mm512_maskz_expand_epi32(mask, next) : _mm512_maskz_expand_epi64(mask, next));
+    _mm512_storeu_si512(out + row,
+                        sizeof(T) == 4 ? _mm512_maskz_expand_epi32(mask, next) : _mm512_maskz_expand_epi64(mask, next));
     values += __builtin_popcount(mask);
   }
 }
@@ -88,7 +89,9 @@ void joinStreamsOf(const char* __restrict streams, size_t stride, uint32_t count
 }  // namespace
 
 void gather(size_t width, const void* values, uint32_t valueCount, const uint32_t* indexes, uint32_t count, void* out) {
-  byWidth(width, [&]<class T>(T) { gatherAs(static_cast<const T*>(values), valueCount, indexes, count, static_cast<T*>(out)); });
+  byWidth(width, [&]<class T>(T) {
+    gatherAs(static_cast<const T*>(values), valueCount, indexes, count, static_cast<T*>(out));
+  });
 }
 
 void expand(size_t width, const void* values, const uint8_t* valid, uint32_t count, void* out) {

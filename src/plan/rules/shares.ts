@@ -56,7 +56,7 @@ function isCheap(definition: Plan, readers: number): boolean {
   let cheap = readers < Infinity;
   visitPlan(definition, (node) => {
     size++;
-    if (node.kind === 'scan') cheap &&= node.source.sample !== undefined;
+    if (node.kind === 'scan') cheap &&= node.source.sample !== undefined && !node.source.isCostly;
     else if (node.kind === 'join') cheap &&= readers <= 2;
     else cheap &&= ['filter', 'project', 'union', 'values', 'sharedScan'].includes(node.kind);
   });

@@ -21,6 +21,7 @@ export class FileCollection {
   readonly options: SetOptions;
   /** Grows whenever a column widens. */
   generation = 0;
+  readonly lessons = new Map<string, number>();
   private readonly chooseFormat: FormatChooser;
   private readonly lister: Lister;
   private readonly memos = new Map<string, Memo>();
@@ -51,7 +52,16 @@ export class FileCollection {
     const members = [example, ...(await opener.openAll(deciding))];
     const unite = entries.length > 1 ? format.unite?.(members.map(({ table }) => table)) : undefined;
     const schema = new Schema(members, unionByName, this.options.textColumns, unite);
-    return { entries, format, schema, example, signal, traffic, openAll: (wanted) => opener.openAll(wanted) };
+    return {
+      entries,
+      format,
+      schema,
+      example,
+      signal,
+      traffic,
+      lessons: this.lessons,
+      openAll: (wanted) => opener.openAll(wanted),
+    };
   }
 
   /** Has later schemas take these files into account. */
@@ -112,6 +122,7 @@ export interface Survey {
   readonly schema: Schema;
   /** The first file that has columns. */
   readonly example: Member;
+  readonly lessons: Map<string, number>;
   /** Aborted once that query is over. */
   readonly signal: AbortSignal;
   readonly traffic: Traffic;

@@ -1,10 +1,10 @@
 import type { Builder, CallResult, SourceDetails } from '../../bytecode/builder.ts';
-import type { Datum, Spec } from '../../bytecode/program.ts';
+import type { Datum, RunContext, Spec } from '../../bytecode/program.ts';
 import type { MorselError } from '../../errors.ts';
 import type { Handle } from '../../native.ts';
 import type { Field, SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import type { ColumnEstimates, ScanRequest } from '../table-source.ts';
+import type { ColumnEstimates, ScanRequest, TableSource } from '../table-source.ts';
 
 /** One version of a file, a pipe or a remote object. */
 export interface FileHandle {
@@ -14,6 +14,8 @@ export interface FileHandle {
   readonly size: number;
   /** Differs once the file is seen to have changed. */
   readonly version: string;
+  /** Set for a regular local file, which native code can then read outside a run. */
+  readonly localOrigin?: Spec;
   /** Gives fewer bytes only where the file ends. The bytes may be shared, so they must not be changed. */
   read(offset: number, length: number): Promise<Buffer>;
 }
@@ -48,6 +50,8 @@ export interface FileTable {
   readonly columns: readonly FileColumn[];
   estimateRows(): number;
   estimateColumn(column: number): ColumnEstimates;
+  /** As `TableSource.sample`, with the same columns as this table. */
+  sample?(columns: readonly number[]): TableSource | undefined;
   /** A new `FileState` (native/formats/input_state.h) for the routine that `FileFormat.scan` names. */
   createState(read: FileRead): Handle;
   /** What `morselvm inspect` shows above the columns, as pairs of a property and its value. */
@@ -63,12 +67,23 @@ export interface FileTable {
   widen?(error: MorselError): FileTable | undefined;
 }
 
+export interface ScannedFile extends Pick<FileRead, 'positions'> {
+  readonly table: FileTable;
+}
+
 /** What a program asks of all its files. The indexes in `bounds` and the like point into `columns`. */
 export interface FileScan extends Omit<ScanRequest, 'columns'> {
   /** To be yielded in this order. Each is an object from the `columns` of some table of this format. */
   readonly columns: readonly FileColumn[];
   /** Call it once, in the place of `b.source`. It supplies the state, which is that of the file being read. */
   source(routine: string, details: Omit<SourceDetails, 'state'>): CallResult;
+  /**
+   * Adds a step for each run to take once it knows its files. If one gives false, the statement is planned again, so it
+   * must first put in `lessons` what the next plan should do differently.
+   */
+  beforeRun(step: (files: readonly ScannedFile[], run: RunContext) => boolean | Promise<boolean>): void;
+  /** The format's own notes on these files, which outlast a plan. */
+  readonly lessons: Map<string, number>;
 }
 
 export interface FileFormat {

@@ -11,7 +11,7 @@ const LOADERS: Partial<Record<FormatName, () => Promise<FileFormat>>> = {
 
   json: async () => (await import('../json/format.ts')).jsonFormat(),
 
-  parquet: undefined,
+  parquet: async () => (await import('../parquet/format.ts')).parquet,
 };
 
 const EXTENSIONS: Readonly<Record<FormatName, RegExp>> = {

@@ -48,9 +48,13 @@ class LocalFile implements StoredFile {
     this.isInSpell = false;
   }
 
-  lend<T>(_run: RunContext, use: (origin: Spec) => T): T {
+  get localOrigin(): Spec {
     const { ino: inode, size, mtimeNs: modified } = this.status;
-    return use({ path: this.path, location: this.location, version: { inode, size, modified } });
+    return { path: this.path, location: this.location, version: { inode, size, modified } };
+  }
+
+  lend<T>(_run: RunContext, use: (origin: Spec) => T): T {
+    return use(this.localOrigin);
   }
 }
 

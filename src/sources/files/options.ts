@@ -24,7 +24,7 @@ export function flagOf(value: unknown): boolean | undefined {
   return spelling === 'true' || spelling === '1' ? true : spelling === 'false' || spelling === '0' ? false : undefined;
 }
 
-function flag(value: unknown, option: string): boolean | undefined {
+export function flag(value: unknown, option: string): boolean | undefined {
   if (value !== undefined && flagOf(value) === undefined) throw bindError(`The option ${option} must be true or false`);
   return flagOf(value);
 }

@@ -27,6 +27,7 @@ const CAST = { orNull: false, settings: { timeZone: 'UTC', integerDivision: fals
  */
 export class ScanCode {
   readonly values: readonly Value[];
+  private readonly steps: Parameters<FileScan['beforeRun']>[0][] = [];
   private readonly slots: { readonly column: number; readonly variant: number }[];
   /** Columns of the schema that not all files have in one form. */
   private readonly varying: readonly number[];
@@ -76,6 +77,8 @@ export class ScanCode {
       get tests() {
         return inSlots(request.tests ?? []);
       },
+      lessons: survey.lessons,
+      beforeRun: (step) => this.steps.push(step),
       source(routine, details) {
         const own = details.outputs ?? [];
         const options = { ...details.options, fileRoutine: routine, fileConstants: constantTypes.length };
@@ -105,6 +108,13 @@ export class ScanCode {
   /** The places of the files that the filters on their paths leave. */
   filesToRead(count: number, pathColumns: readonly PathColumn[], run: RunContext): number[] {
     return this.sieve?.sift(pathColumns, run) ?? Array.from({ length: count }, (_, index) => index);
+  }
+
+  /** Whether the files are all as the format's code assumes. */
+  async suits(fits: readonly Fit[], run: RunContext): Promise<boolean> {
+    if (this.steps.length === 0) return true;
+    const files = fits.map((fit) => ({ table: fit.table, positions: this.positionsIn(fit) }));
+    return (await Promise.all(this.steps.map((step) => step(files, run)))).every(Boolean);
   }
 
   positionsIn({ places }: Fit): (number | undefined)[] {

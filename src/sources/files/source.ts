@@ -3,7 +3,7 @@ import type { RunContext } from '../../bytecode/program.ts';
 import { bindError, foldName } from '../../catalog/names.ts';
 import { MorselError } from '../../errors.ts';
 import { type Handle, native } from '../../native.ts';
-import type { Field } from '../../types/sql-type.ts';
+import { type Field, sameFields } from '../../types/sql-type.ts';
 import { pacer } from '../../vm/time-slice.ts';
 import type { ColumnEstimates, Scan, ScanRequest, TableSource } from '../table-source.ts';
 import type { FileCollection, Survey } from './collection.ts';
@@ -64,6 +64,7 @@ class View {
  */
 export class FileSource implements TableSource {
   readonly description: string;
+  readonly isCostly = true;
   readonly columns: readonly Field[];
   private readonly collection: FileCollection;
   private readonly planned: View;
@@ -135,6 +136,11 @@ export class FileSource implements TableSource {
     return { nullFraction, distinct: isKeyLike ? distinct * this.fileCount : distinct };
   }
 
+  sample(columns: readonly number[]): TableSource | undefined {
+    const isOneTable = this.fileCount === 1 && sameFields(this.columns, this.example.columns);
+    return isOneTable ? this.example.sample?.(columns) : undefined;
+  }
+
   scan(b: Builder, request: ScanRequest): Scan {
     b.program.relyOn(() => this.isCurrent);
     const state = b.program.resource(this.description, (run) => {
@@ -170,6 +176,8 @@ export class FileSource implements TableSource {
     const misfits = members.filter(({ table }) => !schema.fit(table));
     this.collection.heed(misfits);
     if (misfits.length > 0) throw this.outdate();
+    const fits = members.map(({ table }) => schema.fit(table) as Fit);
+    if (!(await code.suits(fits, run))) throw this.outdate();
     const pace = pacer();
     for (const member of members) {
       run.signal.throwIfAborted();
