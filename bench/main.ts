@@ -12,6 +12,7 @@ import { scans } from './suites/scans.ts';
 import { tiers } from './suites/tiers.ts';
 import { tpcds, tpch, tpchFromParquet, tpchShuffled } from './suites/tpc.ts';
 import { billionRows, weather } from './suites/weather.ts';
+import { writing } from './suites/writing.ts';
 
 const SUITES: Record<string, Suite> = {
   '1brc': weather,
@@ -23,6 +24,7 @@ const SUITES: Record<string, Suite> = {
   h2o,
   events,
   scans,
+  writing,
   boundary,
   tiers,
   growth,

@@ -50,3 +50,10 @@ export class MorselError extends Error {
 export function internal(message: string): never {
   throw new MorselError('INTERNAL', message);
 }
+
+export function cannotWrite(path: string, cause: unknown): MorselError {
+  // A system error goes on to name the call and perhaps a scratch file, which mean nothing to the user.
+  const { message, syscall } = cause as NodeJS.ErrnoException;
+  const reason = syscall ? message.split(`, ${syscall}`)[0] : message;
+  return new MorselError('IO', `Cannot write '${path}': ${reason}`, { cause, detail: { file: path } });
+}

@@ -55,7 +55,7 @@ describe('output', () => {
 
   it('is exact as JSON', () => {
     expect(output([exact, '--format', 'ndjson'])).toMatch(
-      /^\{"big":9007199254740993,"price":12345678901234567\.890,"ratio":0\.1,"moment":"2020-01-02T03:04:05\.678901Z?",/,
+      /^\{"big":9007199254740993,"price":12345678901234567\.890,"ratio":0\.1,"moment":"2020-01-02 03:04:05\.678901",/,
     );
     const nested = "SELECT [1.5, NULL] AS a, {'x': 'NaN'::DOUBLE} AS a, MAP {1: 'one'} AS map";
     expect(JSON.parse(output([nested, '--format', 'json']))).toEqual([
@@ -126,7 +126,7 @@ describe('the command', () => {
     [['SELECT 1', '--threads', 'many'], 2, 'whole number'],
     [['SELECT 1', '--tier', 'fast'], 2, "'baseline'"],
     [['SELECT 1', '--format', 'xml'], 2, 'ndjson'],
-    [['SELECT 1', '-o', 'a.parquet'], 2, 'not supported'],
+    [['SELECT 1', '-o', 'a.parquet.gz'], 2, '.gz'],
     [[], 2, 'shell is not supported'],
     [['serve'], 2, 'not supported'],
   ])('fails on %j with status %i', (args, expected, fragment) => {

@@ -12,6 +12,8 @@ export class Activity {
   readonly engine: Engine;
   /** Set while a stream waits for its reader, who may never come back. */
   isParked = false;
+  /** Set once rows have gone to a pipe, after which the statement must not start again. */
+  hasDelivered = false;
   private run: Run | undefined;
   private cancellation: MorselError | undefined;
   private ending: AbortController | undefined;

@@ -18,11 +18,17 @@ export class Binding implements BindContext {
   readonly files: FileSource[] = [];
   /** Whether the plan depends on rows, and so must not be cached. */
   hasProbed = false;
+  readonly into: BindContext['into'];
   private readonly activity: Activity;
   private readonly version: number;
   private readonly newTables: MemoryTable[] = [];
 
-  constructor(activity: Activity, parameters: Parameters, openLiterals: ReadonlySet<number>) {
+  constructor(
+    activity: Activity,
+    parameters: Parameters,
+    openLiterals: ReadonlySet<number>,
+    into?: BindContext['into'],
+  ) {
     const { catalog, settings, budget, version } = activity.engine;
     this.activity = activity;
     this.catalog = catalog;
@@ -31,6 +37,7 @@ export class Binding implements BindContext {
     this.plan = new Planning(settings.values, budget);
     this.openLiterals = openLiterals;
     this.parameter = parameters.get;
+    this.into = into;
   }
 
   /** Binding waits for files, and meanwhile other statements may change what it has looked at. */

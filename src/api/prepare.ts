@@ -2,10 +2,11 @@ import type { Builder } from '../bytecode/builder.ts';
 import type { Program } from '../bytecode/program.ts';
 import { ProgramBuilder } from '../bytecode/program-builder.ts';
 import { generateProgram } from '../generator/generate.ts';
-import type { BoundQuery, BoundWrite } from '../plan/bind/bound.ts';
+import type { BoundCopy, BoundQuery, BoundWrite } from '../plan/bind/bound.ts';
 import type { Branch } from '../plan/logical.ts';
 import { optimize } from '../plan/optimize.ts';
 import { Result } from '../results/result.ts';
+import { Writer } from '../sinks/writer.ts';
 import type { TableLoad } from '../sources/memory-table.ts';
 import { lowerCast } from '../types/cast.ts';
 import { type Field, VARCHAR } from '../types/sql-type.ts';
@@ -36,20 +37,32 @@ export interface PreparedWrite extends Generated {
   readonly load: TableLoad;
 }
 
+export interface PreparedCopy extends Generated {
+  readonly kind: 'copy';
+  readonly writer: Writer;
+}
+
 /** A statement as bytecode. It holds nothing of any one run. */
-export type Prepared = PreparedQuery | PreparedWrite;
+export type Prepared = PreparedQuery | PreparedWrite | PreparedCopy;
 
 type Sink = (b: Builder, values: readonly Value[]) => void;
 
 /** Where a run's statistics hold the number of rows that a write marked. No plan node has this id. */
 export const MARKED_ROWS = -1;
 
-function generate(builder: ProgramBuilder, branch: Branch, sink: Sink, planning: Planning): Generated {
+function generate(
+  builder: ProgramBuilder,
+  branch: Branch,
+  sink: Sink,
+  planning: Planning,
+  end?: () => void,
+): Generated {
   const { disabledOptimizers, joinAlgorithm } = planning.settings;
   const started = performance.now();
   const logical = optimize(branch, planning, new Set(disabledOptimizers));
   const optimized = performance.now();
   const physical = generateProgram(builder, logical, sink, { joinAlgorithm });
+  end?.();
   const program = builder.finish();
   const phases = { optimize: optimized - started, generate: performance.now() - optimized };
   return { program, logical, physical, phases };
@@ -80,6 +93,13 @@ export function prepareWrite(write: BoundWrite, planning: Planning): PreparedWri
   return { kind: 'write', write, load, ...generate(builder, write.branch, sink, planning) };
 }
 
-export function prepare(bound: BoundQuery | BoundWrite, planning: Planning, asText: boolean): Prepared {
+function prepareCopy({ target, branch }: BoundCopy, planning: Planning): PreparedCopy {
+  const builder = new ProgramBuilder(fold);
+  const writer = new Writer(builder, target, planning.settings);
+  return { kind: 'copy', writer, ...generate(builder, branch, writer.sink, planning, () => writer.finish()) };
+}
+
+export function prepare(bound: BoundQuery | BoundWrite | BoundCopy, planning: Planning, asText: boolean): Prepared {
+  if (bound.kind === 'copy') return prepareCopy(bound, planning);
   return bound.kind === 'query' ? prepareQuery(bound, planning, asText) : prepareWrite(bound, planning);
 }

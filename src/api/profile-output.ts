@@ -1,17 +1,10 @@
 import { writeFileSync } from 'node:fs';
-import { MorselError } from '../errors.ts';
+import { cannotWrite } from '../errors.ts';
 import type { Engine } from './engine.ts';
 import type { Profile } from './profile.ts';
 import { printProfile } from './profile-text.ts';
 
 export const profileAsJson = (profile: Profile): string => `${JSON.stringify(profile, undefined, 2)}\n`;
-
-export function cannotWrite(path: string, cause: unknown): MorselError {
-  return new MorselError('IO', `Cannot write '${path}': ${(cause as Error).message}`, {
-    cause,
-    detail: { file: path },
-  });
-}
 
 /** Where `enable_profiling` and `profiling_output` send profiles. It fails before a statement runs, not after. */
 export function profileOutput({ settings, access }: Engine): ((profile: Profile) => void) | undefined {

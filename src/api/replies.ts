@@ -14,8 +14,11 @@ export interface Reply {
   readonly parameters: readonly Datum[];
 }
 
+const COUNT_FIELDS = [{ name: 'Count', type: BIGINT }];
+
 export const REPLY_FIELDS = {
-  write: [{ name: 'Count', type: BIGINT }],
+  write: COUNT_FIELDS,
+  copy: COUNT_FIELDS,
   change: [{ name: 'Success', type: BOOLEAN }],
   explain: [
     { name: 'explain_key', type: VARCHAR },

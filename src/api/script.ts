@@ -12,6 +12,7 @@ import type { Field } from '../types/sql-type.ts';
 import type { Run } from '../vm/run.ts';
 import type { Activity } from './activity.ts';
 import { Binding } from './binding.ts';
+import { executeCopy, type Redirection } from './copy.ts';
 import type { Engine } from './engine.ts';
 import { explain } from './explain.ts';
 import { widenFor } from './files.ts';
@@ -32,6 +33,8 @@ export interface Request {
   /** Casts every column of the result to VARCHAR. */
   readonly asText?: boolean | undefined;
   readonly profile?: boolean | undefined;
+  /** Writes the rows of a last statement that is a query, as COPY would. */
+  readonly into?: Redirection | undefined;
 }
 
 /** A statement's result, as a run that has its snapshot and has not started. */
@@ -51,6 +54,7 @@ const CACHED_KINDS: ReadonlySet<Statement['kind']> = new Set(['query', 'insert',
 
 function changesDatabase(statement: StatementBody): boolean {
   if (statement.kind === 'explain') return statement.analyze && changesDatabase(statement.statement);
+  if (statement.kind === 'copy') return statement.direction === 'from';
   return statement.kind !== 'query' && statement.kind !== 'show' && statement.kind !== 'describe';
 }
 
@@ -63,6 +67,7 @@ export class Script {
   private readonly engine: Engine;
   private readonly use: Use;
   private readonly wantsProfile: boolean;
+  private readonly into: Redirection | undefined;
   /** Undefined while the cache makes parsing needless. */
   private statements: readonly Statement[] | undefined;
   private position = 0;
@@ -70,7 +75,7 @@ export class Script {
   private startedAt = performance.now();
   private parseMs = 0;
 
-  constructor(activity: Activity, { text, parameters = [], asText = false, profile = false }: Request) {
+  constructor(activity: Activity, { text, parameters = [], asText = false, profile = false, into }: Request) {
     if (typeof text !== 'string') throw new MorselError('INPUT', `The SQL must be a string, not ${show(text)}.`);
     const { key, literals } = fingerprint(text);
     this.use = { key, literals, text, parameters: new Parameters(parameters), asText };
@@ -78,6 +83,7 @@ export class Script {
     this.engine = activity.engine;
     this.plannedText = text;
     this.wantsProfile = profile;
+    this.into = into;
   }
 
   /** A cached query costs no promise. After a failure, it goes on from the statement that failed. */
@@ -89,7 +95,7 @@ export class Script {
 
   /** Whether the statement that failed may do better in another attempt. */
   widenFor(error: unknown): boolean {
-    return widenFor(error, this.files);
+    return !this.activity.hasDelivered && widenFor(error, this.files);
   }
 
   /** The columns of the last statement's result, on the database as it is now. */
@@ -127,7 +133,7 @@ export class Script {
   private lookUp(): Hit | undefined {
     this.plannedText = this.use.text;
     this.files = NO_FILES;
-    return this.engine.cache.find(this.use);
+    return this.into ? undefined : this.engine.cache.find(this.use);
   }
 
   private change(): Promise<Answer> {
@@ -142,7 +148,7 @@ export class Script {
     const statement = this.parsed()[this.position];
     for (;;) {
       const open = mayCache ? this.engine.cache.openLiterals(this.use, statement.bakedLiterals) : NO_LITERALS;
-      const binding = new Binding(this.activity, this.use.parameters, open);
+      const binding = new Binding(this.activity, this.use.parameters, open, this.isLast ? this.into : undefined);
       this.files = binding.files;
       try {
         const bound = await binding.bind(statement);
@@ -157,7 +163,8 @@ export class Script {
   private plan(): Promise<Answer> {
     const { use, engine } = this;
     const statements = this.parsed();
-    const mayCache = statements.length === 1 && CACHED_KINDS.has(statements[0].kind) && engine.cache.accepts(use);
+    const mayCache =
+      !this.into && statements.length === 1 && CACHED_KINDS.has(statements[0].kind) && engine.cache.accepts(use);
     const bindingAt = performance.now();
     return this.withBound(mayCache, (bound, binding) => {
       const phases = { parse: this.position === 0 ? this.parseMs : 0, bind: performance.now() - bindingAt };
@@ -184,10 +191,16 @@ export class Script {
       this.profiler = new Profiler(run, prepared, { startedAt: this.startedAt, phases }, output);
     }
     if (prepared.kind === 'query') return this.answerWith('query', prepared, run);
-    return executeWrite(this.activity, run, prepared).then((count) => {
+    return this.write(run, prepared).then((count) => {
       this.profiler?.finish();
-      return this.reply('write', countReply(this.engine, count, this.use.asText));
+      return this.reply(prepared.kind, countReply(this.engine, count, this.use.asText));
     });
+  }
+
+  private write(run: Run, prepared: Exclude<Prepared, PreparedQuery>): Promise<number> {
+    if (prepared.kind === 'write') return executeWrite(this.activity, run, prepared);
+    const isRedirected = prepared.writer.target.path === this.into?.path;
+    return executeCopy(this.activity, run, prepared, isRedirected ? this.into?.stream : undefined);
   }
 
   private async applyChange({ check, apply }: BoundChange, binding: Binding, parameters: readonly Datum[]) {
@@ -213,7 +226,7 @@ export class Script {
       const run = this.activity.startOnlyRun(prepared.program, parameters);
       this.profiler = new Profiler(run, prepared, { startedAt: this.startedAt, phases }, profileOutput(this.engine));
       if (prepared.kind === 'query') await discardRows({ result: prepared.result, run });
-      else await executeWrite(this.activity, run, prepared);
+      else await this.write(run, prepared);
       sections.push(['analyzed_plan', printProfile(this.profiler.finish())]);
     }
     return this.reply('explain', explainReply(this.engine, sections));

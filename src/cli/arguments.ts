@@ -8,7 +8,7 @@ import { HELP } from './help.ts';
 /** The command was called wrongly. */
 export class UsageError extends Error {}
 
-const FORMATS = ['table', 'csv', 'json', 'ndjson', 'markdown', 'arrow'] as const;
+const FORMATS = ['table', 'csv', 'json', 'ndjson', 'markdown', 'arrow', 'parquet'] as const;
 export type FormatName = (typeof FORMATS)[number];
 
 export type Command =
@@ -21,6 +21,7 @@ export interface Call {
   readonly tables: readonly { readonly name: string; readonly path: string }[];
   readonly format: FormatName;
   readonly output: string | undefined;
+  readonly escapesFormulas: boolean;
   readonly profile: string | undefined;
   /** The engine checks them. */
   readonly options: OpenOptions;
@@ -32,6 +33,7 @@ const OPTIONS = {
   file: { ...TEXT, short: 'f' },
   output: { ...TEXT, short: 'o' },
   format: TEXT,
+  'escape-formulas': { type: 'boolean' },
   profile: TEXT,
   threads: TEXT,
   'memory-limit': TEXT,
@@ -45,12 +47,14 @@ const OPTIONS = {
 
 const FORMAT_BY_EXTENSION: Readonly<Record<string, string>> = {
   '.csv': 'csv',
+  '.tsv': 'csv',
   '.json': 'json',
   '.ndjson': 'ndjson',
   '.jsonl': 'ndjson',
   '.md': 'markdown',
   '.arrow': 'arrow',
   '.arrows': 'arrow',
+  '.feather': 'arrow',
   '.parquet': 'parquet',
   '.txt': 'table',
 };
@@ -79,18 +83,20 @@ function tableOf(text: string): Call['tables'][number] {
 }
 
 function formatOf(named: string | undefined, output: string | undefined, command: Command): FormatName {
-  const extension = extname(output ?? '').toLowerCase();
-  if (['.gz', '.zst'].includes(extension)) throw new UsageError('Compressed output is not supported. Use a pipe.');
+  const uncompressed = (output ?? '').replace(/\.(gz|zst)$/i, '');
+  const extension = extname(uncompressed).toLowerCase();
   if (!named && extension && !FORMAT_BY_EXTENSION[extension]) {
     throw new UsageError(`The extension of '${output}' names no format. Add --format.`);
   }
   const isForReading = output === undefined && (process.stdout.isTTY || command.kind !== 'query');
   const name = named ?? FORMAT_BY_EXTENSION[extension] ?? (isForReading ? 'table' : 'csv');
-  if (name === 'parquet') throw new UsageError('Parquet output is not supported yet. Use arrow or csv.');
   const format = FORMATS.find((known) => known === name);
   if (!format) throw new UsageError(`--format takes one of ${FORMATS.join(', ')}, not '${name}'.`);
-  if (format === 'arrow' && output === undefined && process.stdout.isTTY) {
-    throw new UsageError('Arrow is binary. Send it to a pipe, or to a file with -o.');
+  if ((format === 'arrow' || format === 'parquet') && output === undefined && process.stdout.isTTY) {
+    throw new UsageError(`The format ${format} is binary. Send it to a pipe, or to a file with -o.`);
+  }
+  if (output && uncompressed !== output && !['csv', 'json', 'ndjson'].includes(format)) {
+    throw new UsageError('Only csv, json and ndjson can be written as .gz or .zst.');
   }
   return format;
 }
@@ -137,5 +143,8 @@ export function parseCall(args: readonly string[]): Call | string {
     tier: tier as OpenOptions['tier'],
   };
   const tables = (values.table ?? []).map(tableOf);
-  return { command, tables, format: formatOf(values.format, output, command), output, profile, options };
+  const format = formatOf(values.format, output, command);
+  const escapesFormulas = values['escape-formulas'] ?? false;
+  if (escapesFormulas && format !== 'csv') throw new UsageError('--escape-formulas is an option of the format csv.');
+  return { command, tables, format, output, escapesFormulas, profile, options };
 }

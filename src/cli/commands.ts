@@ -9,11 +9,12 @@ import { printProfile } from '../api/profile-text.ts';
 import type { Answer, Request } from '../api/script.ts';
 import { register } from '../api/tables.ts';
 import { loadArrow } from '../results/arrow-library.ts';
+import { STANDARD_OUTPUT } from '../sinks/destinations/open.ts';
 import { asUsage, type Call } from './arguments.ts';
-import { removingAfter } from './cleanup.ts';
-import { FORMATS } from './formats.ts';
+import { exitOnSignals, removingAfter } from './cleanup.ts';
+import { copyOptions, display } from './formats.ts';
 import { inspect } from './inspect.ts';
-import { type Chunks, writeToFile, writeToStandardOutput } from './output.ts';
+import { terminalOutput, writeChunks } from './output.ts';
 import { harmless } from './terminal.ts';
 
 const WEATHER_QUERY = `SELECT column_0 AS city,
@@ -23,9 +24,6 @@ FROM weather GROUP BY column_0 ORDER BY column_0;`;
 const STANDARD_INPUT = '/dev/stdin';
 
 const note = (text: string) => process.stderr.write(`${harmless(text)}\n`);
-
-const deliver = ({ output }: Call, chunks: Chunks) =>
-  output === undefined ? writeToStandardOutput(chunks) : writeToFile(output, chunks);
 
 /** Plans are many lines long, and would be unreadable as cells. */
 async function* explanation({ result, run }: Answer): AsyncGenerator<string> {
@@ -38,16 +36,44 @@ async function* nothing({ result, run }: Answer): AsyncGenerator<string> {
   yield* [];
 }
 
-async function runQuery(engine: Engine, call: Call, request: Request): Promise<Profile | undefined> {
-  const { asText, write } = FORMATS[call.format];
-  const job = new Job(engine, { profile: call.profile !== undefined, ...request, asText });
-  const print = (answer: Answer): AsyncIterable<string | Uint8Array> => {
-    if (answer.kind === 'change') return nothing(answer);
-    return answer.kind === 'explain' && call.format === 'table' ? explanation(answer) : write(answer);
+const isSilent = ({ kind }: Answer): boolean => kind === 'change' || kind === 'copy';
+
+async function show(engine: Engine, call: Call, format: 'table' | 'markdown', request: Request): Promise<Job> {
+  const job = new Job(engine, { ...request, asText: true });
+  const print = (answer: Answer): AsyncIterable<string> => {
+    if (isSilent(answer)) return nothing(answer);
+    return answer.kind === 'explain' && format === 'table' ? explanation(answer) : display(format, answer);
   };
-  await deliver(call, job.stream(print));
-  if (call.profile !== undefined && job.profile) await writeToFile(call.profile, [profileAsJson(job.profile)]);
-  return job.profile;
+  await writeChunks(call.output, job.stream(print));
+  return job;
+}
+
+function queryOfRows(names: readonly string[], rows: readonly (readonly unknown[])[]): Request {
+  const text = `FROM (VALUES ${rows.map((row) => `(${row.map(() => '?')})`)}) AS given(${names})`;
+  return { text, parameters: rows.flat() as Request['parameters'] };
+}
+
+async function write(engine: Engine, call: Call, request: Request): Promise<Job> {
+  const stream = call.output === undefined ? terminalOutput() : undefined;
+  const into = { path: call.output ?? STANDARD_OUTPUT, options: copyOptions(call), stream };
+  const job = new Job(engine, { ...request, into });
+  // A count or a plan is no query, but its rows can be given to one.
+  const reply = await job.collect(async (answer) => {
+    const rows = await answer.result.arrays(answer.run);
+    const names = answer.fields.map(({ name }) => name);
+    return isSilent(answer) || rows.length === 0 ? undefined : queryOfRows(names, rows);
+  });
+  if (reply) await write(engine, call, reply);
+  return job;
+}
+
+async function runQuery(engine: Engine, call: Call, query: Request): Promise<Profile | undefined> {
+  const { format } = call;
+  const request = { profile: call.profile !== undefined, ...query };
+  const isShown = format === 'table' || format === 'markdown';
+  const { profile } = await (isShown ? show(engine, call, format, request) : write(engine, call, request));
+  if (call.profile !== undefined && profile) await writeChunks(call.profile, [profileAsJson(profile)]);
+  return profile;
 }
 
 async function runDemo(engine: Engine, call: Call, rows: number): Promise<void> {
@@ -56,7 +82,7 @@ async function runDemo(engine: Engine, call: Call, rows: number): Promise<void> 
   await removingAfter(folder, async () => {
     const path = join(folder, 'weather.csv');
     note(`Writing ${rows.toLocaleString('en')} rows to ${path}`);
-    await writeToFile(path, weatherChunks(rows));
+    await writeChunks(path, weatherChunks(rows));
     await register(engine, 'weather', path, {});
     note(`\n${WEATHER_QUERY}\n`);
     note(`\n${printProfile((await runQuery(engine, call, { text: WEATHER_QUERY, profile: true })) as Profile)}`);
@@ -65,12 +91,12 @@ async function runDemo(engine: Engine, call: Call, rows: number): Promise<void> 
 
 async function runInspect(engine: Engine, call: Call, path: string): Promise<void> {
   const properties = await inspect(engine, path === '-' ? STANDARD_INPUT : path);
-  const text = `SELECT * FROM (VALUES ${properties.map(() => '(?, ?)')}) AS detected(property, value)`;
-  await runQuery(engine, call, { text, parameters: properties.flat() });
+  await runQuery(engine, call, queryOfRows(['property', 'value'], properties));
 }
 
 export async function runCommand(call: Call): Promise<void> {
   const { command } = call;
+  exitOnSignals();
   const engine = asUsage(() => new Engine(call.options, loadArrow));
   // Listing the tables must not wait for input that nobody meant to give.
   if (command.kind === 'query' && /stdin/i.test(command.sql)) await register(engine, 'stdin', STANDARD_INPUT, {});

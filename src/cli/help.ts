@@ -10,8 +10,9 @@ Options
   -t, --table NAME=PATH    name a file as a table; may be repeated
   -f, --file FILE          read the SQL from a file
   -o, --output FILE        write the result to a file, by default in the format of its extension
-      --format FORMAT      table, csv, json, ndjson, markdown or arrow
+      --format FORMAT      table, csv, json, ndjson, markdown, arrow or parquet
                            (default: table on a terminal, csv in a pipe)
+      --escape-formulas    keep a spreadsheet from running text in a CSV file as formulas
       --profile FILE.json  save the last statement's profile
       --threads N          workers that a query may use (default: all CPUs)
       --memory-limit SIZE  such as 4GB or 512MiB (default: 75% of the memory)

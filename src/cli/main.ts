@@ -15,7 +15,7 @@ async function main(): Promise<void> {
 
 function report(error: unknown): void {
   // Whoever closed the pipe has all that they wanted.
-  if ((error as NodeJS.ErrnoException).code === 'EPIPE') process.exit();
+  if (((error as Error).cause as NodeJS.ErrnoException | undefined)?.code === 'EPIPE') process.exit();
   const text =
     error instanceof UsageError
       ? `${error.message}\nSee morselvm --help.`

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import {
   Dictionary,
   Int32,
@@ -75,11 +75,7 @@ describeCorpus('faults that other engines have had', () => {
         Object.fromEntries(Object.entries(files).map(([name, file]) => [name, contents(file)])),
       );
       const query = (text: string) => db.query(text.replace(/'(\w+\.csv)'/, `'${folder}/$1'`)).values();
-      for (const text of setup) {
-        const [, value, column, name] = /^COPY \(SELECT (\d+) AS (\w+)\) TO '(.+?)'/.exec(text) ?? [];
-        if (name) writeFileSync(`${folder}/${name}`, `${column}\n${value}\n`);
-        else await query(text);
-      }
+      for (const text of setup) await query(text);
       expect(await query(sql)).toEqual(expected);
       await REGISTRATIONS[kind]?.(db);
       expect([await query(sql), await query(sql)]).toEqual([expected, expected]);

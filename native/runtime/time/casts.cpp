@@ -27,10 +27,6 @@ char* printWithOffset(char* target, int64_t instant, int32_t offset) {
                            : printInfinity(target, instant < 0);
 }
 
-char* printWithoutOffset(char* target, int64_t timestamp) {
-  return isFinite(timestamp) ? printTimestamp(target, timestamp, 0) : printInfinity(target, timestamp < 0);
-}
-
 const VectorFunction kParseDate("time.parse_date", parseEach<int32_t, parseDate>);
 const VectorFunction kParseTime("time.parse_time", parseEach<int64_t, parseTime>);
 const VectorFunction kParseTimestamp("time.parse_timestamp", parseEach<int64_t, parseTimestamp>);

@@ -82,6 +82,10 @@ inline char* printTimestamp(char* target, int64_t timestamp, int32_t offset) {
   return printTime(target + 1, floorRemainder(time, kDay));
 }
 
+inline char* printWithoutOffset(char* target, int64_t timestamp) {
+  return isFinite(timestamp) ? printTimestamp(target, timestamp, 0) : printInfinity(target, timestamp < 0);
+}
+
 inline char* printInterval(char* const start, const Interval& interval) {
   char* target = start;
   const auto printCount = [&](int32_t count, std::string_view unit) {

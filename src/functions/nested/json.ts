@@ -80,6 +80,9 @@ function querying(result: Result, type: SqlType, shown: string, needsPath = fals
   };
 }
 
+/** JSON has no NaN or infinity. They are written as bare words, or with this setting as strings. */
+type PrintSettings = FunctionSettings & { readonly quotesNonFinite?: boolean };
+
 const quote = (b: Builder, text: Register): Register => b.call('json.print_string', [text], 'str');
 
 function printStruct(b: Builder, struct: Value, settings: FunctionSettings): Register {
@@ -97,7 +100,18 @@ function printEntry(b: Builder, entry: Value, settings: FunctionSettings): Regis
   return concatenate(b, [key, ':', printPart(b, fieldAt(b, entry, 1), settings)]);
 }
 
-function print(b: Builder, value: Value, settings: FunctionSettings): Register {
+function printFloat(b: Builder, number: Register, { quotesNonFinite }: PrintSettings): Register {
+  const text = b.call('json.print_float', [number], 'str');
+  if (!quotesNonFinite) return text;
+  const isNumber = b.less(b.unary('absolute', number), b.constant('f64', Number.POSITIVE_INFINITY));
+  return b.select(
+    isNumber,
+    text,
+    b.under(b.not(isNumber), () => quote(b, text)),
+  );
+}
+
+export function print(b: Builder, value: Value, settings: PrintSettings): Register {
   const { type } = value;
   if (type.id === 'STRUCT') return printStruct(b, value, settings);
   if (type.id === 'LIST' || type.id === 'MAP') {
@@ -110,7 +124,7 @@ function print(b: Builder, value: Value, settings: FunctionSettings): Register {
     return joinTexts(b, items, b.text(','), open, close);
   }
   if (isFloating(type) || (type.id === 'DECIMAL' && type.precision <= DOUBLE_DIGITS))
-    return b.call('json.print_float', [cast(b, value, DOUBLE, settings)], 'str');
+    return printFloat(b, cast(b, value, DOUBLE, settings), settings);
   // A decimal that is all fraction prints without the leading zero that JSON needs.
   if (type.id === 'DECIMAL')
     return b.call('number.print_exact', [value.data], 'str', { scale: type.scale, leadingZero: true });

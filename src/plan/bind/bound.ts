@@ -2,6 +2,7 @@ import type { Datum } from '../../bytecode/program.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { FileRequest, OptionValue } from '../../catalog/relation.ts';
 import type { Settings } from '../../catalog/settings.ts';
+import type { WriteRequest, WriteTarget } from '../../sinks/target.ts';
 import type { MemoryTable } from '../../sources/memory-table.ts';
 import type { TableSource } from '../../sources/table-source.ts';
 import type { Field, SqlType } from '../../types/sql-type.ts';
@@ -21,6 +22,8 @@ export interface BindContext {
   readonly plan: PlanContext;
   /** The literals, by their index in the fingerprint, that may have another value in the next run. */
   readonly openLiterals: ReadonlySet<number>;
+  /** Makes a query a COPY. */
+  readonly into?: WriteRequest | undefined;
   /** Undefined if the caller gave no such parameter. */
   parameter(id: ParameterId): TypedValue | undefined;
   /** Asked once for each different request. */
@@ -63,6 +66,14 @@ export interface BoundWrite {
   readonly publish?: (() => void) | undefined;
 }
 
+/** COPY ... TO. */
+export interface BoundCopy {
+  readonly kind: 'copy';
+  readonly target: WriteTarget;
+  /** The stored columns, and then those that partition them. */
+  readonly branch: Branch;
+}
+
 /** A change of the catalog or of a setting. */
 export interface BoundChange {
   readonly kind: 'change';
@@ -75,10 +86,10 @@ export interface BoundExplain {
   readonly kind: 'explain';
   readonly analyze: boolean;
   readonly options: Readonly<Record<string, OptionValue>>;
-  readonly statement: BoundQuery | BoundWrite;
+  readonly statement: BoundQuery | BoundWrite | BoundCopy;
 }
 
-export type BoundBody = BoundQuery | BoundWrite | BoundChange | BoundExplain;
+export type BoundBody = BoundQuery | BoundWrite | BoundCopy | BoundChange | BoundExplain;
 
 export type BoundStatement = BoundBody & {
   /** A `parameter` expression's index points into these. */

@@ -106,8 +106,7 @@ export function bindAppendFrom(binder: Binder, parts: readonly string[], source:
 const FORMATS = ['csv', 'parquet', 'json', 'arrow'] as const;
 
 export function bindCopy(binder: Binder, node: ast.Copy): BoundWrite {
-  if (node.direction === 'to' || !('parts' in node.target))
-    throw unsupported('COPY ... TO is not supported.', node.span);
+  if (!('parts' in node.target)) throw unsupported('COPY ... FROM takes a table.', node.span);
   const target = new Target(binder, node.target.parts, node.target.span);
   const indexes = listedOrAll(target, node.columns);
   const clause = bareClause({ binder }, 'COPY');

@@ -65,6 +65,7 @@ function plainValue(clause: Clause, expression: Expression, node: ast.Node): Opt
 /** A constant as a plain value. A bare word is its own text, and a written list may mix types. */
 export function bindOption(clause: Clause, node: ast.Expression): OptionValue {
   if (node.kind === 'column') return node.parts.join('.');
+  if (node.kind === 'star') return '*';
   if (node.kind === 'call' && node.name === 'list_value') return node.arguments.map((item) => bindOption(clause, item));
   if (node.kind === 'call' && node.name === 'struct_pack' && node.arguments.length === 0) {
     return Object.fromEntries(node.named.map(({ name, value }) => [name, bindOption(clause, value)]));

@@ -5,6 +5,7 @@ import { bindAlterTable } from './alter.ts';
 import { Binder, FileNeeded, fileKey } from './binder.ts';
 import type { BindContext, BoundBody, BoundChange, BoundQuery, BoundStatement, BoundWrite } from './bound.ts';
 import { bareClause, unsupported } from './clause.ts';
+import { bindCopyTo, bindWriting } from './copy.ts';
 import {
   bindAttach,
   bindCreateIndex,
@@ -32,7 +33,10 @@ export async function bindStatement(statement: ast.Statement, context: BindConte
     const binder = new Binder(context, files);
     binder.probed.push(...probed);
     try {
-      const body = bindBody(binder, statement);
+      let body = bindBody(binder, statement);
+      if (body.kind === 'query' && context.into) {
+        body = bindWriting(binder, { ...body.branch, names: body.names }, context.into);
+      }
       const { slots, pinnedLiterals, pinnedParameters } = binder;
       for (const index of statement.bakedLiterals) pinnedLiterals.add(index);
       return { ...body, slots, pinnedLiterals, pinnedParameters };
@@ -67,7 +71,7 @@ function bindBody(binder: Binder, node: ast.StatementBody): BoundBody {
     case 'insert':
       return bindInsert(binder, node);
     case 'copy':
-      return bindCopy(binder, node);
+      return node.direction === 'to' ? bindCopyTo(binder, node) : bindCopy(binder, node);
     case 'update':
       return bindUpdate(binder, node);
     case 'delete':
@@ -122,7 +126,7 @@ function bindPragma(binder: Binder, { name, arguments: [value, extra], span }: a
 function bindExplain(binder: Binder, node: ast.Explain): BoundBody {
   const options = bindOptions(bareClause({ binder }, 'the options of EXPLAIN'), node.options);
   const statement = bindBody(binder, node.statement);
-  if (statement.kind === 'query' || statement.kind === 'write') {
+  if (statement.kind === 'query' || statement.kind === 'write' || statement.kind === 'copy') {
     return { kind: 'explain', analyze: node.analyze, options, statement };
   }
   throw unsupported('EXPLAIN takes a statement that reads or writes rows.', node.statement.span);

@@ -1,0 +1,111 @@
+// The routines that every format shares.
+#include "formats/write/sink.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "memory/allocator.h"
+
+namespace morsel::write {
+
+bool Sink::catchUp(Call& call) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
+  while (writer_.work(call.execution())) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+  }
+  return true;
+}
+
+Flow Sink::run(Call& call) {
+  if (!catchUp(call)) {
+    // Parking a task that is already woken gives other queries, and the event loop, their turn.
+    call.execution().wake();
+    return Flow::blocked;
+  }
+  if (!writer_.admits(call.morsel())) return Flow::blocked;
+  const std::shared_ptr<Rows> rows = capture(call);
+  rows->count = call.count;
+  const uint32_t* files = isPartitioned_ ? call.input<uint32_t>(call.inputCount() - 1) : nullptr;
+  std::vector<Writer::Run> runs;
+  for (uint32_t begin = 0, end = 0; begin < call.count; begin = end) {
+    end = files ? begin + 1 : call.count;
+    while (end < call.count && files[end] == files[begin]) ++end;
+    runs.push_back({files ? files[begin] : 0, {rows, begin, end}});
+  }
+  writer_.push(call.execution(), call.morsel(), std::move(runs));
+  return Flow::next;
+}
+
+void Sink::endMorsel(Call& call) {
+  writer_.endMorsel(call.execution(), call.morsel());
+  // The next row may be long in coming.
+  writer_.work(call.execution());
+}
+
+namespace {
+
+/** Takes each row's partition key, and gives its file. It reorders the vector, so that a file's rows lie together. */
+class Partition : public Routine {
+ public:
+  explicit Partition(Call& call) : writer_(call.state<Writer>()), keys_(call.budget()), known_(call.budget()) {}
+
+  Flow run(Call& call) override {
+    const Text* keys = call.input<Text>(0);
+    uint64_t order[kVectorSize];
+    uint64_t file = 0;
+    for (uint32_t row = 0; row < call.count; ++row) {
+      if (row == 0 || keys[row] != keys[row - 1]) file = fileFor(keys[row].view());
+      order[row] = file << 32 | row;
+    }
+    if (!std::is_sorted(order, order + call.count)) std::sort(order, order + call.count);
+    for (uint32_t row = 0; row < call.count; ++row) {
+      call.output<uint32_t>(0)[row] = static_cast<uint32_t>(order[row]);
+      call.output<uint32_t>(1)[row] = static_cast<uint32_t>(order[row] >> 32);
+    }
+    return Flow::next;
+  }
+
+ private:
+  uint32_t fileFor(std::string_view key) {
+    if (const auto found = known_.find(key); found != known_.end()) return found->second;
+    auto* const copy = static_cast<char*>(std::memcpy(keys_.allocate(key.size()), key.data(), key.size()));
+    return known_[{copy, key.size()}] = writer_.fileFor(key);
+  }
+
+  Writer& writer_;
+  Arena keys_;
+  std::unordered_map<std::string_view, uint32_t, std::hash<std::string_view>, std::equal_to<>,
+                     BudgetAllocator<std::pair<const std::string_view, uint32_t>>>
+      known_;
+};
+
+/** Does the jobs that are left after the last row. */
+struct Flush : Routine {
+  static Extent extent(State* state, const Spec&) { return {.units = static_cast<Writer*>(state)->flush()}; }
+
+  Flow run(Call& call) override {
+    for (uint64_t job = call.morsel().begin; job < call.morsel().end; ++job)
+      call.state<Writer>().work(call.execution());
+    call.count = 0;
+    return Flow::next;
+  }
+};
+
+struct EndFiles : Routine {
+  static Extent extent(State* state, const Spec&) { return {.units = static_cast<Writer*>(state)->fileCount()}; }
+
+  Flow run(Call& call) override {
+    for (uint64_t file = call.morsel().begin; file < call.morsel().end; ++file) {
+      call.state<Writer>().endFile(call.execution(), file);
+    }
+    call.count = 0;
+    return Flow::next;
+  }
+};
+
+const RoutineKind<Partition> kPartition("writer.partition");
+const RoutineKind<Flush> kFlush("writer.flush");
+const RoutineKind<EndFiles> kEndFiles("writer.end");
+
+}  // namespace
+}  // namespace morsel::write
