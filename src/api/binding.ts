@@ -1,3 +1,4 @@
+import { MorselError } from '../errors.ts';
 import type { BindContext, BoundStatement } from '../plan/bind/bound.ts';
 import { bindStatement } from '../plan/bind/statement.ts';
 import type { FileSource } from '../sources/files/source.ts';
@@ -50,6 +51,14 @@ export class Binding implements BindContext {
     return bindStatement(statement, this);
   }
 
+  /** Whether binding failed for want of a column or a type that a file has, though its sample did not show it. */
+  async findsMoreAfter(error: unknown): Promise<boolean> {
+    const doubtful = this.files.filter((file) => file.mayHoldMore);
+    if (!(error instanceof MorselError) || error.code !== 'BIND' || doubtful.length === 0) return false;
+    const { widensOnReading } = await import('./proofread.ts');
+    return widensOnReading(this.activity, doubtful);
+  }
+
   readonly openFile: BindContext['openFile'] = async (request) => {
     const file = await this.activity.until(this.activity.engine.files.open(request, this.activity.signal));
     this.files.push(file);
@@ -61,6 +70,10 @@ export class Binding implements BindContext {
     const { program, result } = prepareQuery(query, this.plan, false);
     return (await result.arrays(this.activity.startOnlyRun(program, parameters))) as (string | null)[][];
   };
+
+  listsColumns(): void {
+    for (const file of this.files) file.wantsEveryColumn = true;
+  }
 
   readonly newTable: BindContext['newTable'] = (name, columns) => {
     const table = new MemoryTable(columns, this.activity.engine.budget, { name });

@@ -154,6 +154,8 @@ export class Script {
         const bound = await binding.bind(statement);
         this.activity.throwIfCancelled();
         if (binding.isCurrent) return await act(bound, binding);
+      } catch (error) {
+        if (!(await binding.findsMoreAfter(error))) throw error;
       } finally {
         binding.dropUnpublished();
       }

@@ -25,7 +25,7 @@ describe('layouts', () => {
       'a byte-order mark': `\ufeff${pretty(RECORDS)}`,
       'UTF-16': Buffer.from(`\ufeff${CLEAN}`, 'utf16le'),
       gzip: gzipSync(CLEAN),
-      'keys in another order': lines([RECORDS[0]]) + '{"at":{"y":true,"x":-2},"tags":[],"n\\u0061me":"é😀\\n","id":2}',
+      'keys in another order': `${lines([RECORDS[0]])}{"at":{"y":true,"x":-2},"tags":[],"n\\u0061me":"é😀\\n","id":2}`,
     }),
   )('%s', async (_, content) => {
     expect(await read(content)).toEqual({
@@ -45,8 +45,8 @@ describe('layouts', () => {
     ['{"a": 1}\n7', [{ json: '{"a":1}' }, { json: '7' }]],
   ])('%j', async (content, rows) => expect((await read(content)).rows).toEqual(rows));
 
-  test('standard input', () => {
-    const input = lines(Array.from({ length: 200_000 }, (_, id) => ({ id })));
+  test('standard input, where a late key that is not wanted does no harm', () => {
+    const input = lines(Array.from({ length: 200_000 }, (_, id) => ({ id, [id < 199_999 ? 'early' : 'late']: 0 })));
     const command = ['dist/cli.cjs', "SELECT sum(id) AS total FROM read_json('/dev/stdin')"];
     expect(spawnSync(process.execPath, command, { input, encoding: 'utf8' }).stdout).toBe('total\n19999900000\n');
   });
@@ -101,6 +101,19 @@ describe('types', () => {
     const { types, rows } = await read(lines(records), 'sample_size => 1');
     expect(Object.keys(types)).toHaveLength(301);
     expect(rows).toMatchObject(records);
+  });
+
+  test.each([
+    ['SELECT sum(late) AS v FROM $', 5],
+    ['SELECT sum(blank) AS v FROM $', 6],
+    ['SELECT max(part.late) AS v FROM $', 7],
+    ['SELECT count(*) AS v FROM (SELECT DISTINCT * EXCLUDE (blank, part) FROM $)', 2],
+    ['SELECT count(*) AS v FROM (SELECT 1 AS id, 5 AS late) NATURAL JOIN $', 1],
+  ])('%s sees what the sample lacks', async (sql, v) => {
+    const file = fileOf('{"id":1,"blank":null,"part":{"x":1}}\n{"id":1,"late":5,"blank":6,"part":{"late":7}}');
+    const source = `read_json('${file}', sample_size => 1)`;
+    expect(await select(sql.replace('$', source))).toEqual([{ v }]);
+    await expect(select(`SELECT absent FROM ${source}`)).rejects.toMatchObject({ code: 'BIND' });
   });
 
   test('objects with very many keys are maps', async () => {

@@ -6,9 +6,6 @@
 
 namespace morsel::json {
 
-/// A double holds every integer of this many digits.
-constexpr uint32_t kExactDigits = 15;
-
 /// The value of up to eight digits that end at `end`.
 [[gnu::always_inline]] inline uint64_t digitsBefore(const char* end, uint32_t count) {
   return combineDigits((loadUnaligned<uint64_t>(end - 8) ^ eachByte('0')) & ~(~uint64_t{0} >> 4 * count >> 4 * count));

@@ -20,8 +20,9 @@ enum Kind : uint16_t {
   kOpaque = 1 << 8,
 };
 
-/// Past this many paths, new keys are no longer told apart. Past twice as many, nothing new is looked into.
+/// Past this many paths, only objects with few keys get more. Past twice as many, nothing new is looked into.
 constexpr size_t kMostShapes = 20'000;
+constexpr size_t kFewKeys = 64;
 
 }  // namespace
 
@@ -136,8 +137,10 @@ const char* Survey::absorbObject(Shape& shape, const char* at, uint32_t depth) {
 
 Survey::Member* Survey::memberOf(Shape& shape, std::string_view key) {
   if (Member* const member = shape.members->find(key)) return member;
-  // The records' own keys always have room, because they are the columns.
-  if (shape.members->size() >= mostKeys_ || (shapeCount_ >= kMostShapes && &shape != root_.get())) return nullptr;
+  const size_t count = shape.members->size();
+  const bool isCrowded = shapeCount_ >= (count < kFewKeys ? 2 * kMostShapes : kMostShapes);
+  // The records' own keys do not compete for room, because they are the columns.
+  if (count >= mostKeys_ || (isCrowded && &shape != root_.get())) return nullptr;
   ++shapeCount_;
   return &shape.members->add(key, budget_);
 }

@@ -9,6 +9,42 @@
 namespace morsel::json {
 namespace {
 
+/// Whether printing the nearest double would give the same digits again.
+bool isShortest(std::string_view written, const Number& number) {
+  if (number.isInteger()) return written != "-0";
+  const bool isTiny = number.fraction > 6 && written.substr(written.size() - number.fraction).starts_with("000000");
+  return number.isPlain && number.whole + number.fraction <= kExactDigits && !isTiny &&
+         (number.fraction == 1 || written.back() != '0');
+}
+
+/// Whether a value is sure to be in printed form already. It looks at 32 bytes at a time, and takes no notice of where
+/// strings are: that can only make it doubt.
+bool isPrinted(std::string_view value) {
+  namespace hn = simd::hn;
+  for (size_t offset = 0; offset < value.size(); offset += 2 * size_t{simd::kWidth}) {
+    const char* const block = value.data() + offset;
+    const auto match = [](const char* at, char byte, char fold = 0) {
+      return simd::bitsWhere(at, [=](auto bytes) { return hn::Eq(hn::Or(bytes, simd::all(fold)), simd::all(byte)); });
+    };
+    const uint32_t afterDigit = simd::digits(block - 1);
+    const uint32_t others = simd::bitsWhere(block, [](auto bytes) {
+      return hn::Or(hn::Eq(hn::Min(bytes, simd::all(' ')), bytes), hn::Eq(bytes, simd::all('\\')));
+    });
+    const uint32_t inRange = value.size() - offset >= 32 ? UINT32_MAX : (1U << (value.size() - offset)) - 1;
+    const uint32_t trailingCommas = match(block, ',') & match(block + 1, '}', ' ');
+    if (((others | trailingCommas | (afterDigit & match(block, 'e', ' '))) & inRange) != 0) return false;
+    const uint32_t minuses = match(block, '-');
+    if ((minuses & ~(simd::digits(block + 1) & ~match(block + 1, '0')) & inRange) != 0) return false;
+    for (uint32_t points = afterDigit & match(block, '.') & inRange; points != 0; points &= points - 1) {
+      const char* begin = block + std::countr_zero(points);
+      while (begin > value.data() && isDigit(begin[-1])) --begin;
+      const Number number = Scanner().number(begin);
+      if (!number.end || !isShortest({begin, number.end}, number)) return false;
+    }
+  }
+  return true;
+}
+
 void printNumber(ByteRun& output, std::string_view written, const Number& number) {
   double value = 0;
   if (!number.isInteger() && parseFloat(written, value) && std::isfinite(value)) return printFloat(output, value);
@@ -64,6 +100,7 @@ void printValue(ByteRun& output, std::string_view value, ByteRun& scratch) {
   // Text is copied in runs, up to each token that is to be spelled another way.
   const char* kept = value.data();
   const char* const end = kept + value.size();
+  if (isPrinted(value)) return output.append(value);
   for (const char* at = kept; at < end;) {
     const auto replaceUpTo = [&](const char* next) {
       output.append({kept, at});
@@ -79,7 +116,7 @@ void printValue(ByteRun& output, std::string_view value, ByteRun& scratch) {
     } else if (*at == '-' || isDigit(*at)) {
       const Number number = scanner.number(at);
       const std::string_view written(at, number.end);
-      if (!number.isInteger() || written == "-0") {
+      if (!isShortest(written, number)) {
         replaceUpTo(number.end);
         printNumber(output, written, number);
       }

@@ -62,7 +62,7 @@ bool asKeys(std::string_view value, ByteRun& output, ByteRun& scratch) {
 /** Checks one document after another, and follows a path through each in the same pass. */
 class Documents {
  public:
-  explicit Documents(const BudgetPtr& budget) : search(budget), padded_(budget) {}
+  explicit Documents(const BudgetPtr& budget) : search(budget), padded_(budget), stops_(budget) {}
 
   /** Gives whether the text is JSON. The matches last until the next call. */
   bool tryFollow(std::string_view text, const Path& path) {
@@ -71,6 +71,7 @@ class Documents {
     copyBytes(start_, text);
     start_[text.size()] = '\0';
     search.matches.clear();
+    search.scanner.index({start_, text.size()}, stops_);
     const char* const end = path.follow(skipBlanks(start_), 0, search);
     if (!end) return false;
     if (skipBlanks(end) == start_ + text.size()) return true;
@@ -88,6 +89,7 @@ class Documents {
 
  private:
   ByteRun padded_;
+  BudgetVector<uint32_t> stops_;
   char* start_ = nullptr;
 };
 
@@ -116,7 +118,7 @@ class Query : public Routine {
     auto* valid = call.output<uint8_t>(1);
     std::fill_n(valid, call.count, 0);
     forEachRow(call, [&](uint32_t row) {
-      usePath(inputBytes(call, 1, row));
+      if (call.input<Text>(1)[row] != pathText_) usePath(inputBytes(call, 1, row));
       const std::string_view text = inputBytes(call, 0, row);
       if (!documents_.tryFollow(text, path_))
         fail(ErrorCode::input, documents_.describeFault(text) + ". Use json_valid to leave such values out.");
@@ -136,8 +138,8 @@ class Query : public Routine {
 
  private:
   void usePath(std::string_view text) {
-    if (text == path_.text()) return;
     path_ = Path(text);
+    pathText_ = Text::of(path_.text());
     if (!all_ && path_.hasWildcard())
       fail(ErrorCode::input, "A JSON path with a wildcard must be a single constant, because its result is a list");
   }
@@ -151,6 +153,7 @@ class Query : public Routine {
   bool all_;
   Documents documents_;
   Path path_;
+  Text pathText_{};
   ByteRun bytes_;
   ListBuilder list_;
 };

@@ -7,6 +7,7 @@
 #include <bit>
 #include <string_view>
 
+#include "runtime/json/index.h"
 #include "runtime/nested/elements.h"
 #include "runtime/text/ascii.h"
 
@@ -16,6 +17,8 @@ namespace morsel::json {
 constexpr size_t kPadding = 128;
 /// Scanning recurses once for each level.
 constexpr uint32_t kDeepest = 1000;
+/// A double keeps any decimal of this many digits.
+constexpr uint32_t kExactDigits = 15;
 
 namespace simd {
 
@@ -41,18 +44,21 @@ template <class Test>
 
 inline uint32_t equalBytes(const char* left, const char* right) { return bitsOf(hn::Eq(load(left), load(right))); }
 
+inline auto isDigit(hn::Vec<Bytes> bytes) {
+  const auto values = hn::Sub(bytes, all('0'));
+  return hn::Eq(hn::Min(values, all(9)), values);
+}
+
 [[gnu::always_inline]] inline uint32_t digits(const char* at) {
-  return bitsWhere(at, [](auto bytes) {
-    const auto values = hn::Sub(bytes, all('0'));
-    return hn::Eq(hn::Min(values, all(9)), values);
-  });
+  return bitsWhere(at, [](auto bytes) { return isDigit(bytes); });
 }
 
 /// Quotes, backslashes and control characters.
 [[gnu::always_inline]] inline uint32_t stringStops(const char* at) {
   return bitsWhere(at, [](auto bytes) {
-    const auto isControl = hn::Eq(hn::Min(bytes, all(' ' - 1)), bytes);
-    return hn::Or(hn::Or(hn::Eq(bytes, all('"')), hn::Eq(bytes, all('\\'))), isControl);
+    // Flipping one bit makes the quote a space, next to the control characters.
+    const auto flipped = hn::Xor(bytes, all('"' ^ ' '));
+    return hn::Or(hn::Eq(hn::Min(flipped, all(' ')), flipped), hn::Eq(bytes, all('\\')));
   });
 }
 
@@ -100,12 +106,31 @@ class Scanner {
     bool isTooDeep = false;
   };
 
+  /// Finds beforehand where the strings of a text may end, so that each need not wait for the search of the one before.
+  /// Then that text alone may be scanned, and only forwards. The index is kept in `room`.
+  void index(std::string_view text, BudgetVector<uint32_t>& room) {
+    constexpr size_t kLongestIndexed = 64 << 10;
+    stop_ = nullptr;
+    if (text.size() > kLongestIndexed) return;
+    if (room.size() < text.size() + kPadding) room.resize(text.size() + kPadding);
+    indexed_ = text.data();
+    stop_ = room.data();
+    indexStops(indexed_, text.size() + 1, room.data() + 1);
+  }
+
   std::nullptr_t refuse(const char* at, const char* problem) {
     fault = {at, problem};
     return nullptr;
   }
 
   [[gnu::always_inline]] String string(const char* begin) {
+    if (stop_) {
+      const auto* stop = stop_ + 1;
+      while (indexed_ + *stop <= begin) ++stop;
+      stop_ = stop;
+      if (indexed_[*stop] == '"') [[likely]]
+        return {begin, indexed_ + *stop + 1, false};
+    }
     bool hasEscapes = false;
     for (const char* at = begin + 1;;) {
       const uint32_t stops = simd::stringStops(at);
@@ -149,7 +174,7 @@ class Scanner {
   /// Any value, within `depth` arrays and objects.
   [[gnu::always_inline]] const char* value(const char* at, uint32_t depth) {
     if (*at == '"') return string(at).end;
-    if (*at <= '9') return number(at).end;
+    if (*at <= '9') return skipNumber(at);
     if ((*at | ' ') == '{') return container(at, depth);
     if (*at == 'n' && isNull(at)) return at + 4;
     return (*at == 't') | (*at == 'f') ? boolean(at) : anyNumber(at).end;
@@ -162,12 +187,15 @@ class Scanner {
     key = string(at);
     if (!key.end) [[unlikely]]
       return nullptr;
+    if (*key.end == ':') [[likely]]
+      return skipBlanks(key.end + 1);
     at = skipBlanks(key.end);
     return *at == ':' ? skipBlanks(at + 1) : refuse(at, "expected a colon");
   }
 
   /// From the end of an item to the start of the next, or to the `close` that ends them.
   [[gnu::always_inline]] const char* nextItem(const char* at, char close) {
+    if (*at == ',') return skipBlanks(at + 1);
     at = skipBlanks(at);
     if (*at == ',') return skipBlanks(at + 1);
     return *at == close ? at : refuse(at, close == '}' ? "expected a comma or }" : "expected a comma or ]");
@@ -211,9 +239,25 @@ class Scanner {
     return at + 1;
   }
 
+  /// Takes fewer instructions than `number` for the commonest kind: short, with no sign and no zero in front.
+  [[gnu::always_inline]] const char* skipNumber(const char* begin) {
+    const uint32_t others = ~simd::bitsOf(simd::isDigit(simd::load(begin)));
+    const char* end = begin + std::countr_zero(others);
+    if (static_cast<uint8_t>(*begin - '1') < 9) {
+      if (*end == '.' && isDigit(end[1])) end = begin + std::countr_zero(others & (others - 1));
+      if (end < begin + simd::kWidth && *end != '.' && (*end | ' ') != 'e') [[likely]]
+        return end;
+    }
+    return number(begin).end;
+  }
+
   const char* container(const char* at, uint32_t depth);
   const char* escape(const char* at);
   Number anyNumber(const char* begin);
+
+  const char* indexed_ = nullptr;
+  /// The last of its stops that was passed. Null without an index.
+  const uint32_t* stop_ = nullptr;
 };
 
 /// Appends a well-formed value as it is written, but for the blanks between its tokens.

@@ -30,6 +30,8 @@ export interface BindContext {
   openFile(request: FileRequest): Promise<TableSource>;
   /** Runs a query that the plan depends on, which is then good for this run alone. Its columns are VARCHAR. */
   probe(query: BoundQuery, parameters: readonly Datum[]): Promise<(string | null)[][]>;
+  /** Called where the statement stands for whatever columns there are, as with a star. */
+  listsColumns?(): void;
   /** An empty table, which is not in the catalog yet. */
   newTable(name: string, columns: readonly Field[]): MemoryTable;
 }

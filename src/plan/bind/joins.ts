@@ -36,6 +36,7 @@ export function bindJoin(environment: Environment, node: ast.Join, left: From, b
   if (asof && type !== 'inner' && type !== 'left') {
     throw unsupported(`ASOF ${type.toUpperCase()} JOIN is not supported. Use ASOF JOIN or ASOF LEFT JOIN.`, span);
   }
+  if (node.condition.kind === 'natural') environment.binder.context.listsColumns?.();
   const scope = left.scope.with(right.scope);
   const condition =
     node.condition.kind === 'on'

@@ -89,6 +89,7 @@ function pathOf({ qualifier }: ast.StarExpression, { name, members }: Candidate)
 export function expandStar(clause: Clause, star: ast.StarExpression): SelectItem[] {
   const candidates = candidatesOf(clause, star);
   binderOf(clause).charge(candidates.length, star.span);
+  binderOf(clause).context.listsColumns?.();
   const changes = changesOf(star, candidates);
   return candidates.flatMap((candidate): SelectItem | [] => {
     const { excluded, replacement, name: alias } = changes.get(candidate) ?? {};

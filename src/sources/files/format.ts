@@ -42,6 +42,8 @@ export interface FileRead {
    */
   readonly positions: readonly (number | undefined)[];
   readonly parameters: readonly Datum[];
+  /** Whether a column that the table lacks would be part of the result, even if the scan leaves out some that it has. */
+  readonly wantsEveryColumn?: boolean | undefined;
 }
 
 /** What a format found in one version of one file. It never changes, and holds nothing open. */

@@ -21,6 +21,7 @@ const addon = native<{
 /** A plan is made again once the files hold this many times more or fewer rows than it expected. */
 const TOLERATED_DRIFT = 8;
 const FEW_ROWS = 10_000;
+const MOST_SEARCHED_BYTES = 2 ** 32;
 
 /** A survey, and the table that it makes. */
 class View {
@@ -66,6 +67,8 @@ export class FileSource implements TableSource {
   readonly description: string;
   readonly isCostly = true;
   readonly columns: readonly Field[];
+  /** Whether a column that is not known yet would be part of the result, as under a star. */
+  wantsEveryColumn = false;
   private readonly collection: FileCollection;
   private readonly planned: View;
   private readonly generation: number;
@@ -107,6 +110,12 @@ export class FileSource implements TableSource {
   /** Whether a query can start again. A pipe can be read only once, unless it is short. */
   get isRepeatable(): boolean {
     return [...this.members.values()].every(({ file }) => file.isRepeatable);
+  }
+
+  /** Whether the files may have columns that their samples lack, and are few enough bytes to be searched for them. */
+  get mayHoldMore(): boolean {
+    const { format, entries, example } = this.planned.survey;
+    return format.omitsColumns === true && example.file.size * entries.length <= MOST_SEARCHED_BYTES;
   }
 
   /** Whether a new plan may avoid the error: the files have changed, or a guessed type is wider now. */
@@ -182,7 +191,11 @@ export class FileSource implements TableSource {
     for (const member of members) {
       run.signal.throwIfAborted();
       const fit = schema.fit(member.table) as Fit;
-      const read = { positions: code.positionsIn(fit), parameters: run.parameters };
+      const read = {
+        positions: code.positionsIn(fit),
+        parameters: run.parameters,
+        wantsEveryColumn: this.wantsEveryColumn,
+      };
       const state = member.file.lend(run, (origin) => fit.table.createState({ ...read, origin }));
       addon.addFile(set, state, code.constantsOf(fit, pathColumns, member.index));
       addon.release(state);

@@ -81,13 +81,13 @@ class JsonTable implements FileTable {
     };
   }
 
-  createState({ origin, positions }: FileRead): Handle {
+  createState(read: FileRead): Handle {
     const { path, settings, tuning, layout } = this.parts;
     const { format, framing, firstByte } = this.parts.sample;
     return addon.createJsonFile({
-      ...{ origin, format, firstByte, ...tuning },
+      ...{ origin: read.origin, format, firstByte, ...tuning },
       rules: rulesOf(path, framing, settings),
-      decoding: decodingOf(layout, positions, settings),
+      decoding: decodingOf(layout, read, settings),
       survey: surveySettingsOf(settings),
     });
   }

@@ -1,6 +1,7 @@
 import type { Spec } from '../../bytecode/program.ts';
 import { machineType, typeName } from '../../types/sql-type.ts';
 import { readingSpec } from '../csv/readings.ts';
+import type { FileRead } from '../files/format.ts';
 import type { Layout } from './layout.ts';
 import type { Settings } from './options.ts';
 import type { Reading } from './readings.ts';
@@ -17,18 +18,23 @@ interface Site {
 }
 
 const REPEATS = ['error', 'first', 'last'];
-const LONGEST_TYPE_NAME = 200;
+const LONGEST_SHOWN = 200;
 
 function shownType({ kind, type }: Reading): string {
   if (kind === 'blank') return 'NULL';
   const name = typeName(type);
-  return name.length > LONGEST_TYPE_NAME ? type.id : name;
+  return name.length > LONGEST_SHOWN ? type.id : name;
 }
 
 function planOf(reading: Reading, site: Site): Plan {
   const { kind, type, isGuessed, spelling, item, members } = reading;
   const within = (part: Reading, step: string, key = '', position = 0) =>
-    planOf(part, { key, position, column: site.column, path: site.path + step });
+    planOf(part, {
+      key,
+      position,
+      column: site.column.slice(0, LONGEST_SHOWN),
+      path: (site.path + step).slice(0, LONGEST_SHOWN),
+    });
   return {
     ...{ ...site, kind, isGuessed, machine: machineType(type), typeName: shownType(reading) },
     parser: spelling && readingSpec(spelling),
@@ -37,8 +43,8 @@ function planOf(reading: Reading, site: Site): Plan {
   };
 }
 
-/** The `Decoding` for native/formats/json/decoder.cpp. `positions` has the layout's column for each of the scan's. */
-export function decodingOf(layout: Layout, positions: readonly (number | undefined)[], settings: Settings): Spec {
+/** The `Decoding` for native/formats/json/decoder.cpp. */
+export function decodingOf(layout: Layout, { positions, wantsEveryColumn }: FileRead, settings: Settings): Spec {
   const { hasRecords, isNamed } = layout;
   const outputs = new Map(positions.map((column, output) => [column, output]));
   const members = layout.members.map(({ key, name, reading }, column): Plan => {
@@ -46,7 +52,16 @@ export function decodingOf(layout: Layout, positions: readonly (number | undefin
     if (position === undefined) return { kind: 'unread', key };
     return planOf(reading, { key, position, column: name, path: name });
   });
-  const record = { kind: 'object', key: '', position: 0, column: '', path: '', machine: 'str', isGuessed: !isNamed };
+  const refusesNewKeys = !isNamed && (wantsEveryColumn || members.every(({ kind }) => kind !== 'unread'));
+  const record = {
+    kind: 'object',
+    key: '',
+    position: 0,
+    column: '',
+    path: '',
+    machine: 'str',
+    isGuessed: refusesNewKeys,
+  };
   return {
     root: hasRecords ? { ...record, members } : members[0],
     hasRecords,
