@@ -68,7 +68,6 @@ it.each([
   ['SELECT a COLLATE nocase', 'COLLATE'],
   ["SELECT a LIKE ANY (['x'])", 'LIKE ANY'],
   ['DELETE FROM t RETURNING *', 'RETURNING'],
-  ['CREATE TABLE t (a INT CHECK (a > 0))', 'CHECK'],
   ['CREATE TABLE t (a INT, FOREIGN KEY (a) REFERENCES u)', 'FOREIGN KEY'],
   ["ATTACH 'file.db' AS f", 'ATTACH'],
 ])('names what is unsupported in %s', (sql, feature) => {

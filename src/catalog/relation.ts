@@ -34,6 +34,8 @@ export interface TableRules {
   readonly defaults: ReadonlyMap<number, ast.Expression>;
   readonly keys: readonly UniqueKey[];
   readonly indexes: readonly Index[];
+  /** Conditions that no row may make false. */
+  readonly checks?: readonly ast.Expression[] | undefined;
 }
 
 export const NO_RULES: TableRules = { notNull: new Set(), defaults: new Map(), keys: [], indexes: [] };

@@ -1,11 +1,12 @@
-import { bindError, sameName } from '../../catalog/names.ts';
+import { bindError, foldName, sameName } from '../../catalog/names.ts';
 import { NO_RULES, type Table, type TableRules, type UniqueKey } from '../../catalog/relation.ts';
 import type * as ast from '../../sql/ast.ts';
 import { constant, type Expression, reference } from '../expression.ts';
 import type { Binder } from './binder.ts';
 import type { BoundChange, BoundWrite } from './bound.ts';
 import type { Clause } from './clause.ts';
-import { admitted, enforceKeys, uniqueKeys } from './constraints.ts';
+import { namesIn } from './columns.ts';
+import { admitted, enforceConstraints, uniqueKeys } from './constraints.ts';
 import { bindDefault, change, NO_CHANGE } from './definitions.ts';
 import { bindExpression } from './expression.ts';
 import { allRows, nameTable, readRows, readSource } from './from.ts';
@@ -40,6 +41,10 @@ function altered(clause: Clause, target: Target, drafts: readonly Draft[], actio
   const [index] = target.indexesOf([action.column]);
   const draft = drafts[index];
   const keys = uniqueKeys(target.table).filter(({ columns }) => columns.includes(index));
+  if (action.kind === 'dropColumn' || action.kind === 'renameColumn') {
+    const read = namesIn(target.table.rules?.checks ?? []);
+    if (read.has(foldName(name))) throw bindError(`Column "${name}" is read by a CHECK, and must keep its name.`, span);
+  }
   const changed = (parts: Partial<Draft>) => drafts.with(index, { ...draft, ...parts });
   switch (action.kind) {
     case 'dropColumn':
@@ -66,7 +71,7 @@ function altered(clause: Clause, target: Target, drafts: readonly Draft[], actio
   }
 }
 
-function rulesFor(drafts: readonly Draft[], { keys, indexes }: TableRules): TableRules {
+function rulesFor(drafts: readonly Draft[], { keys, indexes, checks }: TableRules): TableRules {
   const moved = (key: UniqueKey) => ({
     ...key,
     columns: key.columns.map((index) => drafts.findIndex(({ origin }) => origin === index)),
@@ -74,6 +79,7 @@ function rulesFor(drafts: readonly Draft[], { keys, indexes }: TableRules): Tabl
   return {
     notNull: new Set(drafts.flatMap(({ notNull }, index) => (notNull ? index : []))),
     defaults: new Map(drafts.flatMap((draft, index) => (draft.default ? [[index, draft.default] as const] : []))),
+    checks,
     keys: keys.map(moved),
     indexes: indexes.map(({ name, key }) => ({ name, key: key && moved(key) })),
   };
@@ -120,7 +126,7 @@ export function bindAlterTable(
     computed,
     computed.sources.map((column, at) => admitted(binder, table, at, reference(column))),
   );
-  const branch = enforceKeys(binder, table, action.kind === 'setType' ? uniqueKeys(table) : [], checked, false);
+  const branch = enforceConstraints(binder, table, action.kind === 'setType' ? uniqueKeys(table) : [], checked, false);
   const publish = () => catalog.define(located.schema, table);
   return { kind: 'write', table: source, mode: 'append', branch, counts: 'written', publish };
 }

@@ -1,6 +1,7 @@
 import { bindError, foldName, sameName, suggestion } from '../../catalog/names.ts';
 import type { Span } from '../../errors.ts';
 import type * as ast from '../../sql/ast.ts';
+import { rewrite } from '../../sql/rewrite.ts';
 import { TIME, TIMESTAMP, VARCHAR } from '../../types/sql-type.ts';
 import { constant, type Expression } from '../expression.ts';
 import type { Binder } from './binder.ts';
@@ -130,4 +131,16 @@ export function unknownTable(clause: Clause, qualifier: readonly string[], span:
   const name = qualifier.join('.');
   const known = visibleTables(clause).map((table) => table.name);
   return bindError(`There is no table "${name}" in the FROM clause.${suggestion(name, known)}`, span);
+}
+
+/** Every part of every column's name in some expressions, folded. */
+export function namesIn(expressions: readonly ast.Expression[]): Set<string> {
+  const names = new Set<string>();
+  for (const expression of expressions) {
+    rewrite(expression, (node) => {
+      if (node.kind === 'column') for (const part of node.parts) names.add(foldName(part));
+      return undefined;
+    });
+  }
+  return names;
 }

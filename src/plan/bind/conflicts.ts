@@ -6,7 +6,7 @@ import type { Branch } from '../logical.ts';
 import type { Binder } from './binder.ts';
 import type { BoundWrite } from './bound.ts';
 import type { Clause } from './clause.ts';
-import { admitted, enforceKeys, equalIn, keyOf, storedKeys, uniqueKeys } from './constraints.ts';
+import { admitted, enforceConstraints, equalIn, keyOf, storedKeys, uniqueKeys } from './constraints.ts';
 import { bindCondition } from './expression.ts';
 import { allRows, nameTable, readRows, readSource } from './from.ts';
 import { ascending, sort } from './ordering.ts';
@@ -68,7 +68,7 @@ export function bindUpsert(
   const [key, other] = keysMeant(target, node);
   if (other)
     throw bindError(`"${target.table.name}" has several keys. Name one: ON CONFLICT (columns) DO UPDATE.`, node.span);
-  const merged = materialized(binder, enforceKeys(binder, target.table, [key], rows, false), (read) => {
+  const merged = materialized(binder, enforceConstraints(binder, target.table, [key], rows, false), (read) => {
     const stored = allRows(readSource(binder, target.storage));
     const excluded = read();
     const scopeOf = (branch: Branch, path: readonly string[]) =>
@@ -102,6 +102,6 @@ export function bindUpsert(
     merged,
     merged.sources.map((column, at) => admitted(binder, target.table, at, reference(column))),
   );
-  const branch = enforceKeys(binder, target.table, uniqueKeys(target.table), checked, false);
+  const branch = enforceConstraints(binder, target.table, uniqueKeys(target.table), checked, false);
   return { kind: 'write', table: target.storage, mode: 'replace', branch, counts: 'marked' };
 }

@@ -1,11 +1,16 @@
 import { NO_RULES, type Table, type UniqueKey } from '../../catalog/relation.ts';
-import { VARCHAR } from '../../types/sql-type.ts';
-import { and, compare, constant, type Expression, FALSE, isNull, not, reference } from '../expression.ts';
+import type * as ast from '../../sql/ast.ts';
+import { columnName } from '../../sql/print.ts';
+import { type Field, VARCHAR } from '../../types/sql-type.ts';
+import { and, type Column, compare, constant, type Expression, FALSE, isNull, not, reference } from '../expression.ts';
 import type { Branch, Plan } from '../logical.ts';
 import { aggregateCall } from './aggregates.ts';
 import type { Binder } from './binder.ts';
+import type { Environment } from './clause.ts';
+import { bindCondition } from './expression.ts';
 import { readSource } from './from.ts';
-import { assign, concatenate, filter, join, materialized, project } from './plans.ts';
+import { assign, concatenate, evaluate, filter, join, materialized, project } from './plans.ts';
+import { Scope, ScopeTable } from './scope.ts';
 import { bigint, call, cast, checked, choose } from './typing.ts';
 
 export function uniqueKeys({ rules = NO_RULES }: Table): UniqueKey[] {
@@ -17,6 +22,31 @@ export function admitted(binder: Binder, table: Table, index: number, value: Exp
   if (!table.rules?.notNull.has(index)) return value;
   const message = `Column "${table.source.columns[index].name}" of "${table.name}" is NOT NULL, and was given NULL.`;
   return checked(binder, value, isNull(value), { code: 'CONSTRAINT', message });
+}
+
+export function bindCheck(
+  environment: Environment,
+  name: string,
+  fields: readonly Field[],
+  columns: readonly Column[],
+  node: ast.Expression,
+) {
+  const table = new ScopeTable(
+    [name],
+    fields.map((field) => field.name),
+    (index) => columns[index],
+  );
+  return bindCondition({ environment, scope: new Scope([table]), place: 'CHECK' }, node);
+}
+
+function enforceChecks(binder: Binder, { name, source, rules }: Table, rows: Branch): Branch {
+  const [first, ...others] = rows.sources.map(reference);
+  const guarded = (rules?.checks ?? []).reduce((value, node) => {
+    const condition = bindCheck({ binder, origin: { start: 0, end: 0 } }, name, source.columns, rows.sources, node);
+    const message = `A row of "${name}" would break CHECK ${columnName(node)}.`;
+    return checked(binder, value, not(condition), { code: 'CONSTRAINT', message });
+  }, first);
+  return guarded === first ? rows : evaluate(binder, rows, [guarded, ...others]);
 }
 
 export const equalIn = (left: Branch, right: Branch): Expression =>
@@ -55,10 +85,17 @@ export function refuseRepeats(binder: Binder, table: Table, key: UniqueKey, { pl
 }
 
 /**
- * The same rows, in a plan that first fails if they break one of the keys. With `append` they must also differ from
+ * The same rows, in a plan that first fails if they break a CHECK or one of the keys. With `append` they must also differ from
  * the rows that the table has.
  */
-export function enforceKeys(binder: Binder, table: Table, keys: readonly UniqueKey[], rows: Branch, append: boolean) {
+export function enforceConstraints(
+  binder: Binder,
+  table: Table,
+  keys: readonly UniqueKey[],
+  given: Branch,
+  append: boolean,
+) {
+  const rows = enforceChecks(binder, table, given);
   if (keys.length === 0) return rows;
   return materialized(binder, rows, (read) => {
     const checks = keys.map((key) => {

@@ -7,10 +7,10 @@ import type { Expression } from '../expression.ts';
 import type { Binder } from './binder.ts';
 import type { BoundChange, BoundWrite } from './bound.ts';
 import { bareClause, unsupported } from './clause.ts';
-import { refuseRepeats, storedKeys } from './constraints.ts';
+import { bindCheck, refuseRepeats, storedKeys } from './constraints.ts';
 import { bindExpression } from './expression.ts';
 import { withAliases } from './from.ts';
-import { fieldsOf } from './plans.ts';
+import { fieldsOf, newColumns } from './plans.ts';
 import { bindQuery } from './query.ts';
 import { columnIndexes, Target } from './target.ts';
 import { bindType, cast, firstRepeat } from './typing.ts';
@@ -62,7 +62,13 @@ function bindRules(binder: Binder, node: ast.CreateTable, fields: readonly Field
     bindDefault(binder, column.default, fields[index].type);
     defaults.set(index, column.default);
   }
-  return { notNull, defaults, keys, indexes: [] };
+  const { checks } = node;
+  for (const check of checks ?? []) {
+    bindCheck({ binder }, lastPart(node.name), fields, newColumns(binder, fields), check);
+    refuseParameters(binder, 'CHECK', check);
+    if (binder.subqueryCount > 0) throw bindError('A subquery is not allowed in CHECK.', check.span);
+  }
+  return { notNull, defaults, keys, checks, indexes: [] };
 }
 
 export function bindCreateTable(binder: Binder, node: ast.CreateTable): BoundChange | BoundWrite {

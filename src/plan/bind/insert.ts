@@ -11,7 +11,7 @@ import type { BoundWrite } from './bound.ts';
 import { bareClause, counted, type Environment, located, unsupported } from './clause.ts';
 import { withCommonTables } from './common-tables.ts';
 import { bindUpsert, withoutConflicts } from './conflicts.ts';
-import { admitted, enforceKeys, uniqueKeys } from './constraints.ts';
+import { admitted, enforceConstraints, uniqueKeys } from './constraints.ts';
 import { allRows, readSource } from './from.ts';
 import { bindOptions } from './options.ts';
 import { evaluate, ONE_ROW } from './plans.ts';
@@ -39,7 +39,7 @@ function completeRows(binder: Binder, target: Target, indexes: readonly number[]
 }
 
 function append(binder: Binder, { table, storage }: Target, rows: Branch): BoundWrite {
-  const branch = enforceKeys(binder, table, uniqueKeys(table), rows, true);
+  const branch = enforceConstraints(binder, table, uniqueKeys(table), rows, true);
   return { kind: 'write', table: storage, mode: 'append', branch, counts: 'written' };
 }
 

@@ -8,6 +8,7 @@ import { rewrite } from '../../sql/rewrite.ts';
 import { isNull, not, reference } from '../expression.ts';
 import { bareClause, type Clause, type Environment } from './clause.ts';
 import { repeatForColumns } from './column-sets.ts';
+import { namesIn } from './columns.ts';
 import { bindExpression } from './expression.ts';
 import { bindFrom, type From } from './from.ts';
 import { expandMacro } from './macros.ts';
@@ -33,13 +34,7 @@ const itemOf = (expression: ast.Expression, alias?: string): ast.SelectItem => (
 
 /** The columns that none of the expressions reads. */
 function otherColumns({ scope }: From, used: readonly ast.Expression[], span: Span): ast.Expression[] {
-  const names = new Set<string>();
-  for (const expression of used) {
-    rewrite(expression, (node) => {
-      if (node.kind === 'column') for (const part of node.parts) names.add(foldName(part));
-      return undefined;
-    });
-  }
+  const names = namesIn(used);
   return scope
     .columns()
     .filter((column) => !names.has(foldName(nameOf(column))))

@@ -5,7 +5,7 @@ import type { Binder } from './binder.ts';
 import type { BoundWrite } from './bound.ts';
 import type { Clause, Environment } from './clause.ts';
 import { withCommonTables } from './common-tables.ts';
-import { admitted, enforceKeys, uniqueKeys } from './constraints.ts';
+import { admitted, enforceConstraints, uniqueKeys } from './constraints.ts';
 import { bindCondition } from './expression.ts';
 import { allRows, bindFrom, nameTable, readRows, readSource } from './from.ts';
 import { ascending, sort } from './ordering.ts';
@@ -107,6 +107,6 @@ export function bindUpdate(binder: Binder, node: ast.Update): BoundWrite {
     return evaluate(binder, changed, changed.sources.map(admit));
   });
   const keys = uniqueKeys(target.table).filter(({ columns }) => columns.some((index) => isAssigned.has(index)));
-  const branch = enforceKeys(binder, target.table, keys, rows, false);
+  const branch = enforceConstraints(binder, target.table, keys, rows, false);
   return { kind: 'write', table: target.storage, mode: 'replace', branch, counts: 'marked' };
 }

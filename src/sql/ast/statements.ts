@@ -44,6 +44,8 @@ export interface CreateTable extends Node {
   readonly columns: readonly ColumnDefinition[];
   /** Every PRIMARY KEY and UNIQUE, whether written on a column or on the table. */
   readonly keys: readonly KeyConstraint[];
+  /** Every CHECK, likewise. */
+  readonly checks?: readonly Expression[] | undefined;
   readonly query: Query | undefined;
   /** The names in `CREATE TABLE t (a, b) AS ...`. */
   readonly aliases: readonly string[];

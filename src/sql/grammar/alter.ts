@@ -1,4 +1,4 @@
-import type { AlterAction, AlterTable, KeyConstraint } from '../ast.ts';
+import type { AlterAction, AlterTable, Expression, KeyConstraint } from '../ast.ts';
 import type { Cursor } from './cursor.ts';
 import { parseColumn, tableConstraints } from './definition.ts';
 import { parseExpression } from './expression.ts';
@@ -25,8 +25,10 @@ function parseAction(cursor: Cursor): AlterAction {
     const optional = cursor.accept('if', 'not');
     if (optional) cursor.expect('exists');
     const keys: KeyConstraint[] = [];
-    const definition = parseColumn(cursor, keys);
-    if (keys.length > 0) throw cursor.unsupported('ADD COLUMN with a key', keys[0].span);
+    const checks: Expression[] = [];
+    const definition = parseColumn(cursor, keys, checks);
+    const [constraint] = [...keys, ...checks];
+    if (constraint) throw cursor.unsupported('ADD COLUMN with a key or a CHECK', constraint.span);
     return { kind: 'addColumn', definition, optional };
   }
   const optional = verb === 'drop' && cursor.accept('if', 'exists');

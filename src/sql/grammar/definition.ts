@@ -14,7 +14,7 @@ import type {
 } from '../ast.ts';
 import { words } from '../keywords.ts';
 import type { Cursor } from './cursor.ts';
-import { Precedence, parseAbove, parseExpression } from './expression.ts';
+import { Precedence, parseAbove, parseExpression, parseParenthesized } from './expression.ts';
 import { parseColumnAliases, parseIdentifier, parseName, parseQualifiedName } from './names.ts';
 import { parseOrderItem } from './order.ts';
 import { parseQuery } from './query.ts';
@@ -81,9 +81,11 @@ function parseCreateTable(cursor: Cursor, { start, onExisting, temporary }: Crea
   }
   const columns: ColumnDefinition[] = [];
   const keys: KeyConstraint[] = [];
+  const checks: Expression[] = [];
   cursor.parenthesized(() => {
-    if (tableConstraints.has(cursor.token.key)) keys.push(parseTableConstraint(cursor));
-    else columns.push(parseColumn(cursor, keys));
+    if (!tableConstraints.has(cursor.token.key)) return columns.push(parseColumn(cursor, keys, checks));
+    if (cursor.accept('constraint')) parseName(cursor);
+    return cursor.accept('check') ? checks.push(parseParenthesized(cursor)) : keys.push(parseTableKey(cursor));
   });
   const [, secondPrimary] = keys.filter((key) => key.primary);
   if (secondPrimary) throw cursor.error('Expected one PRIMARY KEY, but found a second.', secondPrimary.span);
@@ -91,16 +93,14 @@ function parseCreateTable(cursor: Cursor, { start, onExisting, temporary }: Crea
   cursor.refuse('on', 'commit');
   cursor.refuse('partition', 'by');
   if (cursor.at('with')) throw cursor.unsupported('WITH options on a table');
-  return { ...table, columns, keys, query: undefined, aliases: [], span: cursor.spanFrom(start) };
+  return { ...table, columns, keys, checks, query: undefined, aliases: [], span: cursor.spanFrom(start) };
 }
 
 export const tableConstraints = words('constraint primary unique check foreign like');
 
-function parseTableConstraint(cursor: Cursor): KeyConstraint {
+function parseTableKey(cursor: Cursor): KeyConstraint {
   const { start } = cursor;
-  if (cursor.accept('constraint')) parseName(cursor);
   if (cursor.at('like')) throw cursor.unsupported('CREATE TABLE with LIKE');
-  cursor.refuse('check');
   cursor.refuse('foreign', 'key');
   const primary = parseKeyKind(cursor);
   const columns = cursor.parenthesized(parseIdentifier);
@@ -116,8 +116,8 @@ function parseKeyKind(cursor: Cursor): boolean {
   return primary;
 }
 
-/** Adds the keys that are declared on the column to `keys`. */
-export function parseColumn(cursor: Cursor, keys: KeyConstraint[]): ColumnDefinition {
+/** Adds the constraints that are declared on the column to `keys` and `checks`. */
+export function parseColumn(cursor: Cursor, keys: KeyConstraint[], checks: Expression[]): ColumnDefinition {
   const column = parseIdentifier(cursor);
   refuseColumnClauses(cursor);
   const type = parseType(cursor);
@@ -129,6 +129,8 @@ export function parseColumn(cursor: Cursor, keys: KeyConstraint[]): ColumnDefini
     refuseColumnClauses(cursor);
     if (cursor.at('primary') || cursor.at('unique')) {
       keys.push({ primary: parseKeyKind(cursor), columns: [column], span: cursor.spanFrom(start) });
+    } else if (cursor.accept('check')) {
+      checks.push(parseParenthesized(cursor));
     } else if (cursor.at('not') || cursor.at('null')) {
       const forbidsNull = cursor.accept('not');
       cursor.expect('null');
@@ -147,7 +149,7 @@ export function parseColumn(cursor: Cursor, keys: KeyConstraint[]): ColumnDefini
 
 function refuseColumnClauses(cursor: Cursor): void {
   if (cursor.at('generated') || cursor.at('as')) throw cursor.unsupported('A GENERATED column');
-  for (const keyword of ['check', 'references', 'collate', 'deferrable']) cursor.refuse(keyword);
+  for (const keyword of ['references', 'collate', 'deferrable']) cursor.refuse(keyword);
   cursor.refuse('using', 'compression');
 }
 
