@@ -2,6 +2,7 @@ import { parseArgs } from 'node:util';
 import { benchPath } from './data.ts';
 import { measure } from './measure.ts';
 import { printed, printedGrowth } from './print.ts';
+import { publish } from './report/publish.ts';
 import { isFault, save, type WorkloadResult } from './results.ts';
 import type { BenchOptions, Suite } from './suite.ts';
 import { boundary } from './suites/boundary.ts';
@@ -36,6 +37,7 @@ const SUITES: Record<string, Suite> = {
 };
 
 const USAGE = `Usage: npm run bench -- SUITE [OPTIONS]
+       npm run bench -- report [--results DIR]   rewrites the tables and the chart of docs/performance.md
 
 Suites: ${Object.keys(SUITES).join(', ')}
 
@@ -105,5 +107,9 @@ async function runSuite(suite: Suite): Promise<void> {
 }
 
 const [name] = positionals;
-if (positionals.length !== 1 || !Object.hasOwn(SUITES, name)) refuse('Name one suite.');
-await runSuite(SUITES[name]);
+if (positionals.length !== 1) refuse('Name one suite.');
+if (name === 'report') {
+  for (const left of publish(folder, benchPath('../docs'))) console.error(`Left out, as a trial: ${left}`);
+} else {
+  await runSuite(Object.hasOwn(SUITES, name) ? SUITES[name] : refuse(`There is no suite named "${name}".`));
+}

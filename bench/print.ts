@@ -1,9 +1,9 @@
 import {
   type Figure,
-  geometricMean,
   growth,
   isFault,
   type Measurement,
+  meanOf,
   type QueryRatio,
   type QueryResult,
   ranked,
@@ -29,9 +29,6 @@ const figures = ({ firstMs, hotMs, peakBytes, heldBytes }: Measurement) => [
   ...[firstMs, hotMs].map(milliseconds),
   ...[peakBytes, heldBytes].map(megabytes),
 ];
-
-export const meanOf = (ratios: readonly QueryRatio[]): number | undefined =>
-  ratios.length > 0 ? geometricMean(ratios.map((each) => each.ratio)) : undefined;
 
 const listed = (ratios: readonly QueryRatio[]) => ratios.map((each) => `${each.query} ${times(each.ratio)}`).join(', ');
 

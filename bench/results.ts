@@ -36,10 +36,12 @@ export interface WorkloadResult {
   readonly queries: readonly QueryResult[];
 }
 
-export type Figure = keyof Measurement;
+export interface SavedResult extends WorkloadResult {
+  readonly machine: { cpu: string; cores: number; memoryBytes: number; node: string };
+  readonly date: string;
+}
 
-export const geometricMean = (values: readonly number[]): number =>
-  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+export type Figure = keyof Measurement;
 
 /** Another contender's figure over ours, if both ran the query and gave the same answer. */
 export function ratio({ outcomes }: QueryResult, other: number, figure: Figure): number | undefined {
@@ -58,6 +60,10 @@ export const ranked = (queries: readonly QueryResult[], of: (query: QueryResult)
     .map((query) => ({ query: query.name, ratio: of(query) }))
     .filter((each): each is QueryRatio => each.ratio !== undefined)
     .sort((a, b) => a.ratio - b.ratio);
+
+/** The geometric mean. */
+export const meanOf = (ratios: readonly QueryRatio[]): number | undefined =>
+  ratios.length > 0 ? Math.exp(ratios.reduce((sum, each) => sum + Math.log(each.ratio), 0) / ratios.length) : undefined;
 
 /** The time of the fastest other contender over ours. */
 export function ratioToFastest(query: QueryResult, figure: Figure): number | undefined {
