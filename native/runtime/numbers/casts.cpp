@@ -134,11 +134,22 @@ const VectorFunction printInBase("number.print_in_base", [](Call& call) {
   writeRows<uint128, int32_t>(call, [](TextWriter& writer, uint128 value, int32_t base) {
     constexpr size_t kMostDigits = 128;
     if (base < 2 || base > 36) fail(ErrorCode::input, "A base must be from 2 to 36, but is " + std::to_string(base));
-    char* const first = writer.reserve(kMostDigits);
-    char* const end = value >> 64 ? std::to_chars(first, first + kMostDigits, value, base).ptr
-                                  : std::to_chars(first, first + kMostDigits, static_cast<uint64_t>(value), base).ptr;
-    for (char* digit = first; digit != end; ++digit) *digit -= *digit >= 'a' ? 'a' - 'A' : 0;
-    return writer.finish(end);
+    char* const end = writer.reserve(kMostDigits) + kMostDigits;
+    char* first = end;
+    const auto putDigits = [&](auto rest) {
+      constexpr std::string_view kDigits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+      const auto divisor = static_cast<unsigned>(base);
+      const int bits = std::has_single_bit(divisor) ? std::countr_zero(divisor) : 0;
+      do {
+        const auto quotient = bits > 0 ? rest >> bits : rest / divisor;
+        *--first = kDigits[static_cast<size_t>(rest - quotient * divisor)];
+        rest = quotient;
+      } while (rest != 0);
+    };
+    value >> 64 ? putDigits(value) : putDigits(static_cast<uint64_t>(value));
+    const Text digits = Text::of(first, end - first);
+    if (!digits.isInline()) writer.finish(end);
+    return digits;
   });
 });
 

@@ -51,6 +51,9 @@ const VectorFunction floatFunctions[] = {
 
 /** Stein's algorithm, whose loop has neither a division nor a branch to mispredict. */
 uint64_t divisorOfWords(uint64_t left, uint64_t right) {
+  // One division saves a round of the loop for every two bits by which the numbers differ in size.
+  if (left < right) std::swap(left, right);
+  if (right != 0) left %= right;
   if (left == 0 || right == 0) return left | right;
   const int twos = std::countr_zero(left | right);
   left >>= std::countr_zero(left);

@@ -1,8 +1,10 @@
 // How far apart two texts are, in bytes.
 #include <array>
+#include <bit>
 #include <span>
 
 #include "runtime/routine.h"
+#include "runtime/text/ascii.h"
 
 namespace morsel {
 namespace {
@@ -69,8 +71,13 @@ const VectorFunction mismatches("text.mismatches", [](Call& call) {
     const char* const leftBytes = left.data();
     const char* const rightBytes = right.data();
     int64_t count = 0;
-    for (size_t index = 0; index < std::min(left.size(), right.size()); ++index)
-      count += leftBytes[index] != rightBytes[index];
+    const size_t length = std::min(left.size(), right.size());
+    size_t index = 0;
+    for (; index + 8 <= length; index += 8) {
+      const uint64_t bits = loadUnaligned<uint64_t>(leftBytes + index) ^ loadUnaligned<uint64_t>(rightBytes + index);
+      count += std::popcount((((bits & eachByte(0x7F)) + eachByte(0x7F)) | bits) & eachByte(0x80));
+    }
+    for (; index < length; ++index) count += leftBytes[index] != rightBytes[index];
     return count;
   });
 });

@@ -1,8 +1,9 @@
-// Bytes written as text, and digests.
+// Bytes written as text.
 #include <array>
 
 #include "runtime/text/ascii.h"
 #include "runtime/text/conversion.h"
+#include "runtime/text/hex.h"
 #include "runtime/text/openssl.h"
 #include "runtime/text/utf8.h"
 #include "runtime/text/writer.h"
@@ -10,12 +11,9 @@
 namespace morsel {
 namespace {
 
-constexpr const char* kUpperDigits = "0123456789ABCDEF";
-constexpr const char* kLowerDigits = "0123456789abcdef";
-
-char* putHex(char* target, uint8_t byte, const char* digits = kUpperDigits) {
-  target[0] = digits[byte >> 4];
-  target[1] = digits[byte & 15];
+char* putHex(char* target, uint8_t byte) {
+  target[0] = kUpperDigits[byte >> 4];
+  target[1] = kUpperDigits[byte & 15];
   return target + 2;
 }
 
@@ -26,6 +24,20 @@ int hexByteAt(std::string_view text, size_t offset) {
 }
 
 bool isAlphanumeric(char byte) { return isDigit(byte) || static_cast<uint8_t>((byte | 0x20) - 'a') < 26; }
+
+constexpr std::string_view kBase64Digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+constexpr uint8_t kNoDigit = 0x80;
+
+/** For each byte, its place in one of the alphabets. */
+constexpr std::array<uint8_t, 256> digitValues(std::initializer_list<std::string_view> alphabets) {
+  std::array<uint8_t, 256> values{};
+  values.fill(kNoDigit);
+  for (const std::string_view alphabet : alphabets) {
+    for (size_t place = 0; place < alphabet.size(); ++place)
+      values[static_cast<uint8_t>(alphabet[place])] = static_cast<uint8_t>(place);
+  }
+  return values;
+}
 
 /** Spells each byte as `put(target, byte)` does, which writes at most 8 bytes and gives their end. */
 template <class Put>
@@ -64,7 +76,8 @@ char* putByte(char* target, char byte) {
 }
 
 const VectorFunction toHex("bytes.to_hex", [](Call& call) {
-  expandBytes(call, [](char* target, char byte) { return putHex(target, byte); });
+  writeRows<Text>(call,
+                  [](TextWriter& writer, const Text& bytes) { return writeHex(writer, bytes.view(), kUpperDigits); });
 });
 
 const VectorFunction toBits("bytes.to_bits", [](Call& call) {
@@ -77,14 +90,20 @@ const VectorFunction toBits("bytes.to_bits", [](Call& call) {
 /** An odd count of digits is read as if it had a zero in front. */
 const VectorFunction fromHex("bytes.from_hex", [](Call& call) {
   writeRows<Text>(call, [](TextWriter& writer, const Text& text) {
-    char* target = writer.reserve(text.size() / 2 + 1);
-    size_t remaining = text.size();
-    unsigned byte = 0;
-    for (const char digit : text.view()) {
-      if (hexValue(digit) >= 16) fail(ErrorCode::input, quoteValue(text.view()) + " is not hexadecimal");
-      byte = byte << 4 | hexValue(digit);
-      if (--remaining % 2 == 0) *target++ = static_cast<char>(byte);
+    static constexpr auto kValues = digitValues({kUpperDigits, kLowerDigits});
+    const std::string_view digits = text.view();
+    char* target = writer.reserve(digits.size() / 2 + 1);
+    unsigned seen = 0;
+    const auto valueAt = [&](size_t offset) {
+      const uint8_t value = kValues[static_cast<uint8_t>(digits[offset])];
+      return seen |= value, value;
+    };
+    if (digits.size() % 2 == 1) *target++ = static_cast<char>(valueAt(0));
+    for (size_t offset = digits.size() % 2; offset < digits.size(); offset += 2) {
+      const uint8_t high = valueAt(offset);
+      *target++ = static_cast<char>(high << 4 | valueAt(offset + 1));
     }
+    if (seen & kNoDigit) fail(ErrorCode::input, quoteValue(digits) + " is not hexadecimal");
     return writer.finish(target);
   });
 });
@@ -131,6 +150,14 @@ const VectorFunction urlEncode("bytes.url_encode", [](Call& call) {
   });
 });
 
+/** As `RE2::QuoteMeta` does. */
+const VectorFunction regexQuote("regex.quote", [](Call& call) {
+  expandBytes(call, [](char* target, char byte) {
+    if (isAlphanumeric(byte) || byte == '_' || static_cast<uint8_t>(byte) >= 0x80) return putByte(target, byte);
+    return byte == 0 ? putHex(putByte(putByte(target, '\\'), 'x'), 0) : putByte(putByte(target, '\\'), byte);
+  });
+});
+
 const VectorFunction urlDecode("bytes.url_decode", [](Call& call) {
   writeRows<Text>(call, [](TextWriter& writer, const Text& text) {
     const std::string_view encoded = text.view();
@@ -156,48 +183,28 @@ const VectorFunction toBase64("bytes.to_base64", [](Call& call) {
 
 const VectorFunction fromBase64("bytes.from_base64", [](Call& call) {
   writeRows<Text>(call, [](TextWriter& writer, const Text& text) {
+    static constexpr auto kValues = digitValues({kBase64Digits});
     const std::string_view encoded = text.view();
     const size_t padding = encoded.ends_with("==") ? 2 : encoded.ends_with('=') ? 1 : 0;
-    // OpenSSL would skip white space, and read padding in the middle as zeros.
-    bool isWellFormed = encoded.size() % 4 == 0;
-    for (const char byte : encoded.substr(0, encoded.size() - padding))
-      isWellFormed &= isAlphanumeric(byte) | (byte == '+') | (byte == '/');
-    if (!isWellFormed) fail(ErrorCode::conversion, quoteValue(encoded) + " is not base64");
-    char* const target = writer.reserve(encoded.size());
-    return writer.finish(target + EVP_DecodeBlock(target, encoded.data(), static_cast<int>(encoded.size())) - padding);
+    char* target = writer.reserve(encoded.size());
+    unsigned seen = encoded.size() % 4 == 0 ? 0 : kNoDigit;
+    const auto putGroup = [&](std::string_view digits) {
+      uint32_t bits = 0;
+#pragma GCC unroll 4
+      for (size_t place = 0; place < digits.size(); ++place) {
+        const uint32_t value = kValues[static_cast<uint8_t>(digits[place])];
+        seen |= value, bits |= value << (26 - place * 6);
+      }
+      storeUnaligned(target, __builtin_bswap32(bits));
+      target += digits.size() * 3 / 4;
+    };
+    std::string_view rest = encoded.substr(0, encoded.size() - padding);
+    for (; rest.size() >= 4; rest.remove_prefix(4)) putGroup({rest.data(), 4});
+    putGroup(rest);
+    if (seen & kNoDigit) fail(ErrorCode::conversion, quoteValue(encoded) + " is not base64");
+    return writer.finish(target);
   });
 });
-
-/** The digest that the option `algorithm` names, in hexadecimal. */
-class Digest : public Routine {
- public:
-  explicit Digest(Call& call) {
-    const std::string& name = call.options()["algorithm"].text();
-    algorithm_.reset(EVP_MD_fetch(nullptr, name.c_str(), nullptr));
-    if (!algorithm_ || !context_) fail(ErrorCode::unsupported, "The OpenSSL of this Node.js does not offer " + name);
-  }
-
-  Flow run(Call& call) override {
-    writeRows<Text>(call, [&](TextWriter& writer, const Text& bytes) {
-      uint8_t digest[64];
-      unsigned length = 0;
-      const bool succeeded = EVP_DigestInit_ex(context_.get(), algorithm_.get(), nullptr) &&
-                             EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) &&
-                             EVP_DigestFinal_ex(context_.get(), digest, &length);
-      if (!succeeded) fail(ErrorCode::internal, "OpenSSL could not compute a digest");
-      char* target = writer.reserve(sizeof digest * 2);
-      for (unsigned index = 0; index < length; ++index) target = putHex(target, digest[index], kLowerDigits);
-      return writer.finish(target);
-    });
-    return Flow::next;
-  }
-
- private:
-  std::unique_ptr<EVP_MD, void (*)(EVP_MD*)> algorithm_{nullptr, EVP_MD_free};
-  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
-};
-
-const RoutineKind<Digest> digest("bytes.digest");
 
 }  // namespace
 }  // namespace morsel

@@ -17,7 +17,6 @@ int EVP_DigestInit_ex(EVP_MD_CTX* context, const EVP_MD* algorithm, void* engine
 int EVP_DigestUpdate(EVP_MD_CTX* context, const void* bytes, size_t length);
 int EVP_DigestFinal_ex(EVP_MD_CTX* context, void* digest, unsigned* length);
 int EVP_EncodeBlock(void* target, const void* bytes, int length);
-int EVP_DecodeBlock(void* target, const void* text, int length);
 int RAND_bytes(void* target, int length);
 }
 // NOLINTEND(readability-identifier-naming)

@@ -1,8 +1,7 @@
 // Regular expressions. In every routine input 0 is the text, 1 the pattern and 2 the option letters.
-#include <map>
-#include <span>
+#include "runtime/text/regex.h"
 
-#include <re2/re2.h>
+#include <map>
 
 #include "runtime/text/ascii.h"
 #include "runtime/text/conversion.h"
@@ -14,8 +13,6 @@
 
 namespace morsel {
 namespace {
-
-using Piece = re2::StringPiece;
 
 std::string_view viewOf(Piece piece) { return {piece.data(), piece.size()}; }
 
@@ -37,44 +34,6 @@ RE2::Options parseOptions(std::string_view letters, std::string_view extraLetter
   return options;
 }
 
-/** A compiled pattern. One that is plain text is searched for without RE2. */
-class Regex {
- public:
-  Regex(std::string_view pattern, const RE2::Options& options)
-      : compiled_(Piece(pattern.data(), pattern.size()), options),
-        needle_(compiled_.pattern()),
-        isPlain_(options.case_sensitive() &&
-                 (options.literal() || pattern.find_first_of("\\.+*?()|[]{}^$") == kNotFound)) {
-    if (!compiled_.ok())
-      fail(ErrorCode::input, "The regular expression " + quoteValue(pattern) + " is malformed: " + compiled_.error());
-  }
-
-  const RE2& compiled() const { return compiled_; }
-  int groupCount() const { return compiled_.NumberOfCapturingGroups(); }
-
-  /** Fills `groups` from the first match at or after `from`. A group that took no part has a null address. */
-  bool find(std::string_view text, size_t from, std::span<Piece> groups) const {
-    if (!isPlain_) return match(text, from, RE2::UNANCHORED, groups);
-    const size_t offset = needle_.find(text, from);
-    if (offset != kNotFound && !groups.empty()) groups[0] = Piece(text.data() + offset, needle_.size());
-    return offset != kNotFound;
-  }
-
-  bool matchesWhole(std::string_view text) const {
-    return isPlain_ ? text == compiled_.pattern() : match(text, 0, RE2::ANCHOR_BOTH, {});
-  }
-
- private:
-  bool match(std::string_view text, size_t from, RE2::Anchor anchor, std::span<Piece> groups) const {
-    return compiled_.Match(Piece(text.data(), text.size()), from, text.size(), anchor, groups.data(),
-                           static_cast<int>(groups.size()));
-  }
-
-  RE2 compiled_;
-  Needle needle_;
-  bool isPlain_;
-};
-
 /** Keeps a task's compiled patterns. They are not shared, because threads would contend for RE2's cache of states. */
 class RegexRoutine : public Routine {
  protected:
@@ -83,9 +42,11 @@ class RegexRoutine : public Routine {
   Flow mapMatches(Call& call, std::string_view extraLetters, Compute compute) {
     const Text* texts = call.input<Text>(0);
     forEachRun<Out>(call, 1, 2, [&](const Run& run) {
-      const Regex& regex =
-          compile(call.input<Text>(1)[run.begin].view(), optionalText(call, 2, run.begin), extraLetters);
-      run.fill(call.output<Out>(0), [&](uint32_t row) { return compute(regex, texts[row].view(), row); });
+      Regex& regex = compile(call.input<Text>(1)[run.begin].view(), optionalText(call, 2, run.begin), extraLetters);
+      run.fill(call.output<Out>(0), [&](uint32_t row) {
+        regex.startOn(texts[row].view());
+        return compute(regex, texts[row].view(), row);
+      });
     });
     return Flow::next;
   }
@@ -104,7 +65,7 @@ class RegexRoutine : public Routine {
  private:
   static constexpr size_t kMostPatterns = 64;
 
-  const Regex& compile(std::string_view pattern, std::string_view letters, std::string_view extraLetters) {
+  Regex& compile(std::string_view pattern, std::string_view letters, std::string_view extraLetters) {
     checkPatternSize(pattern);
     std::pair<std::string, std::string> key(pattern, letters);
     if (compiled_.size() == kMostPatterns && !compiled_.contains(key)) compiled_.erase(compiled_.begin());
@@ -131,15 +92,13 @@ void requireGroup(const Regex& regex, int64_t group) {
 
 struct Search : RegexRoutine {
   Flow run(Call& call) override {
-    return mapMatches<bool>(
-        call, "", [](const Regex& regex, std::string_view text, uint32_t) { return regex.find(text, 0, {}); });
+    return mapMatches<bool>(call, "", [](Regex& regex, std::string_view, uint32_t) { return regex.find(0, {}); });
   }
 };
 
 struct FullMatch : RegexRoutine {
   Flow run(Call& call) override {
-    return mapMatches<bool>(
-        call, "", [](const Regex& regex, std::string_view text, uint32_t) { return regex.matchesWhole(text); });
+    return mapMatches<bool>(call, "", [](Regex& regex, std::string_view, uint32_t) { return regex.matchesWhole(); });
   }
 };
 
@@ -147,11 +106,11 @@ struct FullMatch : RegexRoutine {
 struct Extract : RegexRoutine {
   Flow run(Call& call) override {
     const int32_t* wanted = call.input<int32_t>(3);
-    return mapMatches<Text>(call, "k", [&](const Regex& regex, std::string_view text, uint32_t row) {
+    return mapMatches<Text>(call, "k", [&](Regex& regex, std::string_view text, uint32_t row) {
       if (wanted[row] < 0) requireGroup(regex, wanted[row]);
       if (wanted[row] <= regex.groupCount()) {
         const auto groups = groupsUpTo(wanted[row]);
-        if (regex.find(text, 0, groups)) return Text::of(viewOf(groups.back()));
+        if (regex.find(0, groups)) return Text::of(viewOf(groups.back()));
       }
       return hasOption(call, row, 'k') ? Text::of(text) : Text{};
     });
@@ -163,10 +122,10 @@ struct ExtractGroups : RegexRoutine {
   Flow run(Call& call) override {
     TextListWriter list(call);
     const int64_t count = call.options()["count"].integer();
-    return mapMatches<Text>(call, "", [&](const Regex& regex, std::string_view text, uint32_t) {
+    return mapMatches<Text>(call, "", [&](Regex& regex, std::string_view, uint32_t) {
       requireGroup(regex, count);
       const auto groups = groupsUpTo(count);
-      const bool found = regex.find(text, 0, groups);
+      const bool found = regex.find(0, groups);
       for (const Piece group : groups.subspan(1)) list.add(found && group.data() ? viewOf(group) : "");
       return list.finish();
     });
@@ -178,11 +137,10 @@ struct ExtractAll : RegexRoutine {
   Flow run(Call& call) override {
     TextListWriter list(call);
     const int32_t* wanted = call.input<int32_t>(3);
-    return mapMatches<Text>(call, "", [&](const Regex& regex, std::string_view text, uint32_t row) {
+    return mapMatches<Text>(call, "", [&](Regex& regex, std::string_view text, uint32_t row) {
       requireGroup(regex, wanted[row]);
       const auto groups = groupsUpTo(wanted[row]);
-      for (size_t from = 0; from <= text.size() && regex.find(text, from, groups);
-           from = resumeAfter(groups[0], text)) {
+      for (size_t from = 0; from <= text.size() && regex.find(from, groups); from = resumeAfter(groups[0], text)) {
         list.add(viewOf(groups.back()));
       }
       return list.finish();
@@ -195,10 +153,10 @@ struct Split : RegexRoutine {
   Flow run(Call& call) override {
     TextListWriter list(call);
     const bool* splits = call.input<bool>(3);
-    return mapMatches<Text>(call, "", [&](const Regex& regex, std::string_view text, uint32_t row) {
+    return mapMatches<Text>(call, "", [&](Regex& regex, std::string_view text, uint32_t row) {
       const auto match = groupsUpTo(0);
       size_t begin = 0;
-      while (splits[row] && begin < text.size() && regex.find(text, begin, match)) {
+      while (splits[row] && begin < text.size() && regex.find(begin, match)) {
         size_t end = offsetOf(match[0], text);
         if (match[0].empty() && end == begin) {
           end = nextCharacter(text, end);
@@ -218,13 +176,13 @@ struct Replace : RegexRoutine {
   Flow run(Call& call) override {
     TextWriter writer(call);
     const Text* replacements = call.input<Text>(3);
-    return mapMatches<Text>(call, "g", [&](const Regex& regex, std::string_view text, uint32_t row) {
+    return mapMatches<Text>(call, "g", [&](Regex& regex, std::string_view text, uint32_t row) {
       const std::string_view replacement = replacements[row].view();
       const auto groups = groupsUpTo(lastGroupIn(regex, replacement));
       const bool isGlobal = hasOption(call, row, 'g');
       size_t done = 0;
       bool replaced = false;
-      for (size_t from = 0; from <= text.size() && (isGlobal || !replaced) && regex.find(text, from, groups);) {
+      for (size_t from = 0; from <= text.size() && (isGlobal || !replaced) && regex.find(from, groups);) {
         const size_t start = offsetOf(groups[0], text);
         from = resumeAfter(groups[0], text);
         if (groups[0].empty() && replaced && start == done) continue;
@@ -273,13 +231,6 @@ const RoutineKind<ExtractGroups> extractGroups("regex.extract_groups");
 const RoutineKind<ExtractAll> extractAll("regex.extract_all");
 const RoutineKind<Split> split("regex.split");
 const RoutineKind<Replace> replace("regex.replace");
-
-const VectorFunction quote("regex.quote", [](Call& call) {
-  mapRows<Text, Text>(call, [&](const Text& text) {
-    checkPatternSize(text.view());
-    return call.copyText(RE2::QuoteMeta(Piece(text.data(), text.size())));
-  });
-});
 
 }  // namespace
 }  // namespace morsel

@@ -26,7 +26,8 @@ class Fields {
   bool number(size_t width, int64_t least, int64_t most, int64_t& field) {
     size_t length = 0;
     int64_t value = 0;
-    for (; length < std::min(width, text_.size()) && isDigit(text_[length]); ++length)
+#pragma GCC unroll 4
+    for (; length < width && length < text_.size() && isDigit(text_[length]); ++length)
       value = value * 10 + (text_[length] - '0');
     text_.remove_prefix(length);
     field = value;

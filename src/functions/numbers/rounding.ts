@@ -180,9 +180,8 @@ export const rounding = [
     takes: { x: DOUBLE },
     returns: DOUBLE,
     lower(b, [x]) {
-      const whole = b.select(b.less(x, 0), b.unary('floor', x), b.unary('ceiling', x));
-      const isOdd = b.equal(b.unary('absolute', b.remainder(whole, 2)), 1);
-      return b.select(isOdd, b.add(whole, b.select(b.less(x, 0), b.constant('f64', -1), 1)), whole);
+      const away = (value: Register) => b.select(b.less(x, 0), b.unary('floor', value), b.unary('ceiling', value));
+      return b.multiply(away(b.multiply(away(x), 0.5)), 2);
     },
   }),
 ];
