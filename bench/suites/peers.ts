@@ -31,7 +31,7 @@ const PEERS: Readonly<Record<string, Peer>> = {
     loadParquet: (table, path) => [`${table} = pl.read_parquet(${path})`],
     viewWeather: (path) =>
       `measurements = pl.scan_csv(${path}, separator=';', has_header=False, schema={'column_0': pl.String, 'column_1': pl.Float64})`,
-    loadWeather: `weather = sql('SELECT * FROM measurements')`,
+    loadWeather: `weather = sql('SELECT * FROM measurements').cast({'column_0': pl.Categorical})`,
   },
   datafusion: {
     label: 'DataFusion',
