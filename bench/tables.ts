@@ -44,7 +44,7 @@ export function generatedRows(columns: Columns, rows: number): string {
 /** The statements that make a table and fill it. */
 export function generatedTable(table: string, columns: Columns, rows: number): string[] {
   const declarations = Object.entries(columns).map(([name, [type]]) => `${name} ${type}`);
-  const file = generatedFile(`${table}-${rows}.csv`, generatedRows(columns, rows));
+  const file = generatedFile(`${table}-${rows}.parquet`, generatedRows(columns, rows));
   return [`CREATE TABLE ${table} (${declarations.join(', ')})`, copyInto(table, file)];
 }
 

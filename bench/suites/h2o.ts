@@ -47,7 +47,7 @@ function workload(options: BenchOptions, kind: string, title: string, tablesAt: 
     setup: [
       readFileSync(join(folder, `${kind}-schema.sql`), 'utf8'),
       ...Object.entries(tablesAt(rows)).map(([table, select]) =>
-        copyInto(table, generatedFile(`h2o-${kind}-${table}-${rows}.csv`, select)),
+        copyInto(table, generatedFile(`h2o-${kind}-${table}-${rows}.parquet`, select)),
       ),
     ],
   }));

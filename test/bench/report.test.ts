@@ -8,7 +8,7 @@ import { save } from '../../bench/results.ts';
 const TPCH = 'TPC-H at scale factor 1, in memory';
 const EVENTS = 'Event log, 10,000,000 rows';
 
-let docs;
+let docs: string;
 beforeEach(() => {
   docs = mkdtempSync(join(tmpdir(), 'report-'));
   copyFileSync('docs/performance.md', join(docs, 'performance.md'));

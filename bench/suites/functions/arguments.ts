@@ -20,10 +20,20 @@ export const BY_TYPE: Readonly<Record<string, readonly string[]>> = {
   STRUCT: ['struct1'],
 };
 
+/** Arguments for the parameters of functions that are written in SQL, which have no types. */
+export const UNTYPED: Readonly<Record<string, string>> = { list: 'numbers', other: 'values1', places: '[2, 1]' };
+
+/** Aggregates that are written in SQL, and so are listed among the scalar functions. */
+export const SHORTHAND_AGGREGATES: readonly string[] = [
+  'geomean(double1)',
+  ...['weighted_avg', 'regr_count', 'regr_avgx', 'regr_avgy'].map((name) => `${name}(double1, double2)`),
+];
+
 /** Arguments by the name of their parameter, where the type does not say enough. The first match counts. */
 export const BY_NAME: readonly (readonly [functionAndParameter: RegExp, argument: string])[] = [
   [/^(a(sin|cos|tanh)|exp|sinh|cosh) x$/, 'double2'],
   [/^log base$/, '3'],
+  [/^date value$/, 'timestamp1'],
   [/^(<<|>>) x$/, 'integer2'],
   [/^repeat count$/, '3'],
   [/^to_base x$/, 'bigint2'],
@@ -80,6 +90,8 @@ export const WRITTEN_OUT: Readonly<Record<string, readonly string[]>> = {
   struct_extract: ["struct_extract(struct1, 'b')"],
   map: ['map(keys1, values1)'],
   map_from_entries: ['map_from_entries(entries1)'],
+  list_dot_product: ['list_dot_product(values1, keys1)'],
+  list_cosine_similarity: ['list_cosine_similarity(values1, keys1)'],
   product: ['product(0.5 + double2)'],
   histogram: ['histogram(small)'],
   mode: ['mode(greatest(small, 7))'],
@@ -99,6 +111,9 @@ export const SYNTAX: readonly string[] = [
   'CASE WHEN flag THEN double1 WHEN small > 6 THEN double2 ELSE 0 END',
   'CASE WHEN flag THEN text1 ELSE text2 END',
   'coalesce(nullif(small, 3), integer1)',
+  'list_transform(numbers, lambda x: x + small)',
+  'list_filter(numbers, lambda x: x > 100)',
+  'list_reduce(numbers, lambda x, y: x + y)',
   "text1 LIKE 'Bco%'",
   "text1 LIKE '%marven%'",
   ...['bigint1', 'double1', 'decimal1', 'date1', 'timestamp1', 'instant1'].map((column) => `${column}::VARCHAR`),
@@ -139,8 +154,12 @@ export const WINDOWS: readonly string[] = [
 
 export const LEFT_OUT: readonly RegExp[] = [
   // Constants, identities, and functions that only act or fail do no work for each row.
-  /^(?!random|uuid)\w+\(\)$|^(typeof|error|setseed)\(|^\+ /,
+  /^(?!random|uuid)\w+\(\)$|^((pg_)?typeof|error|setseed)\(|^\+ /,
   /^timezone\w*\((date|time|timestamp)1\)|^(hour|minute|\w*second)\(date1|^(round\w*|trunc)\((integer|bigint)1(, 2)?\)/,
+  // They give rows, and not a value.
+  /^(generate_subscripts|regexp_split_to_table)\(/,
+  // They are timed with the aggregates.
+  /^(geomean|weighted_avg|regr_(count|avgx|avgy))\(/,
   // Their signatures take any type, but they take no text.
   /^(quantile_cont|approx_quantile)\(text/,
   // With the format first, DuckDB ignores the time zone.

@@ -1,6 +1,6 @@
 import { type Entry, overloadsOf } from '../../../src/functions/define.ts';
 import { describeOverload } from '../../../src/functions/overloads.ts';
-import { BY_NAME, BY_TYPE, LEFT_OUT, WRITTEN_OUT } from './arguments.ts';
+import { BY_NAME, BY_TYPE, LEFT_OUT, UNTYPED, WRITTEN_OUT } from './arguments.ts';
 
 /** Overloads on these run the same code as those on the common types. */
 const RARE_TYPES = /\b(U?(TINY|SMALL|HUGE)INT|UINTEGER|UBIGINT|FLOAT)\b/;
@@ -18,7 +18,7 @@ const INSTANCES: readonly (readonly [word: RegExp, types: readonly string[]])[] 
 /** Each list of parameters that a signature stands for. Optional ones are left out, but for a path or a length. */
 function parameterLists(signature: string): string[][] {
   const written = signature
-    .slice(1, signature.lastIndexOf(') →'))
+    .replaceAll(/^\(|\)( →.*)?$/g, '')
     .replaceAll(/\[(, (?:path|length|fill)[^\]]*)\]/g, '$1')
     .replaceAll(/\[(?!\]).*/g, '')
     .replace(/([^,]+), \.\.\.$/, '$1, $1');
@@ -39,7 +39,9 @@ function argumentsFor(name: string, parameters: readonly string[]): string[] | u
     uses.set(type, earlier + 1);
     const columns: readonly string[] | undefined = BY_TYPE[type];
     return (
-      BY_NAME.find(([pattern]) => pattern.test(`${name} ${parameterName}`))?.[1] ?? columns?.[earlier % columns.length]
+      BY_NAME.find(([pattern]) => pattern.test(`${name} ${parameterName}`))?.[1] ??
+      columns?.[earlier % columns.length] ??
+      UNTYPED[parameter]
     );
   });
   return chosen.every((argument) => argument !== undefined) ? chosen : undefined;

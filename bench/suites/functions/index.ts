@@ -2,7 +2,7 @@ import { aggregates } from '../../../src/functions/aggregates/index.ts';
 import { scalarFamilies } from '../../../src/functions/registry.ts';
 import { open } from '../../../src/index.ts';
 import { type BenchOptions, intoTable, type Query, rowCount, type Suite, selected } from '../../suite.ts';
-import { COMPARED_AS, SYNTAX, WINDOWS } from './arguments.ts';
+import { COMPARED_AS, SHORTHAND_AGGREGATES, SYNTAX, WINDOWS } from './arguments.ts';
 import { callsOf } from './calls.ts';
 import { sampleTable } from './samples.ts';
 
@@ -24,7 +24,7 @@ const families = (): Family[] => [
       calls: callsOf(entries),
     })),
   { title: 'comparisons and casts', calls: SYNTAX },
-  { title: 'aggregates', calls: callsOf(aggregates), groupedBy: 'integer2' },
+  { title: 'aggregates', calls: [...callsOf(aggregates), ...SHORTHAND_AGGREGATES], groupedBy: 'integer2' },
   { title: 'windows', calls: WINDOWS },
 ];
 

@@ -26,8 +26,7 @@ class Fields {
   bool number(size_t width, int64_t least, int64_t most, int64_t& field) {
     size_t length = 0;
     int64_t value = 0;
-#pragma GCC unroll 4
-    for (; length < width && length < text_.size() && isDigit(text_[length]); ++length)
+    for (; length < std::min(width, text_.size()) && isDigit(text_[length]); ++length)
       value = value * 10 + (text_[length] - '0');
     text_.remove_prefix(length);
     field = value;
