@@ -1,10 +1,11 @@
 import type { FileRequest, Table } from '../catalog/relation.ts';
 import { MorselError } from '../errors.ts';
+import { textColumnsOf } from '../plan/bind/files.ts';
 import { bindAppend } from '../plan/bind/statement.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import { type Destination, project } from '../sources/objects/project.ts';
 import type { TableSource } from '../sources/table-source.ts';
-import { type Field, sameFields } from '../types/sql-type.ts';
+import { sameFields } from '../types/sql-type.ts';
 import { isUntyped, typedFields } from '../types/untyped.ts';
 import type { Activity } from './activity.ts';
 import { Binding } from './binding.ts';
@@ -16,9 +17,6 @@ import { Parameters } from './parameters.ts';
 import { prepareWrite } from './prepare.ts';
 import { copyInto, fileRequest, gather, isFile, nameParts, perform } from './tables.ts';
 import { executeWrite } from './write.ts';
-
-/** A DOUBLE keeps any decimal of this many digits. */
-const DOUBLE_DIGITS = 15;
 
 /** `register` gives no type to what held only NULLs, and no columns to a table of no rows. */
 const lacksTypes = ({ columns }: MemoryTable): boolean =>
@@ -44,7 +42,7 @@ class Appending {
   }
 
   async addFile(given: FileRequest): Promise<void> {
-    const request = this.keepingTexts(given);
+    const request = this.engine.files.trust({ ...given, textColumns: textColumnsOf(this.table().source.columns) });
     for (;;) {
       const file = await this.activity.until(this.engine.files.open(request, this.activity.signal));
       try {
@@ -53,16 +51,6 @@ class Appending {
         if (!widenFor(error, [file])) throw error;
       }
     }
-  }
-
-  /** A guessed type would turn the text `1.50` into `1.5`, and round a long decimal. */
-  private keepingTexts(request: FileRequest): FileRequest {
-    const needsText = ({ type }: Field) =>
-      type.id === 'VARCHAR' || (type.id === 'DECIMAL' && type.precision > DOUBLE_DIGITS);
-    const textColumns = this.table()
-      .source.columns.filter(needsText)
-      .map(({ name }) => name);
-    return this.engine.files.trust({ ...request, textColumns });
   }
 
   private table(): Table & { readonly source: MemoryTable } {

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { FileRequest, OptionValue, Relation } from '../catalog/relation.ts';
+import { FILE_FORMATS, type FileRequest, type OptionValue, type Relation } from '../catalog/relation.ts';
 import { MorselError } from '../errors.ts';
 import { reference } from '../plan/expression.ts';
 import { isUrl } from '../sources/files/urls.ts';
@@ -15,8 +15,6 @@ import { checkOptions, FLAG, show } from './options.ts';
 import { Planning } from './plan-context.ts';
 import { prepareWrite } from './prepare.ts';
 import { executeWrite } from './write.ts';
-
-const FORMATS = ['csv', 'parquet', 'json', 'arrow'] as const;
 
 /** Dots divide a name, but for those in double quotes. */
 export function nameParts(name: string): string[] {
@@ -46,11 +44,11 @@ export function fileRequest(engine: Engine, source: string | URL, given: Registe
   const path = absolute(String(source));
   const entries = Object.entries(given ?? {}).filter(([, value]) => value !== undefined);
   const { format: named, ...options } = Object.fromEntries(entries.map(([key, value]) => [key.toLowerCase(), value]));
-  const format = FORMATS.find((known) => known === named);
+  const format = FILE_FORMATS.find((known) => known === named);
   if (format !== named) {
     throw new MorselError(
       'INPUT',
-      `The option format cannot be ${show(named)}. It takes one of ${FORMATS.join(', ')}.`,
+      `The option format cannot be ${show(named)}. It takes one of ${FILE_FORMATS.join(', ')}.`,
     );
   }
   return engine.files.trust({ format, paths: [path], options: options as Record<string, OptionValue> });

@@ -1,19 +1,24 @@
 import type { TableSource } from '../sources/table-source.ts';
 import type * as ast from '../sql/ast.ts';
+import type { Field } from '../types/sql-type.ts';
 
 /** The value of an option of a file. A struct or a map is an object. */
 export type OptionValue =
   null | boolean | number | string | readonly OptionValue[] | { readonly [key: string]: OptionValue };
 
+export const FILE_FORMATS = ['csv', 'parquet', 'json', 'arrow'] as const;
+
 export interface FileRequest {
   /** Undefined where the file's name decides. */
-  readonly format: 'csv' | 'parquet' | 'json' | 'arrow' | undefined;
+  readonly format: (typeof FILE_FORMATS)[number] | undefined;
   /** At least one path, glob or URL. */
   readonly paths: readonly string[];
   /** By their SQL names, in lower case. Whoever opens the file checks them. */
   readonly options: Readonly<Record<string, OptionValue>>;
   /** Columns to read as text, where their type would be guessed. */
   readonly textColumns?: readonly string[] | undefined;
+  /** Options that count only if the files turn out to be CSV, which has no types of its own. */
+  readonly csvDefaults?: Readonly<Record<string, OptionValue>> | undefined;
 }
 
 /** No two rows agree in all of these columns, unless one of them is NULL. */
@@ -53,6 +58,8 @@ export interface RegisteredFile {
   readonly kind: 'file';
   readonly name: string;
   readonly file: FileRequest;
+  /** Those that an external table declares. */
+  readonly columns?: readonly Field[] | undefined;
 }
 
 export interface View {

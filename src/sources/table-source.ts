@@ -71,6 +71,8 @@ export interface TableSource {
   /** What EXPLAIN calls it. */
   readonly description: string;
   readonly columns: readonly Field[];
+  /** Whether the order of the columns is an accident, as that of the keys of JSON is. */
+  readonly isKeyed?: boolean | undefined;
   estimateRows(): number;
   estimateColumn(column: number): ColumnEstimates;
   /** Set where a second scan costs more than storing the rows of the first, though there is a sample. */

@@ -9,6 +9,7 @@ import type { BoundChange, BoundWrite } from './bound.ts';
 import { bareClause, unsupported } from './clause.ts';
 import { bindCheck, refuseRepeats, storedKeys } from './constraints.ts';
 import { bindExpression } from './expression.ts';
+import { bindExternalTable } from './files.ts';
 import { withAliases } from './from.ts';
 import { fieldsOf, newColumns } from './plans.ts';
 import { bindQuery } from './query.ts';
@@ -21,7 +22,10 @@ export const NO_CHANGE = change(() => {});
 const lastPart = ({ parts }: ast.QualifiedName): string => parts[parts.length - 1];
 
 /** Where a new table or view goes, or undefined if IF NOT EXISTS leaves nothing to do. */
-function schemaFor(catalog: Catalog, node: ast.CreateTable | ast.CreateView): Schema | undefined {
+function schemaFor(
+  catalog: Catalog,
+  node: ast.CreateTable | ast.CreateExternalTable | ast.CreateView,
+): Schema | undefined {
   const { parts, span } = node.name;
   const qualifier = parts.slice(0, -1);
   if (node.temporary && qualifier.length > 0 && !catalog.searchPath(qualifier).includes(catalog.temporary)) {
@@ -93,6 +97,14 @@ export function bindCreateTable(binder: Binder, node: ast.CreateTable): BoundCha
   if (repeated !== undefined) throw bindError(`This table has two columns named "${repeated}".`, node.span);
   const rules = bindRules(binder, node, fields);
   return change(() => catalog.define(schema, { kind: 'table', name, source: context.newTable(name, fields), rules }));
+}
+
+export function bindCreateExternalTable(binder: Binder, node: ast.CreateExternalTable): BoundChange {
+  const { catalog } = binder.context;
+  const schema = schemaFor(catalog, node);
+  if (!schema) return NO_CHANGE;
+  const table = bindExternalTable(binder, lastPart(node.name), node);
+  return change(() => catalog.define(schema, table));
 }
 
 export function bindCreateView(binder: Binder, node: ast.CreateView): BoundChange {

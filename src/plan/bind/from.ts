@@ -12,6 +12,7 @@ import type { Binder } from './binder.ts';
 import { counted, type Environment, located } from './clause.ts';
 import { commonTablesIn, findCommonTable } from './common-tables.ts';
 import { bindDescription } from './describe.ts';
+import { declaredRows } from './files.ts';
 import { informationSchema } from './information-schema.ts';
 import { bindJoin, crossJoin } from './joins.ts';
 import { bindPivot, bindUnpivot } from './pivot.ts';
@@ -145,6 +146,8 @@ export function bindNamedTable(environment: Environment, node: ast.NamedTable): 
 export function readRelation(environment: Environment, { schema, relation }: Located, span: Span): Readable {
   const { binder, views = [], origin = span } = environment;
   if (relation.kind === 'table') return readSource(binder, relation.source);
+  if (relation.kind === 'file' && relation.columns)
+    return readRows(declaredRows(binder, relation.file, relation.columns, span));
   if (relation.kind === 'file')
     return readSource(
       binder,

@@ -12,6 +12,7 @@ import { bareClause, counted, type Environment, located, unsupported } from './c
 import { withCommonTables } from './common-tables.ts';
 import { bindUpsert, withoutConflicts } from './conflicts.ts';
 import { admitted, enforceConstraints, uniqueKeys } from './constraints.ts';
+import { formatNamed, placesOf, textColumnsOf } from './files.ts';
 import { allRows, readSource } from './from.ts';
 import { bindOptions } from './options.ts';
 import { evaluate, ONE_ROW } from './plans.ts';
@@ -103,8 +104,6 @@ export function bindAppendFrom(binder: Binder, parts: readonly string[], source:
   return append(binder, target, completeRows(binder, target, indexes, evaluate(binder, rows, values)));
 }
 
-const FORMATS = ['csv', 'parquet', 'json', 'arrow'] as const;
-
 export function bindCopy(binder: Binder, node: ast.Copy): BoundWrite {
   if (!('parts' in node.target)) throw unsupported('COPY ... FROM takes a table.', node.span);
   const target = new Target(binder, node.target.parts, node.target.span);
@@ -112,18 +111,27 @@ export function bindCopy(binder: Binder, node: ast.Copy): BoundWrite {
   const clause = bareClause({ binder }, 'COPY');
   const paths = bindPaths(clause, node.path);
   const { format: written, ...options } = bindOptions(clause, node.options);
-  const format = FORMATS.find((name) =>
-    written === undefined ? paths[0].toLowerCase().endsWith(`.${name}`) : String(written).toLowerCase() === name,
+  const fields = indexes.map((index) => target.fields[index]);
+  const request: FileRequest = {
+    format: formatNamed(written, node.span),
+    paths,
+    options: { hive_partitioning: false, ...options },
+    textColumns: textColumnsOf(fields),
+    csvDefaults: { types: fields.map(({ type }) => typeName(type)) },
+  };
+  const source = located(node.path.span, () => binder.file(request));
+  const rows = allRows(readSource(binder, source));
+  const places =
+    source.isKeyed &&
+    placesOf(
+      rows.names,
+      fields.map(({ name }) => name),
+      'The table',
+      node.span,
+    );
+  return append(
+    binder,
+    target,
+    completeRows(binder, target, places ? places.map((at) => indexes[at]) : indexes, rows, node.span),
   );
-  if (!format && written !== undefined) throw bindError(`FORMAT must be one of ${FORMATS.join(', ')}.`, node.span);
-  const types = indexes.map((index) => typeName(target.fields[index].type));
-  const request: FileRequest =
-    format && format !== 'csv' ? { format, paths, options } : { format: 'csv', paths, options: { types, ...options } };
-  const rows = allRows(
-    readSource(
-      binder,
-      located(node.path.span, () => binder.file(request)),
-    ),
-  );
-  return append(binder, target, completeRows(binder, target, indexes, rows, node.span));
 }

@@ -8,6 +8,7 @@ import { bareClause, unsupported } from './clause.ts';
 import { bindCopyTo, bindWriting } from './copy.ts';
 import {
   bindAttach,
+  bindCreateExternalTable,
   bindCreateIndex,
   bindCreateSchema,
   bindCreateTable,
@@ -78,6 +79,8 @@ function bindBody(binder: Binder, node: ast.StatementBody): BoundBody {
       return bindDelete(binder, node);
     case 'createTable':
       return bindCreateTable(binder, node);
+    case 'createExternalTable':
+      return bindCreateExternalTable(binder, node);
     case 'createView':
       return bindCreateView(binder, node);
     case 'createSchema':

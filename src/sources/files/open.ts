@@ -1,6 +1,7 @@
 import { foldName } from '../../catalog/names.ts';
 import type { FileRequest } from '../../catalog/relation.ts';
 import { FileCollection } from './collection.ts';
+import type { FileFormat, FormatOptions } from './format.ts';
 import { formatFor } from './formats.ts';
 import { listFiles } from './listing.ts';
 import { setOptionsOf } from './options.ts';
@@ -8,13 +9,18 @@ import type { Surroundings } from './storage.ts';
 
 export { FileSource } from './source.ts';
 
+function withDefaults(format: FileFormat, csvDefaults: FormatOptions | undefined): FileFormat {
+  if (!csvDefaults || format.name !== 'CSV') return format;
+  return { ...format, open: (file, options, sibling) => format.open(file, { ...csvDefaults, ...options }, sibling) };
+}
+
 export function collectionOf(
-  { format, paths, options, textColumns }: FileRequest,
+  { format, paths, options, textColumns, csvDefaults }: FileRequest,
   surroundings: Surroundings,
 ): FileCollection {
   return new FileCollection(
     { ...setOptionsOf(options), textColumns: new Set(textColumns?.map(foldName)) },
     (signal, traffic) => listFiles(paths, { ...surroundings, format, signal, traffic }),
-    (path, open) => formatFor(format, path, open),
+    async (path, open) => withDefaults(await formatFor(format, path, open), csvDefaults),
   );
 }

@@ -99,6 +99,10 @@ export class FileSource implements TableSource {
     return this.planned.survey.example.table;
   }
 
+  get isKeyed(): boolean {
+    return this.planned.survey.format.omitsColumns === true;
+  }
+
   get fileCount(): number {
     return this.planned.survey.entries.length;
   }

@@ -13,6 +13,7 @@ export type Statement = StatementBody & {
 export type StatementBody =
   | Query
   | CreateTable
+  | CreateExternalTable
   | CreateView
   | CreateSchema
   | CreateIndex
@@ -49,6 +50,26 @@ export interface CreateTable extends Node {
   readonly query: Query | undefined;
   /** The names in `CREATE TABLE t (a, b) AS ...`. */
   readonly aliases: readonly string[];
+}
+
+export interface CreateExternalTable extends Node {
+  readonly kind: 'createExternalTable';
+  readonly name: QualifiedName;
+  readonly onExisting: OnExisting;
+  readonly temporary: boolean;
+  /** Empty where the files decide. */
+  readonly columns: readonly ExternalColumn[];
+  readonly partitions: readonly ExternalColumn[];
+  /** What follows STORED AS, in lower case. */
+  readonly format: string | undefined;
+  readonly location: Expression;
+  readonly options: readonly Option[];
+}
+
+export interface ExternalColumn extends Node {
+  readonly name: string;
+  /** Only a partition may go without. */
+  readonly type: TypeName | undefined;
 }
 
 export interface ColumnDefinition extends Node {

@@ -15,6 +15,7 @@ import type {
 import { words } from '../keywords.ts';
 import type { Cursor } from './cursor.ts';
 import { Precedence, parseAbove, parseExpression, parseParenthesized } from './expression.ts';
+import { parseExternalTable } from './external.ts';
 import { parseColumnAliases, parseIdentifier, parseName, parseQualifiedName } from './names.ts';
 import { parseOrderItem } from './order.ts';
 import { parseQuery } from './query.ts';
@@ -36,6 +37,9 @@ export function parseCreate(cursor: Cursor): StatementBody {
   const { start } = cursor.advance();
   const replaces = cursor.accept('or', 'replace');
   const temporary = cursor.accept('local', 'temporary') || cursor.acceptOneOf('temp', 'temporary') !== undefined;
+  if (cursor.accept('external', 'table')) {
+    return parseExternalTable(cursor, start, parseOnExisting(cursor, replaces), temporary);
+  }
   if (unsupportedObjects.has(cursor.token.key)) throw cursor.unsupported(`CREATE ${cursor.token.key.toUpperCase()}`);
   if (cursor.acceptOneOf('macro', 'function')) return parseMacro(cursor, start, parseOnExisting(cursor, replaces));
   const materialized = cursor.at('materialized', 'view') && cursor.accept('materialized');

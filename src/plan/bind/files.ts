@@ -1,0 +1,98 @@
+import { bindError, foldName, sameName, suggestion } from '../../catalog/names.ts';
+import { FILE_FORMATS, type FileRequest, type RegisteredFile } from '../../catalog/relation.ts';
+import type { Span } from '../../errors.ts';
+import type * as ast from '../../sql/ast.ts';
+import { type Field, typeName } from '../../types/sql-type.ts';
+import { reference } from '../expression.ts';
+import type { Binder } from './binder.ts';
+import { bareClause, located } from './clause.ts';
+import { allRows, readSource } from './from.ts';
+import { bindOptions } from './options.ts';
+import { evaluate, type Rows } from './plans.ts';
+import { bindPaths } from './table-functions.ts';
+import { bindType, cast, firstRepeat } from './typing.ts';
+
+/** A DOUBLE keeps any decimal of this many digits. */
+const DOUBLE_DIGITS = 15;
+
+/** The columns for which a guessed type would turn the text `1.50` into `1.5`, or round a long decimal. */
+export function textColumnsOf(fields: readonly Field[]): string[] {
+  const needsText = ({ type }: Field) =>
+    type.id === 'VARCHAR' || (type.id === 'DECIMAL' && type.precision > DOUBLE_DIGITS);
+  return fields.filter(needsText).map(({ name }) => name);
+}
+
+export function formatNamed(written: unknown, span: Span): FileRequest['format'] {
+  const format = FILE_FORMATS.find(
+    (name) =>
+      name ===
+      String(written)
+        .toLowerCase()
+        .replace(/^ndjson$|^jsonl$/, 'json'),
+  );
+  if (!format && written !== undefined) throw bindError(`The format must be one of ${FILE_FORMATS.join(', ')}.`, span);
+  return format;
+}
+
+/** For each of the wanted names, its place among a file's. */
+export function placesOf(wanted: readonly string[], names: readonly string[], owner: string, span: Span): number[] {
+  const places = new Map(names.map((name, place) => [foldName(name), place]));
+  return wanted.map((name) => {
+    const place = places.get(foldName(name));
+    if (place === undefined) throw bindError(`${owner} has no column "${name}".${suggestion(name, names)}`, span);
+    return place;
+  });
+}
+
+/** The declared columns of an external table, found by name and cast. */
+export function declaredRows(binder: Binder, file: FileRequest, declared: readonly Field[], span: Span): Rows {
+  const source = located(span, () => binder.file(file));
+  const rows = allRows(readSource(binder, source));
+  const names = declared.map(({ name }) => name);
+  const values = placesOf(names, rows.names, source.description, span).map((place, at) =>
+    cast(binder, reference(rows.sources[place]), declared[at].type, span),
+  );
+  return { ...evaluate(binder, rows, values), names };
+}
+
+/** The table's entry in the catalog. Its files are looked at, so that a mistake shows at once. */
+export function bindExternalTable(binder: Binder, name: string, node: ast.CreateExternalTable): RegisteredFile {
+  const { location, partitions, span } = node;
+  const clause = bareClause({ binder }, 'CREATE EXTERNAL TABLE');
+  const typed = (columns: readonly ast.ExternalColumn[]) =>
+    columns.flatMap((column): Field[] => (column.type ? [{ name: column.name, type: bindType(column.type) }] : []));
+  const fields = typed([...node.columns, ...partitions]);
+  const repeated = firstRepeat(fields.map((field) => field.name));
+  if (repeated !== undefined) throw bindError(`This table has two columns named "${repeated}".`, span);
+  const stored = fields.filter((field) => !partitions.some((partition) => sameName(partition.name, field.name)));
+  const file: FileRequest = {
+    format: formatNamed(node.format, span),
+    paths: bindPaths(clause, location),
+    options: { ...(partitions.length > 0 && { hive_partitioning: true }), ...bindOptions(clause, node.options) },
+    textColumns: textColumnsOf(fields),
+    csvDefaults:
+      stored.length > 0
+        ? { names: stored.map((field) => field.name), types: stored.map(({ type }) => typeName(type)) }
+        : {},
+  };
+  const source = located(location.span, () => binder.file(file));
+  const found = source.columns.map((column) => column.name);
+  const places = placesOf(
+    partitions.map((partition) => partition.name),
+    found,
+    source.description,
+    span,
+  );
+  if (fields.length === 0) return { kind: 'file', name, file };
+
+  const namesakeIn = (others: readonly Field[], column: Field) =>
+    others.find((other) => sameName(other.name, column.name));
+  const listed = typed(node.columns);
+  const unlisted = listed.length > 0 ? places.map((place) => source.columns[place]) : source.columns;
+  const columns = [
+    ...listed,
+    ...unlisted.filter((column) => !namesakeIn(listed, column)).map((column) => namesakeIn(fields, column) ?? column),
+  ];
+  declaredRows(binder, file, columns, span);
+  return { kind: 'file', name, file, columns };
+}
