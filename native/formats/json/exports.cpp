@@ -51,7 +51,8 @@ const Export surveyJson("surveyJson", [](const Arguments& arguments) -> Napi::Va
 
   Survey survey(rules, request["survey"], budget);
   const Records& records = survey.add(head.stretch(), request["mostRecords"].size());
-  const bool isPastLimit = survey.recordCount() == 0 && head.stretch().text.size() > rules.longestRecord;
+  const bool isPastLimit =
+      survey.recordCount() == 0 && arguments[0].As<Napi::Uint8Array>().ByteLength() > rules.longestRecord;
   if (records.isBroken() && (!records.isCutShort() || isPastLimit)) throw records.failure();
   const auto probes = arguments[1].As<Napi::Array>();
   for (uint32_t index = 0; index < probes.Length(); ++index) survey.add(Piece(probes[index], true, budget).stretch());

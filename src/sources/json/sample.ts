@@ -79,8 +79,11 @@ export async function sampleOf(file: FileHandle, settings: Settings, isBrief: bo
   const usualHead = isBrief || settings.columns ? FIRST_HEAD_BYTES : LONGEST_HEAD_BYTES;
   const longestHead = settings.sampleRecords === undefined ? usualHead : LONGEST_REQUESTED_HEAD_BYTES;
   const rules = rulesOf(file.path, FRAMINGS[settings.format ?? 'auto'], settings);
+  // One step ends just past the longest record, so that a longer one is refused with no more read.
+  const pause = Math.max(longestHead, (settings.longestRecord ?? DEFAULT_LONGEST_RECORD) + FIRST_HEAD_BYTES);
+  const grown = (bytes: number) => (bytes < pause ? Math.min(4 * bytes, pause) : 4 * bytes);
 
-  for (let headBytes = usualHead; ; headBytes *= 4) {
+  for (let headBytes = usualHead; ; headBytes = grown(headBytes)) {
     const stored = await file.read(0, headBytes);
     const { format, text, isWhole, expansion } = decodeText(
       file.path,
