@@ -7,6 +7,7 @@
 
 #include "arrow/c_data.h"
 #include "memory/arena.h"
+#include "runtime/failure.h"
 #include "runtime/text.h"
 
 namespace morsel {
@@ -14,11 +15,19 @@ namespace morsel {
 class ArrayReader;
 using ReaderPtr = std::shared_ptr<const ArrayReader>;
 
+/** The entries of a dictionary, converted and checked. */
+struct DictionaryEntries {
+  const std::byte* values = nullptr;
+  const uint8_t* valid = nullptr;
+  size_t count = 0;
+  std::shared_ptr<const void> owner;
+};
+
 /** What the readers of one table share while they are made. */
 struct ImportContext {
   struct Dictionary {
     const ArrowArray* array = nullptr;
-    std::shared_ptr<const void> entries;
+    DictionaryEntries entries;
   };
 
   BudgetPtr budget;
@@ -26,6 +35,8 @@ struct ImportContext {
   bool mayChange = false;
   /** The latest of each field, since the batches of a table mostly share theirs. */
   std::map<const ArrowSchema*, Dictionary> dictionaries;
+  /** For the fields whose dictionaries come apart from their arrays. */
+  std::map<const ArrowField*, DictionaryEntries> supplied;
 };
 
 /** An array, and what is needed to read it. The array must outlive its reader. */
@@ -63,6 +74,26 @@ class ArrayReader {
    */
   void read(size_t first, size_t count, void* values, uint8_t* valid, Arena& arena) const;
   void readValidity(size_t first, size_t count, uint8_t* valid) const;
+  /**
+   * Reads every one of the rows. On a failure it calls `blame(failure, row)`, which throws, with the first row at fault
+   * if there is one. It finds that by reading the rows again one by one, which spares readers from knowing their place.
+   */
+  template <class Blame>
+  void readOrBlame(size_t first, size_t count, void* values, uint8_t* valid, Arena& arena, Blame blame) const {
+    try {
+      read(first, count, values, static_cast<uint8_t*>(std::memset(valid, 1, count)), arena);
+    } catch (const Failure& failure) {
+      if (failure.code == ErrorCode::outOfMemory) throw;
+      for (size_t row = first; row < first + count; ++row) {
+        try {
+          read(row, 1, values, &(*valid = 1), arena);
+        } catch (const Failure& rowFailure) {
+          blame(rowFailure, std::optional<uint64_t>(row));
+        }
+      }
+      blame(failure, std::optional<uint64_t>());
+    }
+  }
 
  protected:
   /** `position` counts from the start of the buffers. */

@@ -48,6 +48,14 @@ void ArrowTable::failAt(const Failure& failure, size_t column, std::optional<uin
   fail(failure.code, "In " + place + ", " + failure.message + ".", std::move(detail));
 }
 
+void ArrowTable::read(const Batch& batch, size_t column, size_t first, Call& call, void* values, uint8_t* valid) const {
+  const auto blame = [&](const Failure& failure, std::optional<uint64_t> row) {
+    if (row) *row += batch.firstRow - batch.array->offset;
+    failAt(failure, column, row);
+  };
+  batch.columns[column]->readOrBlame(first, call.count, values, valid, call.scratch(), blame);
+}
+
 namespace {
 
 /** Fills two slots for each of the option `columns`: its values, and its validity. */
@@ -102,28 +110,9 @@ class ArrowScan : public Routine {
 
   const void* convertedValues(Call& call, const ArrowTable::Batch& batch, const Column& column, size_t first,
                               uint8_t* valid) const {
-    const ArrayReader& reader = *batch.columns[column.index];
-    std::byte* values = allocate(call, widthOf(reader.type()));
-    try {
-      reader.read(first, call.count, values, valid, call.scratch());
-    } catch (const Failure& failure) {
-      if (failure.code != ErrorCode::outOfMemory) failAtFirstBadRow(call, batch, column, first);
-      table_.failAt(failure, column.index, std::nullopt);
-    }
+    std::byte* values = allocate(call, widthOf(batch.columns[column.index]->type()));
+    table_.read(batch, column.index, first, call, values, valid);
     return values;
-  }
-
-  /** Reads the vector again, row by row, which spares every reader from knowing its place. */
-  void failAtFirstBadRow(Call& call, const ArrowTable::Batch& batch, const Column& column, size_t first) const {
-    for (size_t row = first; row < first + call.count; ++row) {
-      Text value{};
-      uint8_t valid = 1;
-      try {
-        batch.columns[column.index]->read(row, 1, &value, &valid, call.scratch());
-      } catch (const Failure& failure) {
-        table_.failAt(failure, column.index, batch.firstRow + row - batch.array->offset);
-      }
-    }
   }
 
   const ArrowTable& table_;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "arrow/array_reader.h"
-#include "runtime/failure.h"
+#include "runtime/call.h"
 #include "runtime/state.h"
 
 namespace morsel {
@@ -38,10 +38,13 @@ class ArrowTable : public State {
   bool isBorrowed() const { return lender_ != nullptr; }
   /** Hold it while reading the buffers. */
   std::shared_lock<std::shared_mutex> lockBuffers() const;
+  /** Converts the call's count of rows of one column. */
+  void read(const Batch& batch, size_t column, size_t first, Call& call, void* values, uint8_t* valid) const;
+
+ private:
   /** Throws the failure again, saying where it happened. */
   [[noreturn]] void failAt(const Failure& failure, size_t column, std::optional<uint64_t> row) const;
 
- private:
   Owned<ArrowSchema> schema_;
   std::shared_ptr<Lender> lender_;
   uint64_t rowsBefore_;

@@ -1,5 +1,8 @@
-// Readers of arrays that have other arrays in them: lists, structs and maps, which they pack, and dictionaries.
+// Readers of arrays that have other arrays in them: lists, structs and maps, which they pack, and dictionaries
+// and runs.
 
+#include <algorithm>
+#include <bit>
 #include <span>
 
 #include "arrow/array_reader.h"
@@ -48,11 +51,33 @@ PackedWriter startPacking(size_t count, Type type, size_t textBytes, Arena& aren
   return {allocateArray<char>(arena, size), static_cast<uint32_t>(count), type};
 }
 
+/** Like Offsets, for lists that each have an offset and a size of their own. */
+template <class Offset>
+class ListViews {
+ public:
+  explicit ListViews(const ArraySource& source)
+      : offsets_(source.buffer(1, source.end() * sizeof(Offset)).data()),
+        sizes_(source.buffer(2, source.end() * sizeof(Offset)).data()) {}
+
+  Offsets::Span at(size_t position, size_t limit) const {
+    const size_t begin = loadOnce<Offset>(offsets_ + position * sizeof(Offset));
+    const size_t size = loadOnce<Offset>(sizes_ + position * sizeof(Offset));
+    if (size == 0) return {0, 0};
+    if (begin > limit || size > limit - begin) failMalformed("a list lies outside its elements");
+    return {begin, size};
+  }
+
+ private:
+  const char* offsets_;
+  const char* sizes_;
+};
+
+template <class Spans>
 class ListReader : public ArrayReader {
  public:
-  ListReader(const ArraySource& source, size_t offsetWidth)
+  ListReader(const ArraySource& source, Spans spans)
       : ArrayReader(source),
-        offsets_(source, offsetWidth, formatParameter(source.format(), 0)),
+        offsets_(spans),
         elements_(makeReader(source.child(0, 0))),
         isMap_(source.format() == "+m") {}
 
@@ -88,7 +113,7 @@ class ListReader : public ArrayReader {
     if (std::ranges::adjacent_find(keys) != keys.end()) fail(ErrorCode::input, "a map has the same key twice");
   }
 
-  Offsets offsets_;
+  Spans offsets_;
   ReaderPtr elements_;
   bool isMap_;
 };
@@ -122,6 +147,57 @@ class StructReader : public ArrayReader {
   std::vector<ReaderPtr> fields_;
 };
 
+/** Each value stands for the rows up to the end of its run. */
+template <class End>
+class RunReader : public ArrayReader {
+ public:
+  explicit RunReader(const ArraySource& source) : ArrayReader(source) {
+    const ArraySource ends = source.child(0, 0);
+    ends_ = ends.buffer(1, ends.end() * sizeof(End)).data() + ends.array.offset * sizeof(End);
+    runCount_ = ends.array.length;
+    values_ = makeReader(source.child(1, runCount_));
+  }
+
+  void convert(size_t position, size_t count, std::byte* values, uint8_t* valid, Arena& arena) const override {
+    const size_t width = widthOf(type());
+    size_t run = 0;
+    for (size_t step = std::bit_ceil(runCount_); step > 0; step /= 2) {
+      if (run + step <= runCount_ && endOf(run + step - 1) <= position) run += step;
+    }
+    std::memset(values, 0, count * width);
+    for (size_t row = 0; row < count; ++run) {
+      const size_t end = run < runCount_ ? endOf(run) : 0;
+      if (end <= position + row) failMalformed("the ends of runs are too few, or out of order");
+      const size_t stop = std::min(end - position, count);
+      uint8_t hasValue = std::find(valid + row, valid + stop, 1) != valid + stop;
+      Text value{};
+      values_->read(run, 1, &value, &hasValue, arena);
+      for (; row < stop; ++row) {
+        if ((valid[row] &= hasValue) != 0) std::memcpy(values + row * width, &value, width);
+      }
+    }
+  }
+
+ private:
+  size_t endOf(size_t run) const { return std::max<End>(loadOnce<End>(ends_ + run * sizeof(End)), 0); }
+
+  const char* ends_ = nullptr;
+  size_t runCount_ = 0;
+  ReaderPtr values_;
+};
+
+template <class Spans>
+ReaderPtr makeListReader(const ArraySource& source, Spans spans) {
+  return std::make_shared<ListReader<Spans>>(source, spans);
+}
+
+ReaderPtr makeRunReader(const ArraySource& source) {
+  const size_t width = formatWidth(source.child(0, 0).format());
+  if (width == sizeof(int16_t)) return std::make_shared<RunReader<int16_t>>(source);
+  if (width == sizeof(int32_t)) return std::make_shared<RunReader<int32_t>>(source);
+  return std::make_shared<RunReader<int64_t>>(source);
+}
+
 /** A dictionary, converted and checked once. Its text may point into the array. */
 struct Entries {
   explicit Entries(const ArraySource& source)
@@ -144,13 +220,18 @@ bool isSameArray(const ArrowArray* left, const ArrowArray* right) {
          isSameArray(left->dictionary, right->dictionary);
 }
 
-std::shared_ptr<const Entries> entriesOf(const ArraySource& indexes) {
+DictionaryEntries entriesOf(const ArraySource& indexes) {
+  const auto supplied = indexes.context.supplied.find(&indexes.field);
+  if (supplied != indexes.context.supplied.end()) return supplied->second;
   if (!indexes.array.dictionary) failMalformed("a dictionary is missing");
   const ArraySource source{*indexes.schema.dictionary, *indexes.array.dictionary, *indexes.field.dictionary,
                            indexes.context};
   ImportContext::Dictionary& latest = source.context.dictionaries[&source.schema];
-  if (!isSameArray(latest.array, &source.array)) latest = {&source.array, std::make_shared<Entries>(source)};
-  return std::static_pointer_cast<const Entries>(latest.entries);
+  if (!isSameArray(latest.array, &source.array)) {
+    const auto entries = std::make_shared<const Entries>(source);
+    latest = {&source.array, {entries->values.bytes, entries->values.valid, entries->reader->length(), entries}};
+  }
+  return latest.entries;
 }
 
 template <class Index>
@@ -162,8 +243,8 @@ class DictionaryReader : public ArrayReader {
         entries_(entriesOf(source)) {}
 
   void convert(size_t position, size_t count, std::byte* values, uint8_t* valid, Arena&) const override {
-    const Values& entries = entries_->values;
-    const size_t entryCount = entries_->reader->length();
+    const DictionaryEntries& entries = entries_;
+    const size_t entryCount = entries.count;
     const size_t width = widthOf(type());
     std::memset(values, 0, count * width);
     for (size_t row = 0; row < count; ++row) {
@@ -175,16 +256,16 @@ class DictionaryReader : public ArrayReader {
       }
       valid[row] = entries.valid[entry];
       if (width == sizeof(Text)) {
-        std::memcpy(values + row * sizeof(Text), entries.bytes + entry * sizeof(Text), sizeof(Text));
+        std::memcpy(values + row * sizeof(Text), entries.values + entry * sizeof(Text), sizeof(Text));
       } else {
-        std::memcpy(values + row * width, entries.bytes + entry * width, width);
+        std::memcpy(values + row * width, entries.values + entry * width, width);
       }
     }
   }
 
  private:
   const char* indexes_;
-  std::shared_ptr<const Entries> entries_;
+  DictionaryEntries entries_;
 };
 
 }  // namespace
@@ -192,7 +273,11 @@ class DictionaryReader : public ArrayReader {
 ReaderPtr makeNestedReader(const ArraySource& source) {
   const char letter = source.format().at(1);
   if (letter == 's') return std::make_shared<StructReader>(source);
-  return std::make_shared<ListReader>(source, letter == 'w' ? 0 : letter == 'L' ? sizeof(int64_t) : sizeof(int32_t));
+  if (letter == 'r') return makeRunReader(source);
+  if (source.format() == "+vl") return makeListReader(source, ListViews<uint32_t>(source));
+  if (source.format() == "+vL") return makeListReader(source, ListViews<uint64_t>(source));
+  const size_t width = letter == 'w' ? 0 : letter == 'L' ? sizeof(int64_t) : sizeof(int32_t);
+  return makeListReader(source, Offsets(source, width, formatParameter(source.format(), 0)));
 }
 
 ReaderPtr makeDictionaryReader(const ArraySource& source) {

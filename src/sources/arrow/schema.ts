@@ -13,6 +13,7 @@ export interface ForeignType {
   readonly scale: number;
   readonly unit: number;
   readonly timezone?: string | null;
+  readonly mode: number;
   readonly byteWidth: number;
   readonly listSize: number;
   readonly children?: readonly { readonly name: string; readonly type: ForeignType }[] | null;
@@ -24,8 +25,8 @@ export const foreignType = (type: Arrow.DataType): ForeignType => type as unknow
 
 /** How the buffers of an array are arranged. A width is that of a value, or of an offset, in bytes. */
 export type Layout =
-  | { readonly kind: 'null' | 'bits' | 'views' | 'struct' }
-  | { readonly kind: 'fixed' | 'bytes' | 'list'; readonly width: number }
+  | { readonly kind: 'null' | 'bits' | 'views' | 'struct' | 'runs' }
+  | { readonly kind: 'fixed' | 'bytes' | 'list' | 'listViews'; readonly width: number }
   | { readonly kind: 'fixedList'; readonly size: number };
 
 /** All that the engine makes of an Arrow type. */
@@ -38,10 +39,10 @@ export interface ColumnType {
 }
 
 /** apache-arrow's `Type`, which follows the numbering of the IPC format. */
-const TYPE_NAMES = `None Null Int Float Binary Utf8 Bool Decimal Date Time Timestamp Interval List Struct Union
+export const TYPE_NAMES = `None Null Int Float Binary Utf8 Bool Decimal Date Time Timestamp Interval List Struct Union
   FixedSizeBinary FixedSizeList Map Duration LargeBinary LargeUtf8 LargeList RunEndEncoded BinaryView Utf8View ListView
   LargeListView`.split(/\s+/);
-const DICTIONARY_ID = -1;
+export const DICTIONARY_ID = -1;
 const TIME_UNITS = 'smun';
 
 type Form = readonly [format: string, type: sql.SqlType, layout: Layout];
@@ -108,6 +109,14 @@ function formOf(type: ForeignType, children: readonly ColumnType[]): Form | unde
       return only && ['+l', sql.listOf(only), { kind: 'list', width: 4 }];
     case 'LargeList':
       return only && ['+L', sql.listOf(only), { kind: 'list', width: 8 }];
+    case 'ListView':
+      return only && ['+vl', sql.listOf(only), { kind: 'listViews', width: 4 }];
+    case 'LargeListView':
+      return only && ['+vL', sql.listOf(only), { kind: 'listViews', width: 8 }];
+    case 'RunEndEncoded':
+      if (children.length !== 2 || children[0].dictionary || !/^[sil]$/.test(children[0].field.format))
+        return undefined;
+      return ['+r', children[1].sqlType, { kind: 'runs' }];
     case 'FixedSizeList':
       if (!only || !isCount(type.listSize)) return undefined;
       return [`+w:${type.listSize}`, sql.listOf(only), { kind: 'fixedList', size: type.listSize }];

@@ -18,6 +18,8 @@ export interface FileHandle {
   readonly localOrigin?: Spec;
   /** Gives fewer bytes only where the file ends. The bytes may be shared, so they must not be changed. */
   read(offset: number, length: number): Promise<Buffer>;
+  /** Reads a pipe to its end, after which it has a size. */
+  drain?(): Promise<void>;
 }
 
 /** Options by name, as plain values. Those that every format has, such as `filename`, have been taken out. */
@@ -44,6 +46,8 @@ export interface FileRead {
   readonly parameters: readonly Datum[];
   /** Whether a column that the table lacks would be part of the result, even if the scan leaves out some that it has. */
   readonly wantsEveryColumn?: boolean | undefined;
+  /** Absent where the planner reads a sample. */
+  readonly run?: RunContext | undefined;
 }
 
 /** What a format found in one version of one file. It never changes, and holds nothing open. */

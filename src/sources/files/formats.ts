@@ -5,7 +5,7 @@ import type { FileFormat, FileHandle } from './format.ts';
 export type FormatName = NonNullable<FileRequest['format']>;
 
 const LOADERS: Partial<Record<FormatName, () => Promise<FileFormat>>> = {
-  arrow: undefined,
+  arrow: async () => (await import('../ipc/format.ts')).arrow,
 
   csv: async () => (await import('../csv/format.ts')).csvFormat(),
 

@@ -198,6 +198,7 @@ export class FileSource implements TableSource {
       const read = {
         positions: code.positionsIn(fit),
         parameters: run.parameters,
+        run,
         wantsEveryColumn: this.wantsEveryColumn,
       };
       const state = member.file.lend(run, (origin) => fit.table.createState({ ...read, origin }));

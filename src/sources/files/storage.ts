@@ -9,8 +9,6 @@ export interface StoredFile extends FileHandle {
   readonly isSettled: boolean;
   /** False for a pipe that is too long to keep. */
   readonly isRepeatable: boolean;
-  /** Reads a pipe to its end. */
-  drain?(): Promise<void>;
   /** Says that the file is going to be scanned. */
   warmUp?(): Promise<void>;
   /** Ends a spell of reads. More may follow. */
