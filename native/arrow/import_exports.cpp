@@ -5,6 +5,7 @@
 
 #include "addon/addon.h"
 #include "arrow/arrow_table.h"
+#include "arrow/feed.h"
 
 namespace morsel {
 namespace {
@@ -100,6 +101,32 @@ const Export kImportArrow("importArrow", [](const Arguments& arguments) {
   const std::shared_ptr<Lender> lender = borrows ? lenderOf(arguments.Env()) : nullptr;
   const int64_t rowsBefore = arguments[3].As<Napi::Number>();
   return toHandle(arguments.Env(), std::make_shared<ArrowTable>(*stream.get(), *field, budget, lender, rowsBefore));
+});
+
+// src/sources/feed.ts documents the functions of a feed.
+
+const Export kCreateFeed("createFeed", [](const Arguments& arguments) {
+  auto listener = [callback = pin(arguments[0]), mailbox = Mailbox::of(arguments.Env())](
+                      Supply::Event event, uint64_t pass, std::shared_ptr<Supply> opened) {
+    mailbox->post([callback, event, pass, opened = std::move(opened)](Napi::Env env) {
+      napi_value function = nullptr;
+      napi_get_reference_value(env, static_cast<napi_ref>(const_cast<void*>(callback.get())), &function);
+      Napi::Function(env, function)
+          .Call({Napi::Number::New(env, static_cast<int>(event)), Napi::Number::New(env, static_cast<double>(pass)),
+                 opened ? toHandle(env, opened) : env.Undefined()});
+    });
+  };
+  return toHandle(arguments.Env(), std::make_shared<Feed>(std::move(listener)));
+});
+
+const Export kSupplyFeed("supplyFeed", [](const Arguments& arguments) {
+  fromHandle<Supply>(arguments[0])->add(fromHandle<ArrowTable>(arguments[1]));
+  return arguments.Env().Undefined();
+});
+
+const Export kEndFeed("endFeed", [](const Arguments& arguments) {
+  fromHandle<Supply>(arguments[0])->end(arguments[1].ToBoolean());
+  return arguments.Env().Undefined();
 });
 
 struct Reservation : State {

@@ -9,13 +9,14 @@ import { sameFields } from '../types/sql-type.ts';
 import { isUntyped, typedFields } from '../types/untyped.ts';
 import type { Activity } from './activity.ts';
 import { Binding } from './binding.ts';
+import { Connector } from './connector.ts';
 import type { RegisterOptions, Source } from './database.ts';
 import type { Engine } from './engine.ts';
 import { widenFor } from './files.ts';
 import { checkOptions } from './options.ts';
 import { Parameters } from './parameters.ts';
 import { prepareWrite } from './prepare.ts';
-import { copyInto, fileRequest, gather, isFile, nameParts, perform } from './tables.ts';
+import { connectorSource, copyInto, fileRequest, gather, isFile, nameParts, perform } from './tables.ts';
 import { executeWrite } from './write.ts';
 
 /** `register` gives no type to what held only NULLs, and no columns to a table of no rows. */
@@ -41,6 +42,18 @@ class Appending {
     await this.activity.exclusively(add).finally(() => rows.drop());
   }
 
+  /** The rows are gathered first, so that a slow connector keeps no other writer waiting. */
+  async addConnector(connector: Connector): Promise<void> {
+    const source = await connectorSource(connector, this.table().name);
+    const rows = new MemoryTable(source.columns, this.engine.budget, { name: 'new rows' });
+    try {
+      await copyInto(this.activity, rows, source);
+      await this.activity.exclusively(() => this.insertAny(rows, false));
+    } finally {
+      rows.drop();
+    }
+  }
+
   async addFile(given: FileRequest): Promise<void> {
     const request = this.engine.files.trust({ ...given, textColumns: textColumnsOf(this.table().source.columns) });
     for (;;) {
@@ -58,7 +71,7 @@ class Appending {
     if (relation.kind === 'table' && relation.source instanceof MemoryTable) {
       return { ...relation, source: relation.source };
     }
-    const problem = `"${relation.name}" is a view, a file or borrowed data, which cannot change`;
+    const problem = `"${relation.name}" is a view, a file, a connector or borrowed data, which cannot change`;
     throw new MorselError('BIND', `${problem}. Copy it into a table with CREATE TABLE AS first.`);
   }
 
@@ -111,6 +124,6 @@ export function append(engine: Engine, qualified: string, data: Source, options:
     const appending = new Appending(activity, nameParts(qualified));
     if (isFile(data)) return appending.addFile(fileRequest(engine, data, options));
     checkOptions('append()', options, {});
-    await appending.addData(data);
+    await (data instanceof Connector ? appending.addConnector(data) : appending.addData(data));
   });
 }

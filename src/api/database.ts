@@ -1,6 +1,7 @@
 import type { RecordBatch, Table } from 'apache-arrow';
 import { type ArrowLoader, loadArrow } from '../results/arrow-library.ts';
 import { append } from './append.ts';
+import type { Connector } from './connector.ts';
 import { Engine } from './engine.ts';
 import type { OpenOptions, QueryOptions } from './options.ts';
 import type { ParameterValues } from './parameters.ts';
@@ -9,10 +10,10 @@ import { register } from './tables.ts';
 import { joinTemplate } from './template.ts';
 
 /**
- * An Arrow table or batch, an array of objects, an object of arrays or typed arrays, an iterable of rows or batches, or
- * the path of a file.
+ * An Arrow table or batch, an array of objects, an object of arrays or typed arrays, an iterable of rows or batches, a
+ * connector, or the path of a file.
  */
-export type Source = Table | RecordBatch | Iterable<object> | AsyncIterable<object> | object | string | URL;
+export type Source = Table | RecordBatch | Connector | Iterable<object> | AsyncIterable<object> | object | string | URL;
 
 export interface RegisterOptions {
   /** Scans Arrow columns in place, with no copy. Their buffers must be shared, or the engine's own. */

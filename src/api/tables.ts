@@ -8,6 +8,7 @@ import { MemoryTable } from '../sources/memory-table.ts';
 import type { Destination } from '../sources/objects/project.ts';
 import type { TableSource } from '../sources/table-source.ts';
 import { Activity } from './activity.ts';
+import { Connector } from './connector.ts';
 import type { RegisterOptions, Source } from './database.ts';
 import type { Engine } from './engine.ts';
 import { asMorselError } from './failure.ts';
@@ -122,6 +123,11 @@ async function borrow(engine: Engine, data: Source): Promise<TableSource & { rel
   return arrowSource(data, { budget: engine.budget, borrow: true });
 }
 
+export async function connectorSource({ definition }: Connector, name: string): Promise<TableSource> {
+  const { ConnectorSource } = await import('../sources/connector/source.ts');
+  return new ConnectorSource(definition, name);
+}
+
 export function register(engine: Engine, qualified: string, data: Source, options: RegisterOptions): Promise<void> {
   return perform(engine, async (activity) => {
     const parts = nameParts(qualified);
@@ -130,6 +136,10 @@ export function register(engine: Engine, qualified: string, data: Source, option
     const define = (relation: Relation) => activity.exclusively(() => engine.catalog.define(schema(), relation));
     schema();
     if (isFile(data)) return define({ kind: 'file', name, file: fileRequest(engine, data, options) });
+    if (data instanceof Connector) {
+      checkOptions('register()', options, {});
+      return define({ kind: 'table', name, source: await connectorSource(data, name) });
+    }
     checkOptions('register()', options, { borrow: FLAG });
     const source = options.borrow ? await borrow(engine, data) : await gather(activity, name, data);
     await define({ kind: 'table', name, source }).catch((error) => {

@@ -53,11 +53,11 @@ const STORED_FORMATS = new Map<string, Storage>([
 export class ArrowSource implements TableSource {
   readonly description: string;
   readonly columns: readonly Field[];
+  readonly table: Handle;
   private readonly storage: readonly (Storage | undefined)[];
   private readonly nullable: readonly boolean[];
   private readonly rowCount: number;
   private readonly borrowed: boolean;
-  private readonly table: Handle;
   private released = false;
 
   constructor(columns: readonly ImportedColumn[], batches: readonly ArrayData[], options: ImportOptions) {

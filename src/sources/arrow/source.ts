@@ -21,12 +21,13 @@ export function isArrow(data: unknown): data is ArrowInput {
 const batchesOf = (data: ArrowInput): Arrow.Data[] =>
   ('batches' in data ? data.batches : [data]).map((batch) => batch.data);
 
-function columnsOf(data: ArrowInput): ColumnType[] {
+function columnsOf(data: ArrowInput, places = [...data.schema.fields.keys()]): ColumnType[] {
   // Where names repeat, apache-arrow gives all of those fields one type, and only the arrays know their own.
   const arrays = batchesOf(data).find(({ length }) => length > 0)?.children;
-  return data.schema.fields.map(({ name, type }, index) =>
-    columnType(name ?? '', foreignType(arrays?.[index]?.type ?? type)),
-  );
+  return places.map((place) => {
+    const { name, type } = data.schema.fields[place];
+    return columnType(name ?? '', foreignType(arrays?.[place]?.type ?? type));
+  });
 }
 
 function describeBatch(
@@ -35,11 +36,12 @@ function describeBatch(
   first: number,
   length: number,
   borrow: boolean,
+  places?: readonly number[],
 ): ArrayData {
   if (!isCount(batch.length)) throw new MorselError('INPUT', `An Arrow batch has the length ${batch.length}.`);
   return batchData(
     length,
-    columns.map((column, index) => column.describe(batch.children[index], first, length, borrow)),
+    columns.map((column, index) => column.describe(batch.children[places?.[index] ?? index], first, length, borrow)),
   );
 }
 
@@ -56,9 +58,16 @@ export function arrowSource(data: ArrowInput, options: ImportOptions): ArrowSour
   return new ArrowSource(columns, batches, options);
 }
 
-/** One source or more, each a copy of the next stretch of rows, made when it is asked for. The caller releases them. */
-export function* arrowChunks(data: ArrowInput, { budget, rowsBefore = 0 }: ImportOptions): Generator<ArrowSource> {
-  const columns = columnsOf(data);
+/**
+ * One source or more, each a copy of the next stretch of rows, made when it is asked for. The caller releases them.
+ * They hold the columns at `places`, or all.
+ */
+export function* arrowChunks(
+  data: ArrowInput,
+  { budget, rowsBefore = 0 }: ImportOptions,
+  places?: number[],
+): Generator<ArrowSource> {
+  const columns = columnsOf(data, places);
   const describers = columns.map((column) => new Describer(column));
   const dictionaries = new WeakSet<ArrayData>();
   let pending: ArrayData[] = [];
@@ -75,7 +84,7 @@ export function* arrowChunks(data: ArrowInput, { budget, rowsBefore = 0 }: Impor
     const vectors = (CHUNK_BYTES / (batch.byteLength + 1)) * (batch.length / VECTOR_SIZE);
     const step = Math.max(Math.floor(vectors) || 0, 1) * VECTOR_SIZE;
     for (let first = 0; first !== batch.length; first = Math.min(first + step, batch.length)) {
-      const part = describeBatch(batch, describers, first, Math.min(step, batch.length - first), false);
+      const part = describeBatch(batch, describers, first, Math.min(step, batch.length - first), false, places);
       pending.push(part);
       pendingBytes += byteLength(part, dictionaries);
       // Flushing at once leaves nothing described but not yet copied while other code runs.
