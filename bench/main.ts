@@ -24,6 +24,7 @@ const SUITES: Record<string, Suite> = {
   tpcds,
   h2o,
   events,
+  csv,
   scans,
   writing,
   boundary,

@@ -25,8 +25,10 @@ uint32_t ColumnReader::read(Call& call, const Batch& batch, uint32_t* scratch) c
   const bool mayEndInReturn = batch.hasCarriageReturns && index_ + 1 == dialect_.columnCount;
   const bool isTidy =
       !batch.hasMissingFields && !batch.hasSpacesAfterQuotes && !dialect_.skipsSpaces && dialect_.nullTexts.empty();
-  const bool isBare = isTidy && !batch.hasQuotes && !mayEndInReturn;
   Fields fields = batch.column(index_);
+  // No kernel takes a value in quotes, so those that a column has here and there can be left to `parseRest`.
+  const bool needsUnquoting = batch.hasQuotes && (parser_.isText() || seemsQuoted(fields));
+  const bool isBare = isTidy && !needsUnquoting && !mayEndInReturn;
   if (!isBare) fields = isTidy ? unquoteAll(fields, scratch, valid) : stripAll(batch, scratch, valid);
   if (parser_.isText()) {
     std::array<uint8_t, kVectorSize> unused;
@@ -34,19 +36,21 @@ uint32_t ColumnReader::read(Call& call, const Batch& batch, uint32_t* scratch) c
     if (batch.hasEscapes) unescapeAll(call, batch, call.output<Text>(firstOutput_));
     return batch.rowCount;
   }
-  bool hasRest = false;
-  if (parser_.takesShortIntegers()) {
-    hasRest = kernels_.integers(fields, parser_.point(), call.output<int64_t>(firstOutput_), valid);
-  } else if (parser_.takesShortDoubles(fields)) {
-    hasRest = kernels_.doubles(fields, parser_.point(), call.output<double>(firstOutput_), valid);
-  } else {
-    const size_t width = widthOf(call.outputType(firstOutput_));
-    hasRest = parser_.parsePlainColumn(fields, {call.output<std::byte>(firstOutput_), fields.count * width}, valid);
-  }
-  return hasRest ? parseRest(call, fields) : batch.rowCount;
+  const size_t width = widthOf(call.outputType(firstOutput_));
+  const std::span values(call.output<std::byte>(firstOutput_), fields.count * width);
+  if (!parser_.parsePlainColumn(kernels_, fields, values, valid)) return batch.rowCount;
+  return parseRest(call, batch, fields);
 }
 
-uint32_t ColumnReader::parseRest(Call& call, const Fields& fields) const {
+bool ColumnReader::seemsQuoted(const Fields& fields) const {
+  constexpr uint32_t kLookedAt = 4;
+  for (uint32_t row = 0; row < std::min(fields.count, kLookedAt); ++row) {
+    if (fields.text[fields.begin(row)] == dialect_.quote) return true;
+  }
+  return false;
+}
+
+uint32_t ColumnReader::parseRest(Call& call, const Batch& batch, const Fields& fields) const {
   auto* const valid = call.output<uint8_t>(firstOutput_ + 1);
   auto* const values = call.output<std::byte>(firstOutput_);
   const size_t width = widthOf(call.outputType(firstOutput_));
@@ -58,7 +62,7 @@ uint32_t ColumnReader::parseRest(Call& call, const Fields& fields) const {
     count += (valid[row] == 0) & (fields.begin(row) != fields.end(row));
   }
   for (const uint16_t row : std::span(rows).first(count)) {
-    const std::string_view text = trimSpaces(fields[row]);
+    const std::string_view text = trimSpaces(valueAt(batch, row));
     if (text.empty()) continue;
     if (!parser_.parse(text, {values + row * width, width})) return row;
     valid[row] = 1;

@@ -34,7 +34,8 @@ class ColumnReader {
   /// The values within the fields, with every NULL made empty.
   Fields stripAll(const Batch& batch, uint32_t* scratch, uint8_t* valid) const;
   void unescapeAll(Call& call, const Batch& batch, Text* values) const;
-  uint32_t parseRest(Call& call, const Fields& fields) const;
+  bool seemsQuoted(const Fields& fields) const;
+  uint32_t parseRest(Call& call, const Batch& batch, const Fields& fields) const;
 
   const Dialect& dialect_;
   const Kernels& kernels_;

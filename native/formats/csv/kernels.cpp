@@ -50,11 +50,23 @@ template <class T>
 [[gnu::flatten]] bool numbers(const Fields& fields, char point, T* values, uint8_t* valid) {
   return numberLoop(fields, point, values, valid);
 }
+template <class T>
+[[gnu::flatten]] bool longNumbers(const Fields& fields, char point, T* values, uint8_t* valid) {
+  return longNumberLoop(fields, point, values, valid);
+}
+[[gnu::flatten]] bool dates(const Fields& fields, int32_t* values, uint8_t* valid) {
+  return dateLoop(fields, values, valid);
+}
+[[gnu::flatten]] bool timestamps(const Fields& fields, bool hasOffset, int64_t* values, uint8_t* valid) {
+  return timestampLoop(fields, hasOffset, values, valid);
+}
 
 }  // namespace
 
 const Kernels& portableKernels() {
-  static constexpr Kernels kKernels{survey, isUtf8, index, texts, numbers<int64_t>, numbers<double>};
+  static constexpr Kernels kKernels{
+      survey, isUtf8,    index, texts, numbers<int64_t>, longNumbers<int64_t>, numbers<double>, longNumbers<double>,
+      dates,  timestamps};
   return kKernels;
 }
 

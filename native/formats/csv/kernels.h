@@ -57,9 +57,10 @@ struct Fields {
   uint32_t count;
 };
 
-/// Converts the numbers that are short and plain, and marks only those valid. Gives whether any other field has text.
+/// Converts the numbers that are plain and not too long, and marks only those valid. Gives whether any other field has
+/// text.
 template <class T>
-using ShortConverter = bool (*)(const Fields& fields, char point, T* values, uint8_t* valid);
+using NumberConverter = bool (*)(const Fields& fields, char point, T* values, uint8_t* valid);
 
 /// The loops that touch every byte or every value, built for one instruction set.
 struct Kernels {
@@ -71,8 +72,14 @@ struct Kernels {
   Index (*index)(const IndexRequest& request);
   /// Makes views, and marks those valid that are not empty.
   void (*texts)(const Fields& fields, Text* values, uint8_t* valid);
-  ShortConverter<int64_t> integers;
-  ShortConverter<double> doubles;
+  NumberConverter<int64_t> integers;
+  /// For columns whose values mostly have ten characters or more.
+  NumberConverter<int64_t> longIntegers;
+  NumberConverter<double> doubles;
+  NumberConverter<double> longDoubles;
+  // Likewise for ISO 8601.
+  bool (*dates)(const Fields& fields, int32_t* values, uint8_t* valid);
+  bool (*timestamps)(const Fields& fields, bool hasOffset, int64_t* values, uint8_t* valid);
 };
 
 const Kernels& portableKernels();

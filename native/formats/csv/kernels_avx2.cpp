@@ -39,11 +39,23 @@ template <class T>
 MORSEL_AVX2 bool numbers(const Fields& fields, char point, T* values, uint8_t* valid) {
   return numberLoop(fields, point, values, valid);
 }
+template <class T>
+MORSEL_AVX2 bool longNumbers(const Fields& fields, char point, T* values, uint8_t* valid) {
+  return longNumberLoop(fields, point, values, valid);
+}
+MORSEL_AVX2 bool dates(const Fields& fields, int32_t* values, uint8_t* valid) {
+  return dateLoop(fields, values, valid);
+}
+MORSEL_AVX2 bool timestamps(const Fields& fields, bool hasOffset, int64_t* values, uint8_t* valid) {
+  return timestampLoop(fields, hasOffset, values, valid);
+}
 
 }  // namespace
 
 const Kernels& avx2Kernels() {
-  static constexpr Kernels kKernels{survey, isUtf8, index, texts, numbers<int64_t>, numbers<double>};
+  static constexpr Kernels kKernels{
+      survey, isUtf8,    index, texts, numbers<int64_t>, longNumbers<int64_t>, numbers<double>, longNumbers<double>,
+      dates,  timestamps};
   return kKernels;
 }
 

@@ -1,12 +1,14 @@
-// Converts short values a word at a time, with no branch on their length or sign. Each instruction set inlines these
-// loops into functions of its own.
+// Converts plain values, short numbers a word at a time and with no branch on their length or sign. Each instruction
+// set inlines these loops into functions of its own.
 #pragma once
 
 #include <bit>
 #include <type_traits>
 
 #include "formats/csv/kernels.h"
+#include "formats/csv/plain_numbers.h"
 #include "runtime/text/ascii.h"
+#include "runtime/time/parse.h"
 
 namespace morsel::csv {
 
@@ -69,6 +71,37 @@ bool numberLoop(const Fields fields, char point, T* values, uint8_t* valid) {
     hasOthers |= !fits & (begin != end);
   }
   return hasOthers;
+}
+
+/// Keeps what `parse` takes, and gives whether any other field has text.
+template <class T, class Parse>
+bool parsingLoop(const Fields fields, T* values, uint8_t* valid, Parse parse) {
+  bool hasOthers = false;
+  for (size_t row = 0; row < fields.count; ++row) {
+    const std::optional<T> parsed = parse(fields[row]);
+    values[row] = parsed.value_or(T{});
+    valid[row] = parsed.has_value();
+    hasOthers |= !parsed && !fields[row].empty();
+  }
+  return hasOthers;
+}
+
+template <class T>
+bool longNumberLoop(const Fields fields, char point, T* values, uint8_t* valid) {
+  if constexpr (std::is_integral_v<T>) {
+    return parsingLoop(fields, values, valid, [](auto text) { return plainInteger(text); });
+  } else {
+    if (point != '.') return numberLoop(fields, point, values, valid);
+    return parsingLoop(fields, values, valid, [](auto text) { return longDecimal(text); });
+  }
+}
+
+inline bool dateLoop(const Fields fields, int32_t* values, uint8_t* valid) {
+  return parsingLoop(fields, values, valid, [](auto text) { return time::plainDate(text); });
+}
+
+inline bool timestampLoop(const Fields fields, bool hasOffset, int64_t* values, uint8_t* valid) {
+  return parsingLoop(fields, values, valid, [=](auto text) { return time::plainTimestamp(text, hasOffset); });
 }
 
 inline void textLoop(const Fields fields, Text* values, uint8_t* valid) {

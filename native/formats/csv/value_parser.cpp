@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include "formats/csv/plain_numbers.h"
+#include "formats/csv/value_loops.h"
 #include "runtime/failure.h"
 #include "runtime/numbers/parse.h"
 #include "runtime/time/parse.h"
@@ -25,17 +25,16 @@ bool parseInto(Parse parse, std::string_view text, std::span<std::byte> value) {
   return parse(text, parsed) && store(std::optional(parsed), value);
 }
 
-template <class Parse>
-[[gnu::flatten]] bool parseColumn(const Fields fields, Parse parse, std::byte* values, uint8_t* valid) {
-  bool hasOthers = false;
-  for (size_t row = 0; row < fields.count; ++row) {
-    const auto parsed = parse(fields[row]);
-    using Value = typename decltype(parsed)::value_type;
-    storeUnaligned(values + row * sizeof(Value), parsed.value_or(Value{}));
-    valid[row] = parsed.has_value();
-    hasOthers |= !parsed && !fields[row].empty();
+/// Whether the values are written in full, as the first few show.
+bool areLong(const Fields& fields) {
+  constexpr uint32_t kLookedAt = 8;
+  uint32_t longCount = 0;
+  uint32_t count = 0;
+  for (uint32_t row = 0; row < fields.count && count < kLookedAt; ++row) {
+    count += !fields[row].empty();
+    longCount += fields[row].size() > 9;
   }
-  return hasOthers;
+  return 2 * longCount > count;
 }
 
 /// A cast would round it away.
@@ -95,13 +94,6 @@ ValueParser::Syntax ValueParser::syntaxNamed(std::string_view name) {
   fail(ErrorCode::internal, "No CSV syntax is called " + std::string(name));
 }
 
-bool ValueParser::takesShortDoubles(const Fields& fields) const {
-  constexpr uint32_t kLookedAt = 8;
-  uint32_t longCount = 0;
-  for (uint32_t row = 0; row < std::min<uint32_t>(fields.count, kLookedAt); ++row) longCount += fields[row].size() > 9;
-  return syntax_ == Syntax::float64 && (point_ != '.' || longCount <= kLookedAt / 2);
-}
-
 bool ValueParser::parse(std::string_view text, std::span<std::byte> value) const {
   if (format_) return parseFormatted(text, value);
   const bool isNumber = syntax_ >= Syntax::integer && syntax_ <= Syntax::float64;
@@ -153,17 +145,24 @@ bool ValueParser::parsePlain(std::string_view text, std::span<std::byte> value) 
   }
 }
 
-bool ValueParser::parsePlainColumn(const Fields& fields, std::span<std::byte> values, uint8_t* valid) const {
-  const auto parseEach = [&](auto parse) { return parseColumn(fields, parse, values.data(), valid); };
-  if (!format_) {
-    const bool hasOffset = syntax_ == Syntax::instant;
-    if (syntax_ == Syntax::boolean) return parseEach([](auto text) { return plainBoolean(text); });
-    if (syntax_ == Syntax::float64) return parseEach([](auto text) { return longDecimal(text); });
-    if (syntax_ == Syntax::date) return parseEach([](auto text) { return time::plainDate(text); });
-    if (syntax_ == Syntax::time) return parseEach([](auto text) { return time::plainTime(text); });
-    if (syntax_ == Syntax::timestamp || hasOffset) {
-      return parseEach([=](auto text) { return time::plainTimestamp(text, hasOffset); });
-    }
+bool ValueParser::parsePlainColumn(const Kernels& kernels, const Fields& fields, std::span<std::byte> values,
+                                   uint8_t* valid) const {
+  auto* const words = reinterpret_cast<int64_t*>(values.data());
+  if (syntax_ == Syntax::integer && min_ == INT64_MIN) {
+    return (areLong(fields) ? kernels.longIntegers : kernels.integers)(fields, point_, words, valid);
+  }
+  if (syntax_ == Syntax::float64) {
+    return (areLong(fields) ? kernels.longDoubles : kernels.doubles)(fields, point_, reinterpret_cast<double*>(words),
+                                                                     valid);
+  }
+  if (syntax_ == Syntax::boolean) {
+    return parsingLoop(fields, reinterpret_cast<bool*>(words), valid, [](auto text) { return plainBoolean(text); });
+  }
+  if (syntax_ == Syntax::time)
+    return parsingLoop(fields, words, valid, [](auto text) { return time::plainTime(text); });
+  if (syntax_ == Syntax::date && !format_) return kernels.dates(fields, reinterpret_cast<int32_t*>(words), valid);
+  if ((syntax_ == Syntax::timestamp || syntax_ == Syntax::instant) && !format_) {
+    return kernels.timestamps(fields, syntax_ == Syntax::instant, words, valid);
   }
   std::ranges::fill(values, std::byte{0});
   std::fill_n(valid, fields.count, 0);

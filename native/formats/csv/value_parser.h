@@ -25,14 +25,11 @@ class ValueParser {
 
   /// Writes the machine form of `text`, which is not empty, and gives whether it fits.
   bool parse(std::string_view text, std::span<std::byte> value) const;
-  /// Like a `ShortConverter`, for the types that have no kernel.
-  bool parsePlainColumn(const Fields& fields, std::span<std::byte> values, uint8_t* valid) const;
+  /// Converts the easy cases, and marks only those valid. Gives whether any other field has text.
+  bool parsePlainColumn(const Kernels& kernels, const Fields& fields, std::span<std::byte> values,
+                        uint8_t* valid) const;
 
   bool isText() const { return syntax_ == Syntax::text; }
-  bool takesShortIntegers() const { return syntax_ == Syntax::integer && min_ == INT64_MIN; }
-  /// Not where the values are written in full, which the first few show.
-  bool takesShortDoubles(const Fields& fields) const;
-  char point() const { return point_; }
   bool isGuessed() const { return isGuessed_; }
   /// For messages.
   const std::string& typeName() const { return typeName_; }
