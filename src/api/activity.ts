@@ -19,6 +19,7 @@ export class Activity {
   private ending: AbortController | undefined;
   private interrupt: ((reason: MorselError) => void) | undefined;
   private checkDeadline: (() => void) | undefined;
+  private onWarning: QueryOptions['onWarning'];
   private stopWatching: (() => void) | undefined;
 
   constructor(engine: Engine) {
@@ -69,6 +70,7 @@ export class Activity {
     this.throwIfCancelled();
     const { budget, tier, settings } = this.engine;
     this.run = new Run(program, { budget, parameters, threads: settings.values.threads, tier });
+    this.run.onWarning = this.onWarning ?? this.engine.onWarning;
     return this.run;
   }
 
@@ -115,6 +117,7 @@ export class Activity {
 
   private watch(options: QueryOptions): void {
     checkQueryOptions(options);
+    this.onWarning = options.onWarning;
     const { signal, timeout = Number.POSITIVE_INFINITY } = options;
     const abort = () =>
       this.cancel(new MorselError('CANCELLED', 'The query was cancelled.', { cause: signal?.reason }));

@@ -8,6 +8,7 @@ import type { ArrowLoader } from '../results/arrow-library.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import type { ValueOptions } from '../types/js-value.ts';
 import type { TierSetting } from '../vm/tiering.ts';
+import { emitWarning, type WarningListener } from '../warnings.ts';
 import type { Activity } from './activity.ts';
 import { FileAccess } from './file-access.ts';
 import { Files } from './files.ts';
@@ -37,6 +38,7 @@ export class Engine {
   readonly tier: TierSetting;
   readonly valueOptions: ValueOptions;
   readonly loadArrow: ArrowLoader;
+  readonly onWarning: WarningListener;
   readonly access: FileAccess;
   readonly files: Files;
   readonly cache: ProgramCache;
@@ -54,6 +56,7 @@ export class Engine {
     this.tier = tier;
     this.valueOptions = { bigints: options.bigints, decimals: options.decimals, timestamps: options.timestamps };
     this.loadArrow = loadArrow;
+    this.onWarning = options.onWarning ?? emitWarning;
     this.access = new FileAccess(fileAccess);
     this.files = new Files(this.access, { http: options.http, s3: options.s3, tempDirectory: options.tempDirectory });
     this.cache = new ProgramCache(cacheSize, this);

@@ -5,6 +5,7 @@ import type { HttpOptions, S3Options } from '../sources/files/remote/options.ts'
 import { suggestion } from '../suggestion.ts';
 import type { ValueOptions } from '../types/js-value.ts';
 import type { TierSetting } from '../vm/tiering.ts';
+import type { WarningListener } from '../warnings.ts';
 
 export interface OpenOptions extends ValueOptions {
   /** Workers that a query may use. By default, the CPUs that the process is allowed. */
@@ -21,6 +22,8 @@ export interface OpenOptions extends ValueOptions {
   readonly fileAccess?: boolean | readonly string[] | undefined;
   readonly http?: HttpOptions | undefined;
   readonly s3?: S3Options | undefined;
+  /** Hears of rows that an option skipped or padded. By default, `process.emitWarning` does. */
+  readonly onWarning?: WarningListener | undefined;
 }
 
 export interface QueryOptions {
@@ -28,6 +31,8 @@ export interface QueryOptions {
   readonly signal?: AbortSignal | undefined;
   /** Milliseconds from the start of a run, after which it fails with `TIMEOUT`. */
   readonly timeout?: number | undefined;
+  /** In the place of the database's. */
+  readonly onWarning?: WarningListener | undefined;
 }
 
 export interface OptionRule {
@@ -53,6 +58,8 @@ const wholeNumber = (least: number, most: number): OptionRule => ({
 });
 
 export const FLAG: OptionRule = { takes: 'true or false', accepts: (value) => typeof value === 'boolean' };
+
+const FUNCTION: OptionRule = { takes: 'a function', accepts: (value) => typeof value === 'function' };
 
 export function byteSize(size: unknown): number | undefined {
   const bytes = typeof size === 'string' ? parseByteSize(size) : size;
@@ -104,6 +111,7 @@ const OPEN_RULES: Rules<OpenOptions> = {
   },
   http: GROUP,
   s3: GROUP,
+  onWarning: FUNCTION,
   bigints: oneOf('auto', 'always', 'string'),
   decimals: oneOf('string', 'number'),
   timestamps: oneOf('date', 'string'),
@@ -112,6 +120,7 @@ const OPEN_RULES: Rules<OpenOptions> = {
 const QUERY_RULES: Rules<QueryOptions> = {
   signal: { takes: 'an AbortSignal', accepts: (value) => value instanceof AbortSignal },
   timeout: { takes: 'a number of milliseconds', accepts: (value) => typeof value === 'number' && value >= 0 },
+  onWarning: FUNCTION,
 };
 
 export const show = (value: unknown): string => inspect(value, { depth: 0, maxArrayLength: 5, maxStringLength: 60 });

@@ -1,5 +1,6 @@
 import type { ErrorCode, Span } from '../errors.ts';
 import type { Handle } from '../native.ts';
+import type { Warning } from '../warnings.ts';
 import type { Machine, Scalar } from './machine.ts';
 import type { Opcode } from './opcodes.ts';
 
@@ -119,6 +120,8 @@ export interface RunContext {
   /** Adds bytes that JavaScript fetches to those that the run has read. A tally counts once. */
   countInput(tally: { readonly bytes: number }): void;
   onEnd(cleanUp: () => void): void;
+  /** Tells the user, unless the run has failed. */
+  warn(warning: Warning): void;
   cancel(reason: unknown): void;
 }
 

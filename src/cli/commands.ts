@@ -10,6 +10,7 @@ import type { Answer, Request } from '../api/script.ts';
 import { register } from '../api/tables.ts';
 import { loadArrow } from '../results/arrow-library.ts';
 import { STANDARD_OUTPUT } from '../sinks/destinations/open.ts';
+import type { WarningListener } from '../warnings.ts';
 import { asUsage, type Call } from './arguments.ts';
 import { exitOnSignals, removingAfter } from './cleanup.ts';
 import { copyOptions, display } from './formats.ts';
@@ -94,10 +95,12 @@ async function runInspect(engine: Engine, call: Call, path: string): Promise<voi
   await runQuery(engine, call, queryOfRows(['property', 'value'], properties));
 }
 
+const onWarning: WarningListener = ({ message }) => process.stderr.write(`morselvm: warning: ${harmless(message)}\n`);
+
 export async function runCommand(call: Call): Promise<void> {
   const { command } = call;
   exitOnSignals();
-  const engine = asUsage(() => new Engine(call.options, loadArrow));
+  const engine = asUsage(() => new Engine({ ...call.options, onWarning }, loadArrow));
   // Listing the tables must not wait for input that nobody meant to give.
   if (command.kind === 'query' && /stdin/i.test(command.sql)) await register(engine, 'stdin', STANDARD_INPUT, {});
   for (const { name, path } of call.tables) await register(engine, name, path === '-' ? STANDARD_INPUT : path, {});

@@ -2,6 +2,7 @@ import type { StateRef } from '../bytecode/graph.ts';
 import type { Action, Datum, Program, RunContext } from '../bytecode/program.ts';
 import { internal, MorselError } from '../errors.ts';
 import type { Handle } from '../native.ts';
+import type { Warning, WarningListener } from '../warnings.ts';
 import { compileAhead, type DriverHost, PipelineDriver, type Steps } from './pipeline-driver.ts';
 import { loadProgram, runtime } from './runtime.ts';
 import { RunLog, type RunStatistics } from './statistics.ts';
@@ -27,6 +28,7 @@ export class Run implements DriverHost, RunContext {
   synchronous = false;
   /** Called on the JS thread when a sink may have output. Set it before `execute`. */
   onOutput: (() => void) | undefined;
+  onWarning: WarningListener | undefined;
   private readonly program: Program;
   private readonly log: RunLog;
   private subscription: number | undefined;
@@ -84,6 +86,12 @@ export class Run implements DriverHost, RunContext {
     this.cleanUps.push(cleanUp);
   }
 
+  warn(warning: Warning): void {
+    const listener = this.onWarning;
+    // What the listener throws must not cut the run's clean-up short.
+    if (listener) queueMicrotask(() => listener(warning));
+  }
+
   /** A new reference to one of the states, which outlives the run until it is released. */
   state({ index }: StateRef): Handle {
     return runtime.executionState(this.execution, index);
@@ -102,6 +110,8 @@ export class Run implements DriverHost, RunContext {
       }
     } catch (error) {
       steps.return();
+      // Rows that were delivered before a cancellation still deserve their warnings.
+      if (!this.cancellation) this.onWarning = undefined;
       throw this.explain(error);
     } finally {
       this.executing = false;

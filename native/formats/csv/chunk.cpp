@@ -23,6 +23,7 @@ void Chunk::begin(Morsel morsel) {
   size_ = 0;
   hasAllInput_ = false;
   isCut_ = false;
+  counted_ = {};
 }
 
 bool Chunk::load() {
@@ -145,7 +146,9 @@ LineStart Chunk::follow(LineStart start, uint32_t from) const {
 }
 
 uint64_t Chunk::lineAt(uint32_t offset) const {
-  return file_.firstLine + entry_.line + file_.kernels.survey(text(), firstLineStart_, offset, '"').lineCount;
+  if (offset < counted_.offset || counted_.offset == 0) counted_ = {firstLineStart_, 0};
+  counted_ = {offset, counted_.lines + file_.kernels.survey(text(), counted_.offset, offset, '"').lineCount};
+  return file_.firstLine + entry_.line + counted_.lines;
 }
 
 }  // namespace morsel::csv

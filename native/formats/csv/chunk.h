@@ -64,6 +64,11 @@ class Chunk {
   Survey survey_;
   Passage passage_;
   Entry entry_;
+  /// Where `lineAt` last stopped, so that asking for line after line takes one pass.
+  mutable struct {
+    uint32_t offset = 0;
+    uint32_t lines = 0;
+  } counted_;
 };
 
 }  // namespace morsel::csv

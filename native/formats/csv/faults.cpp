@@ -70,18 +70,21 @@ Failure fieldFailure(ErrorCode code, const File& file, uint64_t line, size_t col
   return {code, message, std::move(detail)};
 }
 
+std::string widthProblem(size_t fieldCount, const Dialect& dialect) {
+  return "the row has " + counted(fieldCount, "field") + " and not " + std::to_string(dialect.columnCount);
+}
+
 BrokenRow diagnoseRow(const File& file, const Chunk& chunk, uint32_t start) {
   const Dialect& dialect = file.dialect;
   const auto textOf = [&](Field field) {
     return std::string_view(chunk.text() + field.begin, field.end - field.begin);
   };
   const auto failure = [&](ErrorCode code, Field field, std::string problem) {
-    // Counting the lines of rows that are only skipped would be quadratic.
-    const uint64_t line = dialect.skipsBrokenRows && code == ErrorCode::input ? 0 : chunk.lineAt(field.begin);
-    return fieldFailure(code, file, line, field.column, textOf(field), std::move(problem));
+    return fieldFailure(code, file, chunk.lineAt(field.begin), field.column, textOf(field), std::move(problem));
   };
 
   std::optional<Failure> firstFault;
+  std::string summary;
   RowWalker walker(dialect, chunk, start);
   do {
     const Field field = walker.field;
@@ -101,9 +104,11 @@ BrokenRow diagnoseRow(const File& file, const Chunk& chunk, uint32_t start) {
     }
     if (firstFault) continue;
     if (validUtf8Prefix(textOf(field)) < textOf(field).size()) {
+      summary = "the text is not valid UTF-8";
       firstFault = failure(ErrorCode::input, field,
                            "{} is not valid UTF-8. Name the file's encoding, as in encoding => 'windows-1252'");
     } else if (walker.hasStrayText) {
+      summary = "text follows a closing quote";
       firstFault = failure(ErrorCode::input, field,
                            "text follows the closing quote in {}. Double the quotes within a quoted field, or set "
                            "the escape or quote option");
@@ -112,14 +117,14 @@ BrokenRow diagnoseRow(const File& file, const Chunk& chunk, uint32_t start) {
 
   const Field last = walker.field;
   const uint32_t end = last.end + (endsLine(chunk.text() + last.end) ? 1 : 2);
-  if (firstFault) return {*firstFault, end, true};
+  if (firstFault) return {*firstFault, end, summary};
   const size_t fieldCount = last.column + 1;
   const bool isShort = fieldCount < dialect.columnCount;
   return {failure(ErrorCode::input, {std::min<size_t>(fieldCount, dialect.columnCount), start, last.end},
                   "the row {} has " + counted(fieldCount, "field") + ", but the file has " +
                       counted(dialect.columnCount, "column") + ". Mend it, check the delim option, or " +
                       (isShort ? "pad such rows with null_padding => true" : "skip it with ignore_errors => true")),
-          end, true};
+          end, widthProblem(fieldCount, dialect)};
 }
 
 }  // namespace morsel::csv

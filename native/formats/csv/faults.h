@@ -11,9 +11,11 @@ struct BrokenRow {
   Failure failure;
   /// Where the next row begins.
   uint32_t end;
-  /// False where nobody can tell where the row ends, so that skipping it would lose others.
-  bool isSkippable = false;
+  /// The fault in a few words. Empty where nobody can tell where the row ends, so that skipping it would lose others.
+  std::string reasonToSkip;
 };
+
+std::string widthProblem(size_t fieldCount, const Dialect& dialect);
 
 /// Says what is wrong with the row at `start`, which the splitter refused.
 BrokenRow diagnoseRow(const File& file, const Chunk& chunk, uint32_t start);

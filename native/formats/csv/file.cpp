@@ -18,6 +18,9 @@ Extent File::extent() const { return textExtent(isStream() ? std::nullopt : orig
 
 std::shared_ptr<Pass> File::joinPass(Execution& execution) {
   return join<Pass>([&] {
+    // A recursive query meets the same rows in each pass.
+    repairs->skipped.take();
+    repairs->padded.take();
     auto pass = std::make_shared<Pass>();
     pass->input = origin.openInOrder(execution, format);
     return pass;

@@ -7,6 +7,7 @@
 #include "formats/csv/dialect.h"
 #include "formats/csv/kernels.h"
 #include "formats/csv/ledger.h"
+#include "formats/csv/repairs.h"
 #include "formats/input_state.h"
 
 namespace morsel::csv {
@@ -32,6 +33,7 @@ class File : public FileState {
   std::vector<std::string> columnNames;
   /// How to read each column of the scan. Null where the file lacks it.
   const Spec readings;
+  const std::shared_ptr<Repairs> repairs = std::make_shared<Repairs>();
 
  private:
   uint64_t largestMorsel_;

@@ -5,6 +5,7 @@
 
 #include "formats/csv/column_reader.h"
 #include "formats/csv/faults.h"
+#include "formats/excerpt.h"
 #include "runtime/execution.h"
 #include "runtime/routine.h"
 
@@ -76,12 +77,23 @@ class Scan final : public Routine {
       batch.rowCount = fitting;
     }
     call.count = batch.rowCount;
+    if (batch.hasMissingFields) notePadding(batch);
     if (misfit) handleMisfit(*misfit, batch);
+  }
+
+  /// An empty row that is kept has no fields at all, and is not a broken one.
+  void notePadding(const Batch& batch) {
+    for (uint32_t row = 0; row < batch.rowCount; ++row) {
+      const uint32_t* const bounds = batch.bounds + row * batch.stride;
+      const size_t fieldCount = std::adjacent_find(bounds, bounds + batch.stride) - bounds;
+      if (fieldCount == 0 || fieldCount == batch.stride) continue;
+      file_.repairs->padded.add(chunk_.lineAt(batch.rowStart(row)), widthProblem(fieldCount, file_.dialect));
+    }
   }
 
   void handleBrokenRow() {
     BrokenRow row = diagnoseRow(file_, chunk_, position_);
-    if (file_.dialect.skipsBrokenRows && row.isSkippable) return skipTo(row.end);
+    if (file_.dialect.skipsBrokenRows && !row.reasonToSkip.empty()) return skip(row.end, row.reasonToSkip);
     failure_ = std::move(row.failure);
   }
 
@@ -89,10 +101,14 @@ class Scan final : public Routine {
   void handleMisfit(const ColumnReader& reader, const Batch& batch) {
     const uint32_t row = batch.rowCount;
     const ValueParser& parser = reader.parser();
-    // A wrong guess is the engine's fault and not the row's, so it is never a reason to skip one.
-    if (file_.dialect.skipsBrokenRows && !parser.isGuessed()) return skipTo(batch.rowEnd(row, file_.dialect));
-    position_ = batch.rowStart(row);
     const std::string& name = file_.columnNames[reader.index()];
+    position_ = batch.rowStart(row);
+    // A wrong guess is the engine's fault and not the row's, so it is never a reason to skip one.
+    if (file_.dialect.skipsBrokenRows && !parser.isGuessed()) {
+      const std::string value = excerpt(reader.valueAt(batch, row));
+      return skip(batch.rowEnd(row, file_.dialect),
+                  "'" + value + "' in column \"" + name + "\" cannot be read as " + parser.typeName());
+    }
     const std::string problem = parser.isGuessed()
                                     ? "{} does not fit " + parser.typeName() + ", the type that a sample suggested. " +
                                           "Name the type, as in types => {'" + name + "': 'VARCHAR'}"
@@ -104,8 +120,9 @@ class Scan final : public Routine {
   }
 
   /// The rest of a batch is indexed again after a skip, so batches stay short while skips are frequent.
-  void skipTo(uint32_t position) {
-    position_ = position;
+  void skip(uint32_t end, const std::string& reason) {
+    file_.repairs->skipped.add(chunk_.lineAt(position_), reason);
+    position_ = end;
     batchRows_ = 1;
   }
 

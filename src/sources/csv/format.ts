@@ -9,6 +9,7 @@ import { DEFAULT_LONGEST_ROW, type Finding, investigate } from './detection.ts';
 import type { Layout } from './layout.ts';
 import { type Settings, settingsOf } from './options.ts';
 import { type Reading, readingSpec, widerReading } from './readings.ts';
+import { reportRepairs } from './repairs.ts';
 
 /** How the scan works, which never changes what it finds. */
 export interface CsvTuning {
@@ -96,7 +97,7 @@ export class CsvTable implements FileTable {
     return { nullFraction, distinct: estimateDistinct(values[column], this.estimateRows() * (1 - nullFraction)) };
   }
 
-  createState({ origin, positions }: FileRead): Handle {
+  createState({ origin, positions, run }: FileRead): Handle {
     const { path, settings, tuning, readings } = this.parts;
     const { format, dialect, allowsQuotedNulls, firstByte, firstLine, names } = this.layout;
     const {
@@ -107,12 +108,14 @@ export class CsvTable implements FileTable {
       longestRow = DEFAULT_LONGEST_ROW,
     } = settings;
     const rules = { padsShortRows, skipsBrokenRows, keepsEmptyRows, nullTexts, longestRow, allowsQuotedNulls };
-    return addon.createCsvFile({
+    const state = addon.createCsvFile({
       ...{ origin, firstByte, firstLine, names, ...tuning },
       format: { ...format, path },
       dialect: { ...dialect, ...rules, columnCount: names.length },
       readings: positions.map((index) => (index === undefined ? null : { index, ...readingSpec(readings[index]) })),
     });
+    if (run && (padsShortRows || skipsBrokenRows)) reportRepairs(run, state, path);
+    return state;
   }
 
   describe(): [string, string][] {
