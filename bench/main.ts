@@ -10,6 +10,7 @@ import { events, growth } from './suites/events.ts';
 import { h2o } from './suites/h2o.ts';
 import { peers } from './suites/peers.ts';
 import { scans } from './suites/scans.ts';
+import { spilling } from './suites/spilling.ts';
 import { tiers } from './suites/tiers.ts';
 import { tpcds, tpch, tpchFromParquet, tpchShuffled } from './suites/tpc.ts';
 import { billionRows, weather } from './suites/weather.ts';
@@ -31,6 +32,7 @@ const SUITES: Record<string, Suite> = {
   tiers,
   growth,
   peers,
+  spilling,
   functions: async function* (options) {
     // This suite loads the engine's sources, to read its list of functions.
     yield* (await import('./suites/functions/index.ts')).functions(options);

@@ -38,6 +38,11 @@ const Export resetState("resetState", [](const Arguments& arguments) {
   return arguments.Env().Undefined();
 });
 
+const Export dropKept("dropKept", [](const Arguments& arguments) {
+  executionOf(arguments)->dropAdopted(integerAt(arguments, 1));
+  return arguments.Env().Undefined();
+});
+
 const Export swapStates("swapStates", [](const Arguments& arguments) {
   executionOf(arguments)->swapStates(integerAt(arguments, 1), integerAt(arguments, 2));
   return arguments.Env().Undefined();
@@ -103,6 +108,7 @@ const Export executionUsage("executionUsage", [](const Arguments& arguments) -> 
   Napi::Object usage = Napi::Object::New(arguments.Env());
   usage.Set("peakMemoryBytes", static_cast<double>(execution->budget()->peak()));
   usage.Set("bytesRead", static_cast<double>(execution->bytesRead()));
+  usage.Set("spilledBytes", static_cast<double>(execution->bytesSpilled()));
   return usage;
 });
 

@@ -40,13 +40,14 @@ void Execution::resetState(size_t index) {
 
 void Execution::adopt(Arena arena) {
   const std::lock_guard lock(mutex_);
-  adopted_.push_back(std::move(arena));
+  adopted_.emplace(openPipeline_, std::move(arena));
 }
 
 PipelineRun& Execution::open(size_t pipeline, int lanes) {
   auto run = std::make_shared<PipelineRun>(*this, program_->pipelines.at(pipeline), lanes, pipelinesOpened_++);
   const std::lock_guard lock(mutex_);
   run_ = std::move(run);
+  openPipeline_ = pipeline;
   return *run_;
 }
 

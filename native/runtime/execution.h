@@ -3,6 +3,7 @@
 #include <atomic>
 #include <exception>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -35,8 +36,10 @@ class Execution : public State, public std::enable_shared_from_this<Execution> {
   /** Builds a state anew, which frees what it held. Only between pipelines. */
   void resetState(size_t index);
   void swapStates(size_t first, size_t second) { std::swap(states_.at(first), states_.at(second)); }
-  /** Keeps memory that rows point into until the run ends. Safe on any thread. */
+  /** Keeps memory that rows point into, in the name of the open pipeline. Safe on any thread. */
   void adopt(Arena arena);
+  /** Frees what a pipeline has had adopted so far. Only between pipelines. */
+  void dropAdopted(size_t pipeline) { adopted_.erase(pipeline); }
 
   PipelineRun& open(size_t pipeline, int lanes);
   /** The open pipeline. */
@@ -52,6 +55,8 @@ class Execution : public State, public std::enable_shared_from_this<Execution> {
   void listen(Listener listener);
   void countBytesRead(uint64_t bytes) { bytesRead_.fetch_add(bytes, std::memory_order_relaxed); }
   uint64_t bytesRead() const { return bytesRead_.load(); }
+  void countBytesSpilled(uint64_t bytes) { bytesSpilled_.fetch_add(bytes, std::memory_order_relaxed); }
+  uint64_t bytesSpilled() const { return bytesSpilled_.load(); }
 
   /** Stops every task at its next vector. The first cause wins. */
   void stop(std::exception_ptr cause);
@@ -69,11 +74,13 @@ class Execution : public State, public std::enable_shared_from_this<Execution> {
   BudgetPtr budget_;
   Buffer arguments_;
   Arena argumentText_;
-  std::vector<Arena> adopted_;
+  std::multimap<size_t, Arena> adopted_;
   std::vector<StatePtr> states_;
   std::shared_ptr<PipelineRun> run_;
+  size_t openPipeline_ = 0;
   uint64_t pipelinesOpened_ = 0;
   std::atomic<uint64_t> bytesRead_ = 0;
+  std::atomic<uint64_t> bytesSpilled_ = 0;
   std::atomic<bool> stopped_ = false;
   std::exception_ptr cause_;
   Listener listener_;

@@ -1,7 +1,7 @@
 import type { Datum, Program } from '../bytecode/program.ts';
 import { MorselError } from '../errors.ts';
 import { ENDED, Run } from '../vm/run.ts';
-import { unloadProgram } from '../vm/runtime.ts';
+import { runtime, unloadProgram } from '../vm/runtime.ts';
 import type { Engine } from './engine.ts';
 import { checkQueryOptions, type QueryOptions } from './options.ts';
 
@@ -14,6 +14,8 @@ export class Activity {
   isParked = false;
   /** Set once rows have gone to a pipe, after which the statement must not start again. */
   hasDelivered = false;
+  /** Each worker has vectors, buffers and tables of its own, so a run gets only one for this much of the limit. */
+  bytesForThread = 8e6;
   private run: Run | undefined;
   private cancellation: MorselError | undefined;
   private ending: AbortController | undefined;
@@ -69,7 +71,8 @@ export class Activity {
     this.releaseRun();
     this.throwIfCancelled();
     const { budget, tier, settings } = this.engine;
-    this.run = new Run(program, { budget, parameters, threads: settings.values.threads, tier });
+    const affordable = Math.max(Math.floor(settings.values.memoryLimit / this.bytesForThread), 1);
+    this.run = new Run(program, { budget, parameters, threads: Math.min(settings.values.threads, affordable), tier });
     this.run.onWarning = this.onWarning ?? this.engine.onWarning;
     return this.run;
   }
@@ -81,6 +84,11 @@ export class Activity {
     } finally {
       unloadProgram(program);
     }
+  }
+
+  /** The most that the present run has held. */
+  get peakMemoryBytes(): number {
+    return this.run ? runtime.executionUsage(this.run.execution).peakMemoryBytes : 0;
   }
 
   releaseRun(): void {

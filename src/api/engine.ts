@@ -1,4 +1,5 @@
-import { availableParallelism, totalmem } from 'node:os';
+import { availableParallelism, tmpdir, totalmem } from 'node:os';
+import { resolve as resolvePath } from 'node:path';
 import { Catalog } from '../catalog/catalog.ts';
 import type { Relation } from '../catalog/relation.ts';
 import { Settings } from '../catalog/settings.ts';
@@ -35,6 +36,7 @@ export class Engine {
   readonly catalog = new Catalog(freeData);
   readonly settings: Settings;
   readonly budget: Handle;
+  readonly tempDirectory: string;
   readonly tier: TierSetting;
   readonly valueOptions: ValueOptions;
   readonly loadArrow: ArrowLoader;
@@ -43,7 +45,7 @@ export class Engine {
   readonly files: Files;
   readonly cache: ProgramCache;
   readonly writes = new WriteQueue();
-  private readonly activities = new Set<Activity>();
+  readonly activities = new Set<Activity>();
   private closing: Promise<void> | undefined;
   private onIdle: (() => void) | undefined;
 
@@ -53,6 +55,7 @@ export class Engine {
     const memoryLimit = byteSize(options.memoryLimit) ?? Math.floor(allowedMemory() * DEFAULT_MEMORY_SHARE);
     this.settings = new Settings({ threads: options.threads ?? availableParallelism(), memoryLimit });
     this.budget = native().createBudget(memoryLimit);
+    this.tempDirectory = resolvePath(options.tempDirectory ?? tmpdir());
     this.tier = tier;
     this.valueOptions = { bigints: options.bigints, decimals: options.decimals, timestamps: options.timestamps };
     this.loadArrow = loadArrow;

@@ -6,8 +6,8 @@ import type { Profile } from './profile.ts';
 import { type Answer, discardRows, type Request, Script } from './script.ts';
 
 /**
- * One way of consuming a request, used once. Where a value of a file does not fit the type that was guessed, it starts
- * the statement again, unless rows have been delivered.
+ * One way of consuming a request, used once. Where a value of a file does not fit the type that was guessed, or memory
+ * runs out, it starts the statement again, unless rows have been delivered.
  */
 export class Job extends Activity {
   private readonly request: Request;
@@ -33,7 +33,7 @@ export class Job extends Activity {
           script.profiler?.finish();
           return value;
         } catch (error) {
-          if (!script.widenFor(error)) throw error;
+          if (!(await script.recoverFrom(error))) throw error;
         }
       }
     } catch (error) {
@@ -64,7 +64,7 @@ export class Job extends Activity {
           script.profiler?.finish();
           return;
         } catch (error) {
-          if (hasDelivered || !script.widenFor(error)) throw error;
+          if (hasDelivered || !(await script.recoverFrom(error))) throw error;
         }
       }
     } catch (error) {

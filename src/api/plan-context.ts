@@ -2,6 +2,7 @@ import type { Datum } from '../bytecode/program.ts';
 import { ProgramBuilder } from '../bytecode/program-builder.ts';
 import type { SettingValues } from '../catalog/settings.ts';
 import { generateProgram } from '../generator/generate.ts';
+import type { Spilling } from '../generator/spill/policy.ts';
 import type { Handle } from '../native.ts';
 import type { Column, Expression } from '../plan/expression.ts';
 import type { Branch, Plan, PlanContext } from '../plan/logical.ts';
@@ -26,6 +27,8 @@ function examplesIn(plan: Plan): Datum[] {
 /** The planning of one statement. */
 export class Planning implements PlanContext {
   readonly settings: SettingValues;
+  /** Without it, no operator spills. */
+  spilling: Spilling | undefined;
   private readonly budget: Handle;
   private lastId = 0;
 

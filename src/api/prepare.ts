@@ -21,6 +21,8 @@ interface Generated {
   readonly program: Program;
   readonly logical: Branch;
   readonly physical: PhysicalPlan;
+  /** The estimated bytes of the largest operator that could spill and does not. */
+  readonly largestPlain: number | undefined;
   readonly phases: Pick<Phases, 'optimize' | 'generate'>;
 }
 
@@ -61,11 +63,11 @@ function generate(
   const started = performance.now();
   const logical = optimize(branch, planning, new Set(disabledOptimizers));
   const optimized = performance.now();
-  const physical = generateProgram(builder, logical, sink, { joinAlgorithm });
+  const physical = generateProgram(builder, logical, sink, { joinAlgorithm, spilling: planning.spilling });
   end?.();
   const program = builder.finish();
   const phases = { optimize: optimized - started, generate: performance.now() - optimized };
-  return { program, logical, physical, phases };
+  return { program, logical, physical, phases, largestPlain: planning.spilling?.largestPlain };
 }
 
 export const fieldsOf = ({ names, branch }: BoundQuery): Field[] =>

@@ -32,12 +32,12 @@ export class Profiler {
     if (this.profile) return this.profile;
     const now = performance.now();
     const { startedAt, phases } = this.history;
-    const { bytesRead, peakMemoryBytes, pipelines, rows } = this.run.statistics;
+    const { bytesRead, peakMemoryBytes, spilledBytes, pipelines, rows } = this.run.statistics;
     this.profile = {
       totalMs: now - startedAt,
       phases: { ...(phases ? { ...phases, ...this.prepared.phases } : NO_PLANNING), execute: now - this.executedAt },
       cacheHit: !phases,
-      ...{ bytesRead, peakMemoryBytes, spilledBytes: 0 },
+      ...{ bytesRead, peakMemoryBytes, spilledBytes },
       plan: profilePlan(this.prepared.physical, rows),
       pipelines,
     };

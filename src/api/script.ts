@@ -16,6 +16,7 @@ import { executeCopy, type Redirection } from './copy.ts';
 import type { Engine } from './engine.ts';
 import { explain } from './explain.ts';
 import { widenFor } from './files.ts';
+import { MemoryPressure } from './memory-pressure.ts';
 import { type QueryOptions, show } from './options.ts';
 import { Parameters, type ParameterValues } from './parameters.ts';
 import { fieldsOf, type Prepared, type PreparedQuery, prepare, prepareQuery } from './prepare.ts';
@@ -72,6 +73,7 @@ export class Script {
   private statements: readonly Statement[] | undefined;
   private position = 0;
   private files = NO_FILES;
+  private pressure: MemoryPressure;
   private startedAt = performance.now();
   private parseMs = 0;
 
@@ -84,6 +86,7 @@ export class Script {
     this.plannedText = text;
     this.wantsProfile = profile;
     this.into = into;
+    this.pressure = new MemoryPressure(activity);
   }
 
   /** A cached query costs no promise. After a failure, it goes on from the statement that failed. */
@@ -94,8 +97,10 @@ export class Script {
   }
 
   /** Whether the statement that failed may do better in another attempt. */
-  widenFor(error: unknown): boolean {
-    return !this.activity.hasDelivered && widenFor(error, this.files);
+  async recoverFrom(error: unknown): Promise<boolean> {
+    if (this.activity.hasDelivered) return false;
+    if (widenFor(error, this.files)) return true;
+    return this.files.every((source) => source.isRepeatable) && this.pressure.relieve(error);
   }
 
   /** The columns of the last statement's result, on the database as it is now. */
@@ -126,6 +131,7 @@ export class Script {
       if (answer.kind === 'query') await discardRows(answer);
       this.profiler?.finish();
       this.profiler = undefined;
+      this.pressure = new MemoryPressure(this.activity);
       this.startedAt = performance.now();
     }
   }
@@ -133,7 +139,7 @@ export class Script {
   private lookUp(): Hit | undefined {
     this.plannedText = this.use.text;
     this.files = NO_FILES;
-    return this.into ? undefined : this.engine.cache.find(this.use);
+    return this.into || this.pressure.replans ? undefined : this.engine.cache.find(this.use);
   }
 
   private change(): Promise<Answer> {
@@ -153,6 +159,7 @@ export class Script {
       try {
         const bound = await binding.bind(statement);
         this.activity.throwIfCancelled();
+        binding.plan.spilling = this.pressure.policyFor(binding);
         if (binding.isCurrent) return await act(bound, binding);
       } catch (error) {
         if (!(await binding.findsMoreAfter(error))) throw error;
@@ -165,8 +172,8 @@ export class Script {
   private plan(): Promise<Answer> {
     const { use, engine } = this;
     const statements = this.parsed();
-    const mayCache =
-      !this.into && statements.length === 1 && CACHED_KINDS.has(statements[0].kind) && engine.cache.accepts(use);
+    const isPlain = !this.into && !this.pressure.wasCrowded && statements.length === 1;
+    const mayCache = isPlain && CACHED_KINDS.has(statements[0].kind) && engine.cache.accepts(use);
     const bindingAt = performance.now();
     return this.withBound(mayCache, (bound, binding) => {
       const phases = { parse: this.position === 0 ? this.parseMs : 0, bind: performance.now() - bindingAt };
@@ -188,6 +195,7 @@ export class Script {
   }
 
   private launch(run: Run, prepared: Prepared, phases: History['phases']): Answer | Promise<Answer> {
+    this.pressure.watch(run, prepared.largestPlain);
     const output = profileOutput(this.engine);
     if (output || this.wantsProfile) {
       this.profiler = new Profiler(run, prepared, { startedAt: this.startedAt, phases }, output);
@@ -208,8 +216,10 @@ export class Script {
   private async applyChange({ check, apply }: BoundChange, binding: Binding, parameters: readonly Datum[]) {
     if (check) {
       const names = check.sources.map(({ name }) => name);
-      const { program, result } = prepareQuery({ kind: 'query', branch: check, names }, binding.plan, false);
-      await discardRows({ result, run: this.activity.startOnlyRun(program, parameters) });
+      const query = prepareQuery({ kind: 'query', branch: check, names }, binding.plan, false);
+      const run = this.activity.startOnlyRun(query.program, parameters);
+      this.pressure.watch(run, query.largestPlain);
+      await discardRows({ result: query.result, run });
     }
     apply();
     this.engine.applySettings();
@@ -226,6 +236,7 @@ export class Script {
     const sections = explain(bound, prepared, this.engine.tier);
     if (bound.analyze) {
       const run = this.activity.startOnlyRun(prepared.program, parameters);
+      this.pressure.watch(run, prepared.largestPlain);
       this.profiler = new Profiler(run, prepared, { startedAt: this.startedAt, phases }, profileOutput(this.engine));
       if (prepared.kind === 'query') await discardRows({ result: prepared.result, run });
       else await this.write(run, prepared);

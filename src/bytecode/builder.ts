@@ -43,6 +43,8 @@ export class Builder extends Arithmetic {
   ordered = false;
   /** Run on one task only. */
   serial = false;
+  /** Keep off the JS thread, even for little work. */
+  waitsForDisk = false;
   /** For a sink that does badly on small morsels. */
   minimumMorselRows = 1;
   /** The planner's guess at the source's rows. */
@@ -159,6 +161,12 @@ export class Builder extends Arithmetic {
     return this.effect('text.keep', { inputs: [value], outputs: ['str'], stableText: true }).outputs[0];
   }
 
+  /** The same text, which whoever holds on to it must copy. */
+  fleeting(value: Register): Register {
+    if (value.type !== 'str' || value.transient) return value;
+    return this.define('str', { kind: 'alias', of: value }, { transient: true });
+  }
+
   /** Has the profile count the rows that get this far, as the output of a plan node. */
   tally(node: number): void {
     if (this.guard === this.true && this.lastReshape) {
@@ -179,10 +187,10 @@ export class Builder extends Arithmetic {
   finish(description: string): number {
     const scheduled = schedule(this.anchors);
     const nodes = [...scheduled.calls, ...this.bindings.values()];
-    const { ordered, serial, minimumMorselRows, slotCount, counterCount } = this;
+    const { ordered, serial, waitsForDisk, minimumMorselRows, slotCount, counterCount } = this;
     return this.program.run({
       ...layOut(scheduled, [...this.bindings.values()]),
-      ...{ description, ordered, serial, minimumMorselRows, slotCount, counterCount },
+      ...{ description, ordered, serial, waitsForDisk, minimumMorselRows, slotCount, counterCount },
       expectedRows: this.expectedRows,
       rowsPerUnit: 1 / this.unitsPerRow,
       tallies: this.tallies.map(({ node, from }) => ({

@@ -77,6 +77,8 @@ function printAction(action: Action): string[] {
       return [`run pipeline ${action.pipeline}`];
     case 'reset':
       return [`reset state ${action.state}`];
+    case 'drop':
+      return [`drop what pipeline ${action.pipeline} kept`];
     case 'swap':
       return [`swap states ${action.first} and ${action.second}`];
     case 'repeat':

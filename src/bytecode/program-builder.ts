@@ -1,5 +1,6 @@
 import type { Handle } from '../native.ts';
 import type { StateRef } from './graph.ts';
+import { keepsMemory, withEarlyFreeing } from './lifetimes.ts';
 import type { Machine, Scalar } from './machine.ts';
 import type { Opcode } from './opcodes.ts';
 import type {
@@ -15,6 +16,16 @@ import type {
 
 /** Runs one opcode on one row. The interpreter provides it, so that folding needs no evaluator of its own. */
 export type Folder = (opcode: Opcode, type: Machine, operands: readonly { type: Machine; value: Scalar }[]) => Scalar;
+
+/** Actions that have no place in a program yet. */
+export interface Section<T> {
+  readonly result: T;
+  readonly actions: readonly Action[];
+  /** One for each state that was declared along with them. */
+  readonly resets: readonly Action[];
+  /** One for each of their pipelines that keeps memory. */
+  readonly drops: readonly Action[];
+}
 
 /** Collects what the pipelines of a program share, and the order in which they run. */
 export class ProgramBuilder {
@@ -81,24 +92,37 @@ export class ProgramBuilder {
     this.actions.push(action);
   }
 
+  /** Takes what `generate` adds out of the order, for the caller to place. */
+  setAside<T>(generate: () => T): Section<T> {
+    const outer = this.actions;
+    const firstState = this.states.length;
+    this.actions = [];
+    const result = generate();
+    const { actions } = this;
+    this.actions = outer;
+    const resets = this.states
+      .slice(firstState)
+      .flatMap(({ kind }, index): Action[] =>
+        kind === undefined ? [] : [{ kind: 'reset', state: firstState + index }],
+      );
+    const drops = actions.flatMap((action): Action[] =>
+      action.kind === 'run' && keepsMemory(this.pipelines[action.pipeline]) ? [{ ...action, kind: 'drop' }] : [],
+    );
+    return { result, actions, resets, drops };
+  }
+
   /**
    * Repeats what `generate` adds while the source of the pipeline that it returns has work. States that it declares
    * start afresh in every round.
    */
   repeat(generate: () => number, enough = Number.POSITIVE_INFINITY): void {
-    const outer = this.actions;
-    const firstState = this.states.length;
-    this.actions = [];
-    const probe = generate();
-    const resets = this.states.flatMap(({ kind }, state): Action[] =>
-      state >= firstState && kind !== undefined ? [{ kind: 'reset', state }] : [],
-    );
-    outer.push({ kind: 'repeat', probe, enough, body: [...resets, ...this.actions] });
-    this.actions = outer;
+    const { result: probe, actions, resets } = this.setAside(generate);
+    this.act({ kind: 'repeat', probe, enough, body: [...resets, ...actions] });
   }
 
   finish(): Program {
-    const { states, checks, pipelines, actions, facts } = this;
+    const { states, checks, pipelines, facts } = this;
+    const actions = withEarlyFreeing(this.actions, states, pipelines);
     return { states, arguments: this.arguments, checks, pipelines, actions, facts };
   }
 }

@@ -91,6 +91,8 @@ export interface Pipeline {
   readonly ordered: boolean;
   /** Whether one task must do all the work. */
   readonly serial: boolean;
+  /** Whether it may wait for a disk, and so must not start on the JS thread. */
+  readonly waitsForDisk: boolean;
   readonly minimumMorselRows: number;
   /** Rows in one unit of the source, roughly: what the driver needs to judge the work before it starts. */
   readonly rowsPerUnit: number;
@@ -103,6 +105,8 @@ export interface Pipeline {
 export type Action =
   | { readonly kind: 'run'; readonly pipeline: number }
   | { readonly kind: 'reset'; readonly state: number }
+  /** Frees the texts and collected values that a pipeline has copied for its sink. */
+  | { readonly kind: 'drop'; readonly pipeline: number }
   | { readonly kind: 'swap'; readonly first: number; readonly second: number }
   /** Repeats the body for as long as the source of pipeline `probe` has work, or until it has had `enough` in all. */
   | { readonly kind: 'repeat'; readonly probe: number; readonly enough: number; readonly body: readonly Action[] };

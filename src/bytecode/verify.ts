@@ -140,6 +140,7 @@ function isValidAction(action: Action, program: Program): boolean {
   const { states, pipelines } = program;
   switch (action.kind) {
     case 'run':
+    case 'drop':
       return isIndex(action.pipeline, pipelines.length);
     case 'reset':
       return isIndex(action.state, states.length);

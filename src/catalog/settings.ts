@@ -89,6 +89,8 @@ const DECLARATIONS = {
     merge: 'merge',
     nested_loop: 'nested_loop',
   }),
+  /** For tests: every operator that can spill does, in tiny batches. */
+  forceSpilling: choice<boolean>('force_spilling', false, { true: true, false: false, 1: true, 0: false }),
   enableProfiling: {
     ...choice('enable_profiling', 'off', { json: 'json', query_tree: 'query_tree', no_output: 'off', off: 'off' }),
     bare: 'query_tree',

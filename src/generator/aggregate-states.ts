@@ -59,6 +59,8 @@ export class AggregateStates {
   private readonly finalizers: readonly ((b: Builder, state: Register) => Value)[];
   /** Whether an update does more than combine fields, and so must not see masked rows. */
   readsState = false;
+  /** Whether a state points at values, and so grows with its rows. */
+  holdsValues = false;
 
   constructor(uses: readonly AggregateUse[], options: StateOptions) {
     this.options = options;
@@ -120,6 +122,7 @@ export class AggregateStates {
     const alignment = Math.min(WIDTH[type], 8);
     const offset = Math.ceil(this.end / alignment) * alignment;
     this.end = offset + WIDTH[type];
+    this.holdsValues ||= type === 'ptr';
     if (initial !== undefined) this.initials.push({ offset, type, value: initial });
     return offset;
   }

@@ -16,6 +16,8 @@ import { produceRecursive } from './recursive.ts';
 import { type StoredRows, scanRows, storeRows } from './rows.ts';
 import { produceScan } from './scan.ts';
 import { produceSlice } from './sort.ts';
+import type { Spilling } from './spill/policy.ts';
+import { Spiller } from './spill/spiller.ts';
 import type { Generation, Stream } from './stream.ts';
 import { unnest } from './unnest.ts';
 import { produceValues } from './values.ts';
@@ -38,13 +40,15 @@ class Generator implements Generation {
   readonly notes = new Map<number, string>();
   readonly shares = new Map<number, StoredRows>();
   setup: Stream | undefined;
+  private readonly spiller: Spiller | undefined;
 
-  constructor(program: ProgramBuilder) {
+  constructor(program: ProgramBuilder, spilling: Spilling | undefined) {
     this.program = program;
+    this.spiller = spilling && new Spiller(this, spilling);
   }
 
   produce(plan: Physical, filters: readonly KeyFilter[] = []): Stream[] {
-    const streams = this.dispatch(plan, filters);
+    const streams = this.spiller?.produce(plan, filters) ?? this.dispatch(plan, filters);
     for (const stream of streams) {
       stream.b.tally(plan.id);
       stream.expectedRows = plan.estimatedRows;
@@ -147,10 +151,10 @@ export function generateProgram(
   program: ProgramBuilder,
   branch: Branch,
   sink: Sink,
-  options: PhysicalOptions = {},
+  options: PhysicalOptions & { readonly spilling?: Spilling | undefined } = {},
 ): PlanDescription {
   const physical = planPhysically(branch, options);
-  const generator = new Generator(program);
+  const generator = new Generator(program, options.spilling);
   for (const stream of generator.produce(physical.plan)) {
     stream.b.compact();
     sink(stream.b, valuesOf(stream, physical));

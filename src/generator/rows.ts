@@ -30,7 +30,7 @@ export function registerIn(b: Builder, shape: Shape, value: Value): Register {
   return shape.coding ? (value.coded?.code ?? b.constant('i32', 0)) : value.data;
 }
 
-function storageOf(shape: Shape): Storage {
+export function storageOf(shape: Shape): Storage {
   const machine = machineType(shape.type);
   return shape.coding || isInteger(machine) ? narrowestStorage(shape.range) : machine;
 }

@@ -35,6 +35,8 @@ export class Stream {
   expectedRows: number;
   /** Expressions that have been worked out ahead of this pipeline, by their keys. */
   readonly precomputed = new Map<string, Value>();
+  /** Set where the pipeline runs in a loop, to put it there. */
+  place: ((finish: () => number) => number) | undefined;
   private readonly values = new Map<number, Value>();
 
   constructor(generation: Generation, description: string, expectedRows: number) {
@@ -70,7 +72,8 @@ export class Stream {
 
   finish(sink: string): number {
     if (this.generation.setup !== this) finishSetup(this.generation);
-    return this.b.finish([...this.steps, sink].join(' → '));
+    const finish = () => this.b.finish([...this.steps, sink].join(' → '));
+    return this.place ? this.place(finish) : finish();
   }
 }
 

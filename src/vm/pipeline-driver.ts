@@ -56,7 +56,9 @@ export class PipelineDriver {
     try {
       if (units > 0) {
         yield* this.chooseFirstTier(units);
-        const isLarge = this.tier !== 'interpreted' && this.costs.guessCompiledMs(units) > WORTH_WORKERS_MS;
+        const isLarge =
+          this.tier !== 'interpreted' &&
+          (this.pipeline.waitsForDisk || this.costs.guessCompiledMs(units) > WORTH_WORKERS_MS);
         if (!isLarge) frame = acquireFrame(this.pipeline.interpreterFrameBytes);
         if (!frame || !(yield* this.runInline(frame, units))) yield* this.runOnWorkers();
       }
@@ -90,6 +92,8 @@ export class PipelineDriver {
     } else if (tier === 'adaptive') {
       const guessMs = this.costs.guessInterpretedMs(units);
       if (guessMs + this.costs.unnoticedMs > WORTH_WORKERS_MS) this.compileFor(guessMs);
+      while (this.pipeline.waitsForDisk && !this.adopt('optimized') && !this.adopt('baseline'))
+        yield this.request('baseline');
     } else if (tier !== 'interpreted') {
       while (!this.adopt(tier)) yield this.request(tier);
     }

@@ -29,6 +29,8 @@ export class Run implements DriverHost, RunContext {
   /** Called on the JS thread when a sink may have output. Set it before `execute`. */
   onOutput: (() => void) | undefined;
   onWarning: WarningListener | undefined;
+  /** What `execute` rejected with. */
+  failure: unknown;
   private readonly program: Program;
   private readonly log: RunLog;
   private subscription: number | undefined;
@@ -112,7 +114,8 @@ export class Run implements DriverHost, RunContext {
       steps.return();
       // Rows that were delivered before a cancellation still deserve their warnings.
       if (!this.cancellation) this.onWarning = undefined;
-      throw this.explain(error);
+      this.failure = this.explain(error);
+      throw this.failure;
     } finally {
       this.executing = false;
       if (this.released) this.free();
@@ -228,6 +231,9 @@ export class Run implements DriverHost, RunContext {
           break;
         case 'reset':
           runtime.resetState(this.execution, action.state);
+          break;
+        case 'drop':
+          runtime.dropKept(this.execution, action.pipeline);
           break;
         case 'swap':
           runtime.swapStates(this.execution, action.first, action.second);

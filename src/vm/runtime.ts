@@ -11,6 +11,7 @@ interface ExecutionExports {
   createExecution(program: Handle, budget: Handle, resources: readonly Handle[], args: readonly Datum[]): Handle;
   executionState(execution: Handle, state: number): Handle;
   resetState(execution: Handle, state: number): void;
+  dropKept(execution: Handle, pipeline: number): void;
   swapStates(execution: Handle, first: number, second: number): void;
   /** Gives the units of work that its source has. */
   openPipeline(execution: Handle, pipeline: number, lanes: number): number;
@@ -25,7 +26,7 @@ interface ExecutionExports {
   pipelineStatistics(execution: Handle, figures: Float64Array): number;
   /** Throws whatever stopped the workers. */
   closePipeline(execution: Handle): void;
-  executionUsage(execution: Handle): { peakMemoryBytes: number; bytesRead: number };
+  executionUsage(execution: Handle): { peakMemoryBytes: number; bytesRead: number; spilledBytes: number };
   wake(execution: Handle): void;
   cancel(execution: Handle): void;
   /** The listener hears when the workers end a pipeline, and when a state has output. */

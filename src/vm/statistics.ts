@@ -23,6 +23,7 @@ export interface RunStatistics {
   readonly rows: ReadonlyMap<number, number>;
   readonly peakMemoryBytes: number;
   readonly bytesRead: number;
+  readonly spilledBytes: number;
 }
 
 /** One time that a pipeline ran, as the runtime reported it. */

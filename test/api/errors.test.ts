@@ -35,7 +35,7 @@ describe('errors', () => {
 
   it('report the memory limit, which SET can raise', async () => {
     const db = testDatabase({ memoryLimit: '8MB' });
-    const text = 'SELECT count(*) FROM (SELECT DISTINCT range * range FROM range(1000000))';
+    const text = 'SELECT len(list(range * range)) FROM range(1000000)';
     expect((await failureOf(db.query(text))).code).toBe('OUT_OF_MEMORY');
     await db.query("SET memory_limit = '1GB'");
     expect(await scalar(db, text)).toBe(1000000);

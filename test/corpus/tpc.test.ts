@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { difference } from '../../bench/answers.ts';
 import { type Database, open } from '../../src/index.ts';
 import { corpusPath, describeCorpus } from '../support/corpus.ts';
-import { TIERS } from '../support/modes.ts';
+import { MODES, TIERS } from '../support/modes.ts';
 
 const SUITES = [
   { name: 'tpch', scale: 'sf0.01', count: 22 },
@@ -22,10 +22,12 @@ for (const { name, scale, count } of SUITES) {
     const path = (...parts: string[]) => corpusPath('queries', name, ...parts);
     const queries = Array.from({ length: count }, (_, index) => `q${String(index + 1).padStart(2, '0')}`);
 
-    describe.each(TIERS)('%s', (tier) => {
+    describe.each([...TIERS, 'spilling'])('%s', (mode) => {
       let db: Database;
       beforeAll(async () => {
-        db = open({ tier, threads: 3 });
+        const { tier, threads, setup = [] } = MODES[mode];
+        db = open({ tier, threads });
+        for (const sql of setup) await db.query(sql);
         await db.query(readFileSync(path('schema.sql'), 'utf8'));
         for (const file of readdirSync(path('data', scale))) {
           await db.query(`COPY ${file.split('.')[0]} FROM '${path('data', scale, file)}' (HEADER true, DELIMITER '|')`);

@@ -103,7 +103,7 @@ export async function fuzzSchema(seed: number, queryCount: number, tally: Tally)
   };
   for (let index = 0; index < queryCount; index++) {
     const query = queries.next();
-    const ours = await check(query, ['unoptimized', ...TURNS.slice(index % ROUND).slice(0, 1)]);
+    const ours = await check(query, ['unoptimized', 'spilling', ...TURNS.slice(index % ROUND).slice(0, 1)]);
     tally.queries++;
     if ('rows' in ours && ours.rows.length > 0) tally.withRows++;
     if (index % 8 !== 0) continue;

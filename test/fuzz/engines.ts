@@ -69,6 +69,7 @@ const STARTERS = {
   baseline: (schema) => morselvm('baseline', schema),
   optimized: (schema) => morselvm('optimized', schema),
   'merge joins': (schema) => morselvm('adaptive', [...schema, "SET join_algorithm = 'merge'"]),
+  spilling: (schema) => morselvm('interpreted', [...schema, 'SET force_spilling = true']),
   DuckDB: (schema) => duckdb(schema),
   'DuckDB unoptimized': (schema) => duckdb([...schema, 'PRAGMA disable_optimizer']),
 } satisfies Record<string, (schema: readonly string[]) => Promise<Engine>>;

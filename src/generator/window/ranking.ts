@@ -1,3 +1,4 @@
+import type { Builder } from '../../bytecode/builder.ts';
 import type { Register } from '../../bytecode/graph.ts';
 import type { NavigationFunction, RankingFunction, WindowCall } from '../../plan/logical.ts';
 import { constantValue, type Value } from '../../types/value.ts';
@@ -5,18 +6,20 @@ import { selectValue } from '../expressions.ts';
 import { type Cursor, distanceAt, frameAt, runOf, spanAround } from './frames.ts';
 import { EVERY_POSITION, type Marks } from './sorted-input.ts';
 
-function tileOf(cursor: Cursor, call: WindowCall, row: Register, rows: Register): Pick<Value, 'data' | 'valid'> {
-  const { b } = cursor.stream;
-  const { distance: wanted, valid } = distanceAt(cursor, call.args[0]);
-  b.fail(b.and(valid, b.less(wanted, 1)), 'INPUT', 'The argument of ntile must be greater than zero');
+/** The tile, from 1, of a row that is counted from 0. */
+export function tileAt(b: Builder, row: Register, rows: Register, wanted: Register): Register {
   const tiles = b.min(wanted, rows);
   // The first tiles each take one of the rows that are left over.
   const [size, larger] = [b.divide(rows, tiles), b.remainder(rows, tiles)];
   const inLarger = b.less(row, b.multiply(larger, b.add(size, 1)));
-  return {
-    data: b.add(b.select(inLarger, b.divide(row, b.add(size, 1)), b.divide(b.subtract(row, larger), size)), 1),
-    valid,
-  };
+  return b.add(b.select(inLarger, b.divide(row, b.add(size, 1)), b.divide(b.subtract(row, larger), size)), 1);
+}
+
+function tileOf(cursor: Cursor, call: WindowCall, row: Register, rows: Register): Pick<Value, 'data' | 'valid'> {
+  const { b } = cursor.stream;
+  const { distance: wanted, valid } = distanceAt(cursor, call.args[0]);
+  b.fail(b.and(valid, b.less(wanted, 1)), 'INPUT', 'The argument of ntile must be greater than zero');
+  return { data: tileAt(b, row, rows, wanted), valid };
 }
 
 function rank(cursor: Cursor, call: WindowCall, name: RankingFunction): Value {

@@ -1,0 +1,107 @@
+// How rows get into partitions. batches.cpp hands them out.
+
+#include "spill/partitions.h"
+
+#include <algorithm>
+
+#include "runtime/execution.h"
+#include "runtime/pipeline_run.h"
+
+namespace morsel {
+namespace {
+
+constexpr size_t kSmallestBlockBytes = size_t{16} << 10;
+constexpr size_t kLargestBlockBytes = size_t{3} << 20;
+/** A writer holds its block twice, so together the writers take a quarter of the free memory. */
+constexpr size_t kFreeForBlocks = 8;
+
+const StateKind<Partitions> partitions("partitions");
+
+}  // namespace
+
+void Partition::add(size_t side, SpillChunk chunk) {
+  if (side == 0) {
+    rows += chunk.rows;
+    bytes += chunk.bytes;
+  }
+  sides[side].push_back(std::move(chunk));
+}
+
+void Partition::add(const Partition& other) {
+  for (size_t side = 0; side < sides.size(); ++side)
+    for (const SpillChunk& chunk : other.sides[side]) add(side, chunk);
+}
+
+Partitions::Partitions(const Spec& spec, const BudgetPtr& budget)
+    : budget_(budget),
+      groupParts_(spec["groupParts"].size()),
+      hashBits_(static_cast<int>(spec["hashBits"].integer())),
+      rowOverhead_(spec["rowOverhead"].size()),
+      copies_(spec["copies"].size()),
+      allowsPieces_(spec["pieces"].flag()),
+      cutsTies_(spec["cutsTies"].flag()),
+      marginBefore_(spec["marginBefore"].size()),
+      marginAfter_(spec["marginAfter"].size()),
+      enough_(spec["enough"].isNull() ? UINT64_MAX : spec["enough"].size()),
+      forced_(spec["forced"].flag()),
+      store_(spec["directory"].text(), forced_, budget),
+      collected_{SpillChunks(budget), SpillChunks(budget)},
+      pending_(size_t{1} << hashBits_, Partition(budget)),
+      streamed_(budget),
+      batch_(budget),
+      listing_{SpillChunks(budget), BudgetVector<uint64_t>(budget)} {
+  for (const Spec& side : spec["sides"].items()) formats_.emplace_back(side);
+  for (const Spec& descending : spec["descending"].items())
+    key_.push_back({format(0).types().at(key_.size()), descending.flag()});
+}
+
+std::unique_ptr<SpillWriter> Partitions::newWriter(size_t side, Call& call) {
+  const size_t share = budget_->available() / kFreeForBlocks / call.execution().run().lanes().size();
+  const std::lock_guard lock(mutex_);
+  const SpillWriter::Options options{.partitionCount = oversized_ ? splitters().rangeCount() : pending_.size(),
+                                     .blockBytes = std::clamp(share, kSmallestBlockBytes, kLargestBlockBytes),
+                                     .tinyChunks = forced_,
+                                     .task = writers_++};
+  return std::make_unique<SpillWriter>(format(side), store_, call.task(), options);
+}
+
+void Partitions::collect(size_t side, SpillWriter& writer) {
+  writer.flush();
+  const std::lock_guard lock(mutex_);
+  std::ranges::move(writer.chunks(), std::back_inserter(collected_[side]));
+}
+
+void Partitions::pipelineEnded() {
+  Queue& targets = oversized_ ? oversized_->ranges : pending_;
+  for (size_t side = 0; side < collected_.size(); ++side) {
+    SpillChunks chunks = std::exchange(collected_[side], SpillChunks(budget_));
+    std::ranges::stable_sort(chunks, {}, &SpillChunk::sequence);
+    for (SpillChunk& chunk : chunks) {
+      while (targets.size() <= chunk.partition) targets.emplace_back(budget_);
+      targets[chunk.partition].add(side, std::move(chunk));
+    }
+  }
+  listing_.chunks.clear();
+}
+
+const Partitions::Listing& Partitions::list(Rows wanted, size_t side) {
+  SpillChunks& chunks = listing_.chunks;
+  chunks.clear();
+  const auto add = [&](const Partition& partition) {
+    chunks.insert(chunks.end(), partition.sides[side].begin(), partition.sides[side].end());
+  };
+  if (wanted == Rows::batch) add(batch_);
+  if (wanted == Rows::remaining) std::ranges::for_each(pending_, add);
+  if (wanted == Rows::group && status_.isFirstPiece) {
+    // The rows of the batch's margin are among the pieces to come.
+    add(batch_);
+    uint64_t rows = batch_.rows;
+    for (; rows > static_cast<uint64_t>(status_.ownTo); chunks.pop_back()) rows -= chunks.back().rows;
+    std::ranges::for_each(pieces_, add);
+  }
+  listing_.starts.assign(1, 0);
+  for (const SpillChunk& chunk : chunks) listing_.starts.push_back(listing_.starts.back() + chunk.rows);
+  return listing_;
+}
+
+}  // namespace morsel
