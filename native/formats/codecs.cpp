@@ -12,6 +12,7 @@
 #include <cstring>
 #include <memory>
 
+#include "formats/snappy_compressor.h"
 #include "runtime/failure.h"
 
 namespace morsel {
@@ -161,8 +162,7 @@ size_t compress(BlockCodec codec, Source source, Target target, int level) {
     case BlockCodec::none:
       return 0;
     case BlockCodec::snappy:
-      snappy::RawCompress(source.data(), source.size(), target.data(), &size);
-      return size;
+      return compressSnappy(source, target.data());
     case BlockCodec::gzip:
       return compressGzip(source, target, level == 0 ? kGzipLevel : std::clamp(level, 1, 12));
     case BlockCodec::brotli:
