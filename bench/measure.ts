@@ -4,6 +4,7 @@ import { checksum } from './checksum.ts';
 import { Process, type Timing } from './process.ts';
 import type { Measurement, Outcome, WorkloadResult } from './results.ts';
 import type { BenchOptions, Contender, Query, Sql, Workload } from './suite.ts';
+import { sqlFor } from './suite.ts';
 
 /** Lets work that an engine does after its answer, such as compiling or freeing, end before the next one's turn. */
 const PAUSE_MS = 15;
@@ -32,7 +33,9 @@ async function setUp(engine: Process, statements: readonly Sql[]): Promise<Measu
 }
 
 async function answerOf(engine: Process, { sql, checksumOf }: Query): Promise<TextRow[]> {
-  return engine.answer(checksumOf === undefined ? sql : checksum(checksumOf, await engine.types(checksumOf)));
+  if (checksumOf === undefined) return engine.answer(sql);
+  const select = sqlFor(checksumOf, engine.contender.engine);
+  return engine.answer(checksum(select, await engine.types(select)));
 }
 
 /** One query's runs and answers, on engines that may come in several groups. */
@@ -61,6 +64,7 @@ class Trial {
     for (let run = 0; run <= runs; run++) {
       await onEach(async ({ engine, timings }) => {
         if (reset) await engine.time(reset);
+        this.query.before?.(engine.contender.engine);
         timings.push(await engine.time(sql));
         await setTimeout(PAUSE_MS);
       });

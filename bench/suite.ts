@@ -46,8 +46,10 @@ export interface Query {
   readonly sql: Sql;
   /** Run before each timed run and after the last, and not timed. */
   readonly reset?: Sql;
+  /** Called before each timed run, for what SQL cannot reset. */
+  readonly before?: (engine: EngineName) => void;
   /** A query whose rows are too many to fetch, and are compared by checksum after the last run. */
-  readonly checksumOf?: string;
+  readonly checksumOf?: Sql;
   /** Whether ORDER BY leaves ties, so that rows may rightly differ in order, and at a LIMIT. */
   readonly ties?: boolean;
 }

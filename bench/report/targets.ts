@@ -43,6 +43,8 @@ export const TARGETS: readonly Target[] = [
   hot('Scanning CSV', /^Scanning CSV, 5,000,000 rows$/, 3),
   hot('Scanning JSON lines', /^Scanning JSON lines, 5,000,000 rows$/, 2),
   hot('Scanning Parquet', /^Scanning Parquet, 5,000,000 rows$/, 2),
+  hot('Writing Parquet', /^Writing Parquet, (lineitem at scale factor 1|2,000,000 rows of a wide table)$/, 1.5),
+  hot('Writing CSV', /^Writing CSV, (lineitem at scale factor 1|2,000,000 rows of a wide table)$/, 2),
   hot('Loading Parquet', LOADING, 1.5),
   { title: 'Loading Parquet, memory held', workloads: LOADING, figure: 'heldBytes', mean: 2 },
   hot('A small query, changing literal', /^1,000 small queries with a changing literal$/, 10),

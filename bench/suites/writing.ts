@@ -8,18 +8,27 @@ import { tpcFiles, tpcSchema } from './tpc.ts';
 
 const DEFAULT_ROWS = 2_000_000;
 
-const OUTPUTS = [
-  { name: 'Parquet, snappy', extension: 'parquet', options: 'FORMAT parquet, COMPRESSION snappy' },
-  { name: 'Parquet, zstd', extension: 'parquet', options: 'FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 3' },
-  { name: 'CSV', extension: 'csv', options: 'FORMAT csv' },
-  { name: 'JSON lines', extension: 'json', options: 'FORMAT json' },
-];
+interface Output {
+  readonly name: string;
+  readonly options: string;
+  /** Whether the file of the run before is still there. */
+  readonly replaces?: boolean;
+}
 
+const OUTPUTS: Readonly<Record<string, readonly Output[]>> = {
+  Parquet: [
+    { name: 'snappy', options: 'COMPRESSION snappy' },
+    { name: 'zstd', options: 'COMPRESSION zstd, COMPRESSION_LEVEL 3' },
+  ],
+  CSV: [
+    { name: 'a new file', options: 'HEADER' },
+    { name: 'over the old file', options: 'HEADER', replaces: true },
+  ],
+};
+
+/** The event log, with more true doubles and NULLs, and a long text. */
 function wideColumns(rows: number): Columns {
-  const words = Array.from(
-    { length: 24 },
-    (_, index) => `sometimes(0.8, word(skewed(1001, i * 64 + ${index}, 50)), i, 51)`,
-  );
+  const word = (index: number) => `sometimes(0.8, word(skewed(1001, i * 64 + ${index}, 50)), i, 51)`;
   return {
     ...eventColumns(rows),
     is_mobile: ['BOOLEAN', 'uniform(i, 52) < 0.6'],
@@ -27,31 +36,33 @@ function wideColumns(rows: number): Columns {
     due: ['DATE', `DATE '2024-03-01' + below(400, i, 55)::INTEGER`],
     latitude: ['DOUBLE', 'sometimes(0.9, uniform(i, 56) * 180 - 90, i, 57)'],
     longitude: ['DOUBLE', 'sometimes(0.9, uniform(i, 58) * 360 - 180, i, 57)'],
-    review: ['VARCHAR', `concat_ws(' ', 'Well,', ${words.join(', ')})`],
+    review: ['VARCHAR', `concat_ws(' ', 'Well,', ${Array.from({ length: 24 }, (_, index) => word(index))})`],
   };
 }
 
-/** Each engine writes a file of its own, which it reads back for the check. The sizes are printed afterwards. */
-function* writingOf(options: BenchOptions, title: string, table: string, setup: () => string[]) {
+/** Each engine writes files of its own, which it reads back for the check. Their sizes are printed afterwards. */
+function* writingOf(options: BenchOptions, format: string, title: string, table: string, setup: () => string[]) {
   const folder = mkdtempSync(join(tmpdir(), 'morselvm-bench-'));
-  const pathOf = (engine: string, index: number) => join(folder, `${engine}-${index}.${OUTPUTS[index].extension}`);
-  const forEach = (text: (path: string) => string, index: number) => ({
-    morselvm: text(quoted(pathOf('morselvm', index))),
-    duckdb: text(quoted(pathOf('duckdb', index))),
-  });
-  const queries = OUTPUTS.map(
-    (output, index): Query => ({
+  const pathOf = (engine: string, { name }: Output) => join(folder, `${engine}, ${name}.${format.toLowerCase()}`);
+  const queries = OUTPUTS[format].map((output): Query => {
+    const forEach = (text: (path: string) => string) => ({
+      morselvm: text(quoted(pathOf('morselvm', output))),
+      duckdb: text(quoted(pathOf('duckdb', output))),
+    });
+    return {
       name: output.name,
-      sql: forEach((path) => `COPY ${table} TO ${path} (${output.options})`, index),
-    }),
-  );
+      sql: forEach((path) => `COPY ${table} TO ${path} (${output.options})`),
+      before: (engine) => output.replaces || rmSync(pathOf(engine, output), { force: true }),
+      checksumOf: forEach((path) => `FROM ${path}`),
+    };
+  });
   try {
-    yield* selected(options, title, queries, () => ({ setup: setup() }));
-    for (const [index, { name }] of OUTPUTS.entries()) {
+    yield* selected(options, `Writing ${format}, ${title}`, queries, () => ({ setup: setup() }));
+    for (const output of OUTPUTS[format]) {
       const [ours, theirs] = ['morselvm', 'duckdb'].map(
-        (engine) => statSync(pathOf(engine, index), { throwIfNoEntry: false })?.size,
+        (engine) => statSync(pathOf(engine, output), { throwIfNoEntry: false })?.size,
       );
-      if (ours && theirs) console.log(`${name}: ${ours} bytes, ${(ours / theirs).toFixed(3)}x the size of DuckDB's`);
+      if (ours && theirs) console.log(`${output.name}: ${ours} bytes, ${(ours / theirs).toFixed(3)} of DuckDB's`);
     }
   } finally {
     rmSync(folder, { recursive: true, force: true });
@@ -60,11 +71,13 @@ function* writingOf(options: BenchOptions, title: string, table: string, setup: 
 
 export const writing: Suite = function* (options) {
   const { scale, rows = DEFAULT_ROWS } = options;
-  yield* writingOf(options, `Writing TPC-H lineitem at scale factor ${scale}`, 'lineitem', () => [
-    tpcSchema(options, 'tpch'),
-    copyInto('lineitem', join(tpcFiles('tpch', scale, 'csv'), 'lineitem.csv')),
-  ]);
-  yield* writingOf(options, `Writing a wide table of ${rowCount(rows)}`, 'wide', () =>
-    generatedTable('wide', wideColumns(rows), rows),
-  );
+  for (const format of Object.keys(OUTPUTS)) {
+    yield* writingOf(options, format, `lineitem at scale factor ${scale}`, 'lineitem', () => [
+      tpcSchema(options, 'tpch'),
+      copyInto('lineitem', join(tpcFiles('tpch', scale, 'csv'), 'lineitem.csv')),
+    ]);
+    yield* writingOf(options, format, `${rowCount(rows)} of a wide table`, 'wide', () =>
+      generatedTable('wide', wideColumns(rows), rows),
+    );
+  }
 };
