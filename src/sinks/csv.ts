@@ -1,6 +1,6 @@
 import { bindError } from '../catalog/names.ts';
 import { lowerCast } from '../types/cast.ts';
-import { VARCHAR } from '../types/sql-type.ts';
+import { type SqlType, VARCHAR } from '../types/sql-type.ts';
 import type { FormatRequest, OutputFormat } from './format.ts';
 import { isPrintable, lineCall, lineOptions } from './lines.ts';
 
@@ -9,6 +9,8 @@ const LINE_ENDINGS = { '\n': '\n', '\\n': '\n', '\r\n': '\r\n', '\\r\\n': '\r\n'
 const IN_VALUES = /[\w+.: ()-]/;
 /** What such a value can begin with. */
 const LIKE_A_VALUE = /^([-.\d]|(true|false|nan|inf|infinity)$)/;
+
+const isText = ({ id }: SqlType): boolean => id === 'VARCHAR' || id === 'BLOB';
 
 function dialectOf({ options, extension }: FormatRequest) {
   const usualDelimiter = extension === 'tsv' ? '\t' : ',';
@@ -37,6 +39,10 @@ export function csvFormat(request: FormatRequest): OutputFormat {
   if (forced.size > 0 && !dialect.quote) throw bindError('FORCE_QUOTE needs a QUOTE.');
   const mayClash =
     IN_VALUES.test(dialect.delimiter + dialect.quote + dialect.escape) || LIKE_A_VALUE.test(dialect.nullText);
+  // Readers skip an empty row, and take a pair of quotes as NULL in any column but one of text.
+  const marked = fields.findIndex(({ type }) => !isText(type));
+  const nullCells = fields.map((_, index) => (index === marked ? dialect.quote.repeat(2) : ''));
+  const nullRow = nullCells.join(dialect.delimiter) + dialect.ending;
   return {
     ...format,
     spec: () => ({
@@ -57,12 +63,12 @@ export function csvFormat(request: FormatRequest): OutputFormat {
         const spec = {
           prefix: index > 0 ? dialect.delimiter : '',
           leadingZero: type.id === 'DECIMAL' && type.precision > type.scale,
-          isText: type.id === 'VARCHAR' || type.id === 'BLOB',
+          isText: isText(type),
           forcesQuotes,
         };
         return { value: isDirect ? value : lowerCast(b, value, VARCHAR, { orNull: false, settings }), spec };
       });
-      return lineCall('writer.csv', columns, dialect);
+      return lineCall('writer.csv', columns, { ...dialect, nullRow });
     },
   };
 }

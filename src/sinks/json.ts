@@ -26,7 +26,7 @@ export function jsonFormat(request: FormatRequest): OutputFormat {
         const printable = isPrintable(value.type) ? value : lowerCast(b, value, VARCHAR, { orNull: false, settings });
         return { value: printable, spec: { prefix, leadingZero: true, forcesQuotes: quotesNonFinite } };
       });
-      return lineCall('writer.json', columns, { nullText: 'null', ending: isArray ? '}' : '}\n' });
+      return lineCall('writer.json', columns, { nullText: 'null', nullRow: '', ending: isArray ? '}' : '}\n' });
     },
   };
 }

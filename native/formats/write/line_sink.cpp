@@ -41,13 +41,18 @@ template <bool IsJson>
 class LineSink : public Sink {
  public:
   explicit LineSink(Call& call)
-      : Sink(call), nullText_(call.options()["nullText"]), ending_(call.options()["ending"]), escaped_(call.budget()) {
+      : Sink(call),
+        nullText_(call.options()["nullText"]),
+        ending_(call.options()["ending"]),
+        nullRow_(call.options()["nullRow"]),
+        escaped_(call.budget()) {
     if (!IsJson) csv_.emplace(call.options());
     size_t input = 0;
-    rowRoom_ = ending_.size();
+    rowRoom_ = bareRowSize_ = ending_.size();
     for (const Spec& spec : call.options()["columns"].items()) {
       const Column& column = columns_.emplace_back(spec, input, call.inputType(input));
       input += 1 + column.isNullable;
+      bareRowSize_ += column.prefix.size();
       rowRoom_ += column.prefix.size() + nullText_.size() + time::kLongestTime;
     }
   }
@@ -141,6 +146,9 @@ class LineSink : public Sink {
         }
       }
       next = ending_.print(next);
+      char* const start = lines.data() + starts[row];
+      if (!IsJson && next == start + bareRowSize_) [[unlikely]]
+        next = nullRow_.print(start);
     }
     lines.endAt(next);
     starts[count] = lines.size();
@@ -189,6 +197,9 @@ class LineSink : public Sink {
   std::vector<Column> columns_;
   Literal nullText_;
   Literal ending_;
+  /** Takes the place of a row with nothing between its delimiters, which is `bareRowSize_` long. */
+  Literal nullRow_;
+  size_t bareRowSize_;
   std::optional<CsvFields> csv_;
   ByteRun escaped_;
   size_t rowRoom_;

@@ -15,26 +15,25 @@ constexpr std::string_view kFormulaStarts = "=+-@\t\r";
 constexpr char kTextMark = '\'';
 /** The start of a remark, of padding, and of a byte-order mark. */
 constexpr std::string_view kSkippedStarts = "# \xef";
-constexpr std::string_view kValueStarts = "0123456789.tTfFnNiI";
+constexpr std::string_view kNumberStarts = "0123456789.";
+constexpr std::string_view kWords[] = {"true", "false", "nan", "inf", "infinity", "null"};
 
 bool isAmong(char byte, std::string_view bytes) { return bytes.find(byte) != std::string_view::npos; }
 
 /** Whether it has the shape of a number, a date, a time or a boolean. */
 bool looksTyped(std::string_view text) {
-  if (text[0] <= '9') {
+  if (isAmong(text[0], kNumberStarts)) {
     return std::ranges::all_of(text, [](char byte) {
       return (byte >= '+' && byte <= ':') || byte == ' ' || (byte | 0x20) == 'e' || byte == 'T' || byte == 'Z';
     });
   }
-  constexpr std::string_view kWords[] = {"true", "false", "nan", "inf", "infinity", "null"};
   return std::ranges::any_of(kWords, [text](std::string_view word) {
     return word.size() == text.size() && strncasecmp(word.data(), text.data(), text.size()) == 0;
   });
 }
 
 bool mayBeMisread(std::string_view text) {
-  if (text.back() == ' ' || isAmong(text[0], kFormulaStarts) || isAmong(text[0], kSkippedStarts)) return true;
-  return isAmong(text[0], kValueStarts) && looksTyped(text);
+  return text.back() == ' ' || isAmong(text[0], kFormulaStarts) || isAmong(text[0], kSkippedStarts) || looksTyped(text);
 }
 
 /** Without such a character, it stands for one that is special anyway. */
@@ -51,10 +50,15 @@ CsvFields::CsvFields(const Spec& dialect)
       escape_(spread(dialect["escape"].text())),
       nullText_(dialect["nullText"].text()),
       escapesFormulas_(dialect["escapesFormulas"].flag()) {
-  for (const std::string_view starts : {kFormulaStarts, kSkippedStarts, kValueStarts}) {
-    for (const char byte : starts) isDoubtfulStart_[static_cast<uint8_t>(byte)] = true;
+  for (const std::string_view starts : {kFormulaStarts, kSkippedStarts, kNumberStarts}) {
+    for (const char byte : starts) doubtfulSizes_[static_cast<uint8_t>(byte)] = UINT16_MAX;
   }
-  isDoubtfulStart_[kTextMark] = escapesFormulas_;
+  if (escapesFormulas_) doubtfulSizes_[kTextMark] = UINT16_MAX;
+  for (const std::string_view word : kWords) {
+    for (const int first : {int{word[0]}, word[0] - 'a' + 'A'}) doubtfulSizes_[first] |= bitOfSize(word.size());
+  }
+  doubtfulSizes_[0] |= bitOfSize(0);
+  doubtfulSizes_[static_cast<uint8_t>(nullText_[0])] |= bitOfSize(nullText_.size());
 }
 
 char* CsvFields::printWithCare(char* target, std::string_view text, bool hasSpecial, Quoting quoting) const {

@@ -61,12 +61,14 @@ class CsvFields {
     });
     const size_t size = text.size();
     const uint8_t first = text.head >> 32;
-    const bool isDoubtful = (size == 0) | (size == nullText_.size()) | isDoubtfulStart_[first];
+    const bool isDoubtful = doubtfulSizes_[first] & bitOfSize(size);
     if (!hasSpecial & !isDoubtful & !quoting.isForced && text.data()[size - 1] != ' ') return target + size;
     return printWithCare(target, text.view(), hasSpecial, quoting);
   }
 
  private:
+  static uint16_t bitOfSize(size_t size) { return 1U << std::min<size_t>(size, 15); }
+
   /** The text has been copied to `target` as it is. */
   char* printWithCare(char* target, std::string_view text, bool hasSpecial, Quoting quoting) const;
 
@@ -75,7 +77,8 @@ class CsvFields {
   Bytes16 escape_;
   std::string nullText_;
   bool escapesFormulas_;
-  std::array<bool, 256> isDoubtfulStart_{};
+  /** For each first byte, the sizes at which a text needs a closer look. */
+  std::array<uint16_t, 256> doubtfulSizes_{};
 };
 
 }  // namespace morsel::write

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { suggestion } from '../../catalog/names.ts';
 import { MorselError } from '../../errors.ts';
-import type { SqlType } from '../../types/sql-type.ts';
+import { isNumeric, type SqlType } from '../../types/sql-type.ts';
 import type { InputFormat } from '../files/text.ts';
 import { detectDialect, looksLikeFigure } from './dialect.ts';
 import type { Settings } from './options.ts';
@@ -142,6 +142,14 @@ function declaredTypes(path: string, names: readonly string[], settings: Setting
   return declared;
 }
 
+/** Whether the file's writer quotes only for a reason, and has quoted each of a column's values for no other. */
+function isQuotedAsText(header: Row, body: readonly Row[], column: number, delimiter: string): boolean {
+  const isMarked = ({ cells, isQuoted }: Row) =>
+    !cells[column] || (isQuoted[column] && !cells[column].includes(delimiter));
+  const hasBareValue = ({ cells, isQuoted }: Row) => cells.some((cell, at) => cell !== '' && !isQuoted[at]);
+  return body.every(isMarked) && hasBareValue(header) && body.some(hasBareValue);
+}
+
 /** Works out a file's layout from a sample. Gives nothing if the sample ends before the first row does. */
 export function detect(sample: Sample, options: Settings): Detection | undefined {
   const { head, isWhole, format } = sample;
@@ -176,6 +184,8 @@ export function detect(sample: Sample, options: Settings): Detection | undefined
   const types = declaredTypes(format.path, names, settings);
   const readings = chooseReadings(fitting.slice(0, width)).map((guess, column) => {
     if (types[column]) return declaredReading(types[column], guess, settings);
+    const mayBeText = hasHeader && (isNumeric(guess.type) || guess.type.id === 'BOOLEAN');
+    if (mayBeText && isQuotedAsText(first, body, column, dialect.delimiter)) return TEXT;
     return settings.allText || settings.detects === false ? TEXT : guess;
   });
 

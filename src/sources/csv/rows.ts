@@ -14,6 +14,7 @@ export interface Row {
   readonly end: number;
   readonly cells: readonly string[];
   readonly quotedCount: number;
+  readonly isQuoted: readonly boolean[];
   /** Whether a space follows some delimiter, and whether some unquoted value follows one with no space. */
   readonly isSpaced: boolean;
   readonly isTight: boolean;
@@ -66,6 +67,7 @@ export function splitRows({ text, from, isWhole }: Excerpt, dialect: Dialect, mo
   let followsEmptyRow = false;
   for (let start = from, end = from; start < text.length && rows.length < mostRows; start = end) {
     const cells: string[] = [];
+    const isQuoted: boolean[] = [];
     let quotedCount = 0;
     let isSpaced = false;
     let isTight = false;
@@ -86,11 +88,13 @@ export function splitRows({ text, from, isWhole }: Excerpt, dialect: Dialect, mo
       else if (cells.length > 0 && match[3]) isTight = true;
       isEmpty &&= quotedCount === 0 && cell.trim() === '';
       cells.push(cell);
+      isQuoted.push(match[3] === undefined);
       end = field.lastIndex;
       goesOn = match[4] !== undefined;
     }
     if (end === text.length && !isWhole) break;
-    if (!isEmpty || fault) rows.push({ start, end, cells, quotedCount, isSpaced, isTight, followsEmptyRow, fault });
+    if (!isEmpty || fault)
+      rows.push({ start, end, cells, quotedCount, isQuoted, isSpaced, isTight, followsEmptyRow, fault });
     followsEmptyRow = isEmpty;
   }
   return rows;
