@@ -5,16 +5,22 @@
 #include <deque>
 #include <iterator>
 #include <new>
+#include <thread>
 
+#include "memory/budget.h"
 #include "memory/pages.h"
 
 namespace morsel {
 namespace {
 
-constexpr size_t kRetainedBytesPerProcess = size_t{256} << 20;
-constexpr size_t kRegionBytes = size_t{256} << 20;
-/// Blocks above this get a mapping of their own: beside the work done on them, their faults are cheap.
-constexpr size_t kLargestPackedBytes = size_t{64} << 20;
+constexpr size_t kAlwaysRetainedBytes = size_t{32} << 20;
+constexpr std::chrono::seconds kIdleTime(10);
+constexpr size_t kRegionBytes = size_t{1} << 30;
+/// Blocks above this get a mapping of their own, so that address space is not tied up in sizes that never come again.
+constexpr size_t kLargestPackedBytes = kRegionBytes / 2;
+
+/// What is retained never takes the process past what its databases may use.
+size_t retainedLimitOfNode() { return std::max(Budget::unusedInProcess(), kAlwaysRetainedBytes) / nodeCount(); }
 
 }  // namespace
 
@@ -73,7 +79,7 @@ BlockCache& BlockCache::ofNode(int node) {
   // Never destroyed: workers may still free buffers while the process exits.
   static auto* const caches = [] {
     auto* all = new std::deque<BlockCache>;
-    for (int each = 0; each < nodeCount(); ++each) all->emplace_back(each, kRetainedBytesPerProcess / nodeCount());
+    for (int each = 0; each < nodeCount(); ++each) all->emplace_back(each, retainedLimitOfNode).releasesByItself_ = true;
     return all;
   }();
   return (*caches)[node];
@@ -86,11 +92,15 @@ size_t BlockCache::roundUp(size_t bytes) {
 
 Block BlockCache::take(size_t capacity) noexcept {
   const size_t bytes = capacity + kSlack;
-  if (capacity > kLargestPackedBytes) return {mapPages(bytes, node_), true};
-  const std::lock_guard lock(mutex_);
-  if (std::byte* data = resident_.take(bytes)) return {data, false};
-  if (std::byte* data = discarded_.take(bytes)) return {data, false};
+  std::unique_lock lock(mutex_);
+  if (std::byte* data = capacity > kLargestPackedBytes ? nullptr : resident_.take(bytes)) {
+    unused_ = std::min(unused_, resident_.bytes());
+    return {data, false};
+  }
   try {
+    keepWithinLimit(lock);
+    if (capacity > kLargestPackedBytes) return {mapPages(bytes, node_), true};
+    if (std::byte* data = discarded_.take(bytes)) return {data, kDiscardingZeroes};
     return takeUntouched(bytes);
   } catch (const std::bad_alloc&) {
     return {};
@@ -111,14 +121,36 @@ void BlockCache::give(std::byte* data, size_t capacity) noexcept {
   std::unique_lock lock(mutex_);
   try {
     resident_.add({data, bytes});
-    if (resident_.bytes() > retainedLimit_) trim(lock);
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): a range that cannot be listed is only lost.
+    keepWithinLimit(lock);
+    if (releasesByItself_ && !isReleasing_ && resident_.bytes() > kAlwaysRetainedBytes) releaseLater();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a range that cannot be listed is only lost.
   }
 }
 
-/// Goes well below the bound, largest ranges first, so that pages go back in few calls and as whole huge pages.
-void BlockCache::trim(std::unique_lock<std::mutex>& lock) {
-  const size_t target = retainedLimit_ - retainedLimit_ / 4;
+void BlockCache::releaseLater() {
+  std::thread([this] {
+    do std::this_thread::sleep_for(kIdleTime);
+    while (releaseIdle());
+  }).detach();
+  isReleasing_ = true;
+  unused_ = resident_.bytes();
+}
+
+bool BlockCache::releaseIdle() {
+  std::unique_lock lock(mutex_);
+  trim(lock, std::max(resident_.bytes() - std::min(unused_, resident_.bytes()), kAlwaysRetainedBytes));
+  unused_ = resident_.bytes();
+  return isReleasing_ = unused_ > kAlwaysRetainedBytes;
+}
+
+/// Goes well below the bound, so that pages go back in few calls.
+void BlockCache::keepWithinLimit(std::unique_lock<std::mutex>& lock) {
+  const size_t limit = retainedLimit_();
+  if (resident_.bytes() > limit) trim(lock, limit - limit / 4);
+}
+
+/// Takes the largest ranges first, which go back as whole huge pages.
+void BlockCache::trim(std::unique_lock<std::mutex>& lock, size_t target) {
   while (resident_.bytes() > target) {
     const FreeRanges::Range range = resident_.takeFromLargest(resident_.bytes() - target);
     lock.unlock();

@@ -39,7 +39,7 @@ class FreeRanges {
 };
 
 /// Large blocks on one NUMA node, packed into huge pages. Page faults dominate short queries, so freed blocks stay
-/// resident for reuse, up to a bound; the rest go back to the system. Thread-safe.
+/// resident for reuse, up to a bound and for a while; the rest go back to the system. Thread-safe.
 class BlockCache {
  public:
   static constexpr size_t kMinimumBytes = size_t{32} << 10;
@@ -51,22 +51,31 @@ class BlockCache {
   /// The capacity of the size class for `bytes`. There are eight classes to each power of two.
   static size_t roundUp(size_t bytes);
 
-  BlockCache(int node, size_t retainedLimit) : node_(node), retainedLimit_(retainedLimit) {}
+  BlockCache(int node, size_t (*retainedLimit)()) : node_(node), retainedLimit_(retainedLimit) {}
 
   /// Returns a null block if the system refuses the memory.
   Block take(size_t capacity) noexcept;
   void give(std::byte* data, size_t capacity) noexcept;
   /// The bytes that are free but still resident.
   size_t retained() const;
+  /// Gives back as much as has lain unused since the last call, but for a little. Says whether more may follow.
+  bool releaseIdle();
 
  private:
   Block takeUntouched(size_t bytes);
-  void trim(std::unique_lock<std::mutex>& lock);
+  void keepWithinLimit(std::unique_lock<std::mutex>& lock);
+  void trim(std::unique_lock<std::mutex>& lock, size_t target);
+  void releaseLater();
 
   const int node_;
-  const size_t retainedLimit_;
+  size_t (*const retainedLimit_)();
   mutable std::mutex mutex_;
   FreeRanges resident_;
+  /// The least that `resident_` has held since `releaseIdle`.
+  size_t unused_ = 0;
+  /// Set for the process's caches, which last for ever and so may have a thread that calls `releaseIdle`.
+  bool releasesByItself_ = false;
+  bool isReleasing_ = false;
   /// Address space whose pages went back to the system.
   FreeRanges discarded_;
   /// Address space that was never handed out.

@@ -11,6 +11,11 @@
 namespace morsel {
 namespace {
 
+std::atomic<int64_t> unusedByRoots = 0;
+
+/// No machine has more, and a sum of many such limits does not overflow.
+int64_t countable(size_t limit) { return static_cast<int64_t>(std::min(limit, size_t{1} << 44)); }
+
 size_t headroom(size_t limit, size_t used) { return limit > used ? limit - used : 0; }
 
 std::string describeBytes(size_t bytes) {
@@ -26,11 +31,21 @@ std::string describeBytes(size_t bytes) {
 
 }  // namespace
 
-Budget::Budget(size_t limit, std::shared_ptr<Budget> parent) : limit_(limit), parent_(std::move(parent)) {}
+Budget::Budget(size_t limit, std::shared_ptr<Budget> parent) : limit_(limit), parent_(std::move(parent)) {
+  if (!parent_) unusedByRoots += countable(limit);
+}
 
 Budget::~Budget() {
-  if (parent_) parent_->release(used());
+  release(used());
+  if (!parent_) unusedByRoots -= countable(limit());
 }
+
+void Budget::setLimit(size_t limit) {
+  const size_t before = limit_.exchange(limit, std::memory_order_relaxed);
+  if (!parent_) unusedByRoots += countable(limit) - countable(before);
+}
+
+size_t Budget::unusedInProcess() { return std::max<int64_t>(unusedByRoots.load(std::memory_order_relaxed), 0); }
 
 void Budget::reserve(size_t bytes) {
   size_t before = used();
@@ -44,6 +59,7 @@ void Budget::reserve(size_t bytes) {
 
   try {
     if (parent_) parent_->reserve(bytes);
+    else unusedByRoots -= static_cast<int64_t>(bytes);
   } catch (...) {
     used_.fetch_sub(bytes, std::memory_order_relaxed);
     throw;
@@ -57,6 +73,7 @@ void Budget::reserve(size_t bytes) {
 void Budget::release(size_t bytes) noexcept {
   used_.fetch_sub(bytes, std::memory_order_relaxed);
   if (parent_) parent_->release(bytes);
+  else unusedByRoots += static_cast<int64_t>(bytes);
 }
 
 size_t Budget::available() const {

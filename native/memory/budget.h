@@ -25,7 +25,10 @@ class Budget {
   /// The most that could be reserved now, given the ancestors too.
   size_t available() const;
   /// A limit below what is in use only refuses further reservations.
-  void setLimit(size_t limit) { limit_.store(limit, std::memory_order_relaxed); }
+  void setLimit(size_t limit);
+
+  /// What the budgets that have no parent could still reserve, together.
+  static size_t unusedInProcess();
 
  private:
   std::atomic<size_t> limit_;

@@ -86,7 +86,10 @@ void unmapPages(std::byte* start, size_t bytes) noexcept { munmap(start, bytes);
 void discardPages(std::byte* start, size_t bytes) noexcept {
   std::byte* first = alignUp(start, pageBytes());
   std::byte* last = alignDown(start + bytes, pageBytes());
-  if (first < last) madvise(first, last - first, MADV_DONTNEED);
+  // The call fails on pages that the process has locked.
+  if (first >= last || madvise(first, last - first, MADV_DONTNEED) != 0) first = last = start;
+  std::fill(start, first, std::byte{0});
+  std::fill(last, start + bytes, std::byte{0});
 }
 
 }  // namespace morsel

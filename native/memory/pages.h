@@ -19,7 +19,13 @@ int nodeOfThisThread();
 std::byte* mapPages(size_t bytes, int node) noexcept;
 void unmapPages(std::byte* start, size_t bytes) noexcept;
 
-/// Returns the whole pages inside a range to the system. The range stays mapped, and its contents become undefined.
+#ifdef __linux__
+constexpr bool kDiscardingZeroes = true;
+#else
+constexpr bool kDiscardingZeroes = false;
+#endif
+
+/// Returns the whole pages inside a range to the system. The range stays mapped, and is zero if `kDiscardingZeroes`.
 void discardPages(std::byte* start, size_t bytes) noexcept;
 
 }  // namespace morsel

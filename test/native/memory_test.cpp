@@ -6,6 +6,7 @@
 #include "memory/allocator.h"
 #include "memory/arena.h"
 #include "memory/block_cache.h"
+#include "memory/pages.h"
 #include "runtime/failure.h"
 
 using namespace morsel;
@@ -109,13 +110,13 @@ TEST(blockClassesWasteLittle) {
     const size_t capacity = BlockCache::roundUp(bytes);
     CHECK(capacity >= bytes && capacity - bytes <= bytes / 8 && BlockCache::roundUp(capacity) == capacity);
   }
-  BlockCache cache(0, kMegabyte);
+  BlockCache cache(0, [] { return kMegabyte; });
   const std::byte* first = cache.take(128 * kKilobyte).data;
   CHECK(cache.take(128 * kKilobyte).data == first + 128 * kKilobyte + BlockCache::kSlack);
 }
 
 TEST(blocksAreReusedAcrossSizes) {
-  BlockCache cache(0, kMegabyte);
+  BlockCache cache(0, [] { return kMegabyte; });
   const Block blocks[] = {cache.take(64 * kKilobyte), cache.take(64 * kKilobyte), cache.take(64 * kKilobyte)};
   for (const int index : {0, 2, 1}) cache.give(blocks[index].data, 64 * kKilobyte);
   const Block merged = cache.take(192 * kKilobyte);
@@ -124,7 +125,7 @@ TEST(blocksAreReusedAcrossSizes) {
 
 TEST(blocksPastTheBoundGoBackAndSpareTheirNeighbours) {
   constexpr size_t kBytes = 36 * kKilobyte;
-  BlockCache cache(0, kMegabyte);
+  BlockCache cache(0, [] { return kMegabyte; });
   std::vector<std::byte*> blocks(300);
   for (std::byte*& block : blocks) {
     block = cache.take(kBytes).data;
@@ -137,6 +138,23 @@ TEST(blocksPastTheBoundGoBackAndSpareTheirNeighbours) {
   for (size_t index = 0; index < blocks.size(); index += 3) {
     CHECK(isFilled(blocks[index], kBytes + BlockCache::kSlack, 1));
   }
+}
+
+TEST(idleBlocksGoBackAndComeAgainAsZeros) {
+  constexpr size_t kBytes = 96 * kMegabyte;
+  BlockCache cache(0, [] { return 1024 * kMegabyte; });
+  const auto use = [&] {
+    const Block block = cache.take(kBytes);
+    std::memset(block.data, 1, kBytes);
+    cache.give(block.data, kBytes);
+  };
+  for (int round = 0; round < 2; ++round) {
+    use();
+    CHECK(cache.releaseIdle() && cache.retained() > kBytes);
+  }
+  CHECK(!cache.releaseIdle() && cache.retained() == 32 * kMegabyte);
+  const Block again = cache.take(40 * kMegabyte);
+  CHECK(again.isZero == kDiscardingZeroes && (!again.isZero || isFilled(again.data, 40 * kMegabyte, 0)));
 }
 
 TEST(arenaKeepsAllocationsInPlace) {
