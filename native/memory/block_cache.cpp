@@ -79,7 +79,8 @@ BlockCache& BlockCache::ofNode(int node) {
   // Never destroyed: workers may still free buffers while the process exits.
   static auto* const caches = [] {
     auto* all = new std::deque<BlockCache>;
-    for (int each = 0; each < nodeCount(); ++each) all->emplace_back(each, retainedLimitOfNode).releasesByItself_ = true;
+    for (int each = 0; each < nodeCount(); ++each)
+      all->emplace_back(each, retainedLimitOfNode).releasesByItself_ = true;
     return all;
   }();
   return (*caches)[node];

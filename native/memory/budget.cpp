@@ -58,8 +58,10 @@ void Budget::reserve(size_t bytes) {
   } while (!used_.compare_exchange_weak(before, before + bytes, std::memory_order_relaxed));
 
   try {
-    if (parent_) parent_->reserve(bytes);
-    else unusedByRoots -= static_cast<int64_t>(bytes);
+    if (parent_)
+      parent_->reserve(bytes);
+    else
+      unusedByRoots -= static_cast<int64_t>(bytes);
   } catch (...) {
     used_.fetch_sub(bytes, std::memory_order_relaxed);
     throw;
@@ -72,8 +74,10 @@ void Budget::reserve(size_t bytes) {
 
 void Budget::release(size_t bytes) noexcept {
   used_.fetch_sub(bytes, std::memory_order_relaxed);
-  if (parent_) parent_->release(bytes);
-  else unusedByRoots += static_cast<int64_t>(bytes);
+  if (parent_)
+    parent_->release(bytes);
+  else
+    unusedByRoots += static_cast<int64_t>(bytes);
 }
 
 size_t Budget::available() const {

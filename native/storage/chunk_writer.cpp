@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/hash.h"
 #include "storage/chunk_reader.h"
 
 namespace morsel::storage {
@@ -19,6 +20,22 @@ Buffer boundsOfBlocks(const Chunk& chunk, uint32_t rows, const BudgetPtr& budget
     blocks.as<BlockBounds>()[block] = {static_cast<int64_t>(bounds.min), static_cast<int64_t>(bounds.max)};
   }
   return blocks;
+}
+
+std::unique_ptr<Sketch> sketchOf(const Chunk& chunk, uint32_t rows) {
+  constexpr int128 kNarrowSpan = 1 << 16;
+  const auto sketchAll = [rows](const auto* values, auto hash) {
+    auto sketch = std::make_unique<Sketch>();
+    for (uint32_t row = 0; row < rows; ++row) sketch->add(hash(values[row]));
+    return sketch;
+  };
+  const auto [encoding, storage, scale] = chunk.format;
+  if (storage == Type::str) return sketchAll(chunk.values.as<Text>(), [](const Text& text) { return hashText(text); });
+  if (encoding != Encoding::integer || storage == Type::i128 || chunk.bounds.max - chunk.bounds.min < kNarrowSpan)
+    return nullptr;
+  const auto hash = [](int64_t value) { return hashWord(value); };
+  return storage == Type::i32 ? sketchAll(chunk.values.as<int32_t>(), hash)
+                              : sketchAll(chunk.values.as<int64_t>(), hash);
 }
 
 }  // namespace
@@ -179,6 +196,7 @@ Chunk ChunkWriter::finish() {
   if (format.encoding == Encoding::integer && format.storage != Type::i128 && rows > kBlockRows) {
     chunk.blocks = boundsOfBlocks(chunk, rows, budget_);
   }
+  if (rows > kBlockRows) chunk.sketch = sketchOf(chunk, rows);
   return chunk;
 }
 

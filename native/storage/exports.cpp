@@ -47,6 +47,7 @@ const Export summarizeColumn("summarizeColumn", [](const Arguments& arguments) -
   result.Set("min", toBigInt(arguments.Env(), summary.bounds.min));
   result.Set("max", toBigInt(arguments.Env(), summary.bounds.max));
   result.Set("nulls", static_cast<double>(summary.nulls));
+  result.Set("sketched", summary.sketch.estimate());
   return result;
 });
 

@@ -6,6 +6,7 @@
 
 #include "memory/allocator.h"
 #include "memory/buffer.h"
+#include "runtime/sketch.h"
 #include "storage/dictionary.h"
 #include "storage/kernels.h"
 
@@ -58,6 +59,8 @@ struct Chunk {
   /// A BlockBounds for each block, where there are several blocks of integers of up to 64 bits.
   Buffer blocks;
   std::shared_ptr<Dictionary> dictionary;
+  /// Of many plain texts or widely spread integers, where a sample of skewed values would miss most. Otherwise null.
+  std::unique_ptr<Sketch> sketch;
 };
 
 /// Some rows of a table, which never change.

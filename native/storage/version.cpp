@@ -64,12 +64,13 @@ class Compaction {
 
 void ColumnSummary::include(const Chunk& chunk) {
   nulls += chunk.nulls;
+  if (chunk.sketch) sketch.merge(*chunk.sketch);
   const Format& format = chunk.format;
   if (format.encoding == Encoding::absent) return;
   if (encoding == Encoding::absent) {
-    *this = {format.encoding, format.scale, chunk.bounds, nulls, chunk.dictionary};
+    *this = {format.encoding, format.scale, chunk.bounds, nulls, chunk.dictionary, sketch};
   } else if (encoding != format.encoding || dictionary != chunk.dictionary) {
-    *this = {.encoding = Encoding::plain, .nulls = nulls};
+    *this = {.encoding = Encoding::plain, .nulls = nulls, .sketch = sketch};
   } else {
     const int largest = std::max(scale, format.scale);
     bounds = hull(rescale(bounds, largest - scale), rescale(chunk.bounds, largest - format.scale));

@@ -21,6 +21,7 @@ struct ColumnSummary {
   uint64_t nulls = 0;
   /// The dictionary of every chunk so far, which further loads use. Null once a chunk has gone without it.
   std::shared_ptr<Dictionary> dictionary;
+  Sketch sketch;
 };
 
 /// An immutable state of a table. Its segments are a body, which it shares with the versions around it, and a tail of a

@@ -48,6 +48,8 @@ export interface StateDeclaration {
   seen(): FieldReader;
   /** Reserves a field for `onUpdate` and `onMerge` to keep, and gives its offset. */
   field(type: Machine, initial?: Scalar): number;
+  /** Runs `declare`, which gives a field, once for all aggregates that use this name with one first argument and filter. */
+  shared(name: string, declare: () => number): number;
   onUpdate(update: (b: Builder, state: Register, row: AggregateRow) => void): void;
   /** Adds `source` to `target`. The source may have seen no rows, and must be left as it is. */
   onMerge(merge: (b: Builder, target: Register, source: Register) => void): void;

@@ -53,6 +53,7 @@ export class AggregateStates {
   private readonly options: StateOptions;
   private readonly initials: { offset: number; type: Machine; value: Scalar }[] = [];
   private readonly readers = new Map<string, FieldReader>();
+  private readonly sharedFields = new Map<string, number>();
   private readonly accumulators: (Accumulator & { offset: number })[] = [];
   private readonly updates: Update[] = [];
   private readonly merges: Merge[] = [];
@@ -159,6 +160,12 @@ export class AggregateStates {
         return (b, state) => b.notEqual(read(b, state), 0);
       },
       field: (type, initial) => this.reserve(type, initial),
+      shared: (name, declare) => {
+        const key = `${name} ${argumentKeys[0]} ${rowsKey}`;
+        const offset = this.sharedFields.get(key) ?? declare();
+        this.sharedFields.set(key, offset);
+        return offset;
+      },
       onUpdate: (update) => {
         this.readsState = true;
         this.updates.push((b, state, inputs) =>

@@ -45,7 +45,7 @@ export function buildSortedTable(
   const layout = new RowLayout(shapesOf(inputs.map(({ payload }) => payload)), rangeKey.end);
   const width = layout.end + (options.marksRows ? 1 : 0);
   const parts = [{ type: 'i64', offset: 0, descending: false }, ...keys.parts, ...rangeKey.parts];
-  const state = generation.program.state('sorted_rows', { width, keys: parts });
+  const state = generation.program.state('sorted_rows', { width, keys: parts, reread: true });
 
   for (const [index, { stream, keys: keyValues, payload }] of inputs.entries()) {
     const { b } = stream;

@@ -45,7 +45,9 @@ export function constantValue(b: Builder, type: SqlType, datum: Datum): Value {
 
 /** The `n` of a scaled code, in which both zeros are 0. */
 export function scaledInteger(b: Builder, code: Register): Register {
-  return b.assume(b.subtract(code, b.shiftRight(code, code.type === 'i32' ? 31 : 63)), code.range);
+  const { min, max } = code.range;
+  const integer = b.subtract(code, b.shiftRight(code, code.type === 'i32' ? 31 : 63));
+  return b.assume(integer, { min, max: max < 0n ? max + 1n : max });
 }
 
 export function codedValue(b: Builder, type: SqlType, coding: Coding, code: Register, valid: Register): Value {

@@ -1,41 +1,45 @@
-// Aggregates that need all of a group's values keep them as a graph of nodes, and turn it into a list at the end.
+// Aggregates that need all of a group's values keep them in a Collection, and turn it into a list at the end.
 
 #include <algorithm>
+#include <cmath>
 
-#include "memory/allocator.h"
 #include "runtime/execution.h"
+#include "runtime/operators/collection.h"
 #include "runtime/packed.h"
+#include "runtime/prefetch.h"
 #include "runtime/routine.h"
+#include "runtime/selection.h"
 
 namespace morsel {
 namespace {
 
-/** Nodes never change once they are linked, so a merge shares the source's nodes and leaves them as they are. */
-struct Node {
-  enum class Kind : uint8_t { value, null, merged };
+/** An element is its value, then its ordinal if order matters, and then its validity if it may be NULL. */
+struct ElementLayout {
+  explicit ElementLayout(const Spec& options)
+      : type(options["type"].type()),
+        isOrdered(options["ordered"].flag()),
+        isNullable(options["nullable"].flag()),
+        valueWidth(widthOf(type)),
+        width(valueWidth + (isOrdered ? sizeof(int128) : 0) + (isNullable ? 1 : 0)) {}
 
-  /** The node before this one, with this one's kind in the low bits. */
-  uintptr_t link;
+  bool isValid(const std::byte* element) const { return !isNullable || element[width - 1] != std::byte{0}; }
+  int128 ordinalOf(const std::byte* element) const { return loadUnaligned<int128>(element + valueWidth); }
 
-  const Node* previous() const { return reinterpret_cast<const Node*>(link & ~uintptr_t{7}); }
-  Kind kind() const { return static_cast<Kind>(link & 7); }
-  /** For a value: its ordinal, if the collection is ordered, and its bytes. For a merge: the other graph. */
-  const char* payload() const { return reinterpret_cast<const char*>(this + 1); }
+  Type type;
+  bool isOrdered;
+  bool isNullable;
+  size_t valueWidth;
+  size_t width;
 };
 
-/** Input 0 is the address of a state, whose field at `offset` points at its latest node. */
-class Linker : public Routine {
+/** Input 0 is the address of a state, whose field at `offset` is a Collection. */
+class Collector : public Routine {
  public:
-  explicit Linker(Call& call) : arena_(call.budget()), offset_(call.options()["offset"].size()) {}
+  explicit Collector(Call& call) : arena_(call.budget()), offset_(call.options()["offset"].size()) {}
   void finish(Call& call) override { call.execution().adopt(std::move(arena_)); }
 
  protected:
-  std::byte* link(std::byte* state, Node::Kind kind, size_t payloadBytes) {
-    std::byte* node = arena_.allocate(sizeof(Node) + payloadBytes, alignof(Node));
-    storeUnaligned(node, loadUnaligned<uintptr_t>(state + offset_) | static_cast<uintptr_t>(kind));
-    storeUnaligned(state + offset_, node);
-    return node + sizeof(Node);
-  }
+  std::byte* fieldOf(const Call& call, size_t row) const { return call.input<std::byte*>(0)[row] + offset_; }
 
   Arena arena_;
 
@@ -44,109 +48,207 @@ class Linker : public Routine {
 };
 
 /** The other inputs are the value, its validity and perhaps its ordinal. */
-struct AddValues : Linker {
-  using Linker::Linker;
+class AddValues : public Collector {
+ public:
+  explicit AddValues(Call& call) : Collector(call), layout_(call.options()) {}
 
   Flow run(Call& call) override {
-    const Type type = call.inputType(1);
-    const size_t width = widthOf(type);
-    const size_t ordinalBytes = call.inputCount() > 3 ? sizeof(int128) : 0;
+    int32_t rows[kVectorSize + 16];
+    std::byte* places[kVectorSize];
+    const uint32_t count = selectGuarded(call.guard(), call.count, rows);
+    for (uint32_t index = 0; index < count; ++index) places[index] = reserve(fieldOf(call, rows[index]));
+    for (uint32_t index = 0; index < count; ++index) prefetch(places[index]);
+
+    const auto copy = [&]<class T>(const T* values, size_t offset) {
+      for (uint32_t index = 0; index < count; ++index) storeUnaligned(places[index] + offset, values[rows[index]]);
+    };
+    const auto* valid = call.input<uint8_t>(2);
+    if (layout_.type == Type::str) {
+      for (uint32_t index = 0; index < count; ++index)
+        storeUnaligned(places[index], valid[rows[index]] ? copyInto(arena_, call.input<Text>(1)[rows[index]]) : Text{});
+    } else if (layout_.valueWidth == 1) {
+      copy(call.input<uint8_t>(1), 0);
+    } else if (layout_.valueWidth == 4) {
+      copy(call.input<uint32_t>(1), 0);
+    } else if (layout_.valueWidth == 8) {
+      copy(call.input<uint64_t>(1), 0);
+    } else {
+      copy(call.input<int128>(1), 0);
+    }
+    if (layout_.isOrdered) copy(call.input<int128>(3), layout_.valueWidth);
+    if (layout_.isNullable) copy(valid, layout_.width - 1);
+    return Flow::next;
+  }
+
+ private:
+  std::byte* reserve(std::byte* field) {
+    auto values = loadUnaligned<Collection>(field);
+    if (values.room() == 0) [[unlikely]]
+      values.addBlock(arena_, std::clamp<uint64_t>(values.capacity() * 2, 1, Collection::kLargestCapacity),
+                      layout_.width);
+    std::byte* place = values.add(layout_.width);
+    storeUnaligned(field, values);
+    return place;
+  }
+
+  ElementLayout layout_;
+};
+
+/**
+ * Like AddValues, for numbers of which only the `limit` least or greatest are wanted. They share one block, the worst
+ * first.
+ */
+class AddBest : public Collector {
+ public:
+  explicit AddBest(Call& call)
+      : Collector(call), limit_(call.options()["limit"].size()), greatest_(call.options()["descending"].flag()) {}
+
+  Flow run(Call& call) override {
+    switch (call.inputType(1)) {
+      case Type::i32:
+        return add<int32_t>(call);
+      case Type::i64:
+        return add<int64_t>(call);
+      case Type::f32:
+        return add<float>(call);
+      default:
+        return add<double>(call);
+    }
+  }
+
+ private:
+  template <class T>
+  bool beats(T value, T other) const {
+    if (greatest_) std::swap(value, other);
+    if constexpr (std::is_floating_point_v<T>) return (value < other) | (std::isnan(other) & !std::isnan(value));
+    return value < other;
+  }
+
+  template <class T>
+  Flow add(const Call& call) {
+    int32_t rows[kVectorSize + 16];
+    const uint32_t count = selectGuarded(call.guard(), call.count, rows);
+    for (uint32_t index = 0; index < count; ++index) {
+      const auto best = loadUnaligned<Collection>(fieldOf(call, rows[index]));
+      if (!best.isEmpty()) prefetch(best.elements());
+    }
+    for (uint32_t index = 0; index < count; ++index) offer(fieldOf(call, rows[index]), call.input<T>(1)[rows[index]]);
+    return Flow::next;
+  }
+
+  template <class T>
+  void offer(std::byte* field, T value) {
+    auto best = loadUnaligned<Collection>(field);
+    if (best.capacity() == 0) best.addBlock(arena_, limit_, sizeof(T));
+    T* const elements = reinterpret_cast<T*>(best.elements());
+    if (best.room() > 0) {
+      best.add(sizeof(T));
+      storeUnaligned(field, best);
+    } else if (!beats(value, elements[0])) {
+      return;
+    }
+    size_t place = best.room();
+    for (; place + 1 < limit_ && beats(value, elements[place + 1]); ++place) elements[place] = elements[place + 1];
+    elements[place] = value;
+  }
+
+  size_t limit_;
+  bool greatest_;
+};
+
+/** The other input is the Collection of another state. */
+struct MergeValues : Collector {
+  using Collector::Collector;
+
+  Flow run(Call& call) override {
     const uint8_t* guard = call.guard();
     for (uint32_t row = 0; row < call.count; ++row) {
-      if (guard && !guard[row]) continue;
-      const bool valid = call.input<uint8_t>(2)[row];
-      std::byte* payload =
-          link(call.input<std::byte*>(0)[row], valid ? Node::Kind::value : Node::Kind::null, ordinalBytes + width);
-      if (ordinalBytes > 0) std::memcpy(payload, call.input<int128>(3) + row, sizeof(int128));
-      if (type == Type::str)
-        storeUnaligned(payload + ordinalBytes, valid ? copyInto(arena_, call.input<Text>(1)[row]) : Text{});
-      else if (width == 8)
-        std::memcpy(payload + ordinalBytes, call.input<uint64_t>(1) + row, 8);
-      else
-        std::memcpy(payload + ordinalBytes, call.input<std::byte>(1) + row * width, width);
+      const Collection other = call.input<Collection>(1)[row];
+      if (other.isEmpty() || (guard && !guard[row])) continue;
+      auto values = loadUnaligned<Collection>(fieldOf(call, row));
+      values.merge(arena_, other);
+      storeUnaligned(fieldOf(call, row), values);
     }
     return Flow::next;
   }
 };
 
-/** The other input is the latest node of another state. */
-struct MergeValues : Linker {
-  using Linker::Linker;
-
-  Flow run(Call& call) override {
-    const uint8_t* guard = call.guard();
-    for (uint32_t row = 0; row < call.count; ++row) {
-      const Node* other = call.input<const Node*>(1)[row];
-      if (other && (!guard || guard[row]))
-        storeUnaligned(link(call.input<std::byte*>(0)[row], Node::Kind::merged, sizeof(Node*)), other);
-    }
-    return Flow::next;
-  }
-};
-
-/** From a state's latest node to the packed list of its values. */
+/** From a Collection to the packed list of its values. */
 class ListValues : public Routine {
  public:
   explicit ListValues(Call& call)
-      : type_(call.options()["type"].type()),
-        ordinalBytes_(call.options()["ordered"].flag() ? sizeof(int128) : 0),
-        values_(call.budget()),
-        pending_(call.budget()) {}
+      : layout_(call.options()), stretches_(call.budget()), pending_(call.budget()), elements_(call.budget()) {}
 
   Flow run(Call& call) override {
-    mapRows<Text, const Node*>(call, [&](const Node* latest) {
+    mapRows<Text, Collection>(call, [&](Collection values) {
       call.execution().throwIfStopped();
-      gather(latest);
-      return pack(call);
+      const size_t count = values.list(layout_.width, stretches_, pending_);
+      if (count == 0) return Text{};
+      if (layout_.width == layout_.valueWidth && layout_.type != Type::str) return packStretches(call, count);
+      gather(count);
+      return packElements(call);
     });
     return Flow::next;
   }
 
  private:
-  void gather(const Node* latest) {
-    values_.clear();
-    for (pending_.push_back(latest); !pending_.empty();) {
-      const Node* node = pending_.back();
-      for (pending_.pop_back(); node; node = node->previous()) {
-        if (node->kind() == Node::Kind::merged)
-          pending_.push_back(loadUnaligned<const Node*>(node->payload()));
-        else
-          values_.push_back(node);
-      }
+  Text packStretches(Call& call, size_t count) const {
+    const size_t size = PackedWriter::sizeFor(count, layout_.type);
+    char* const list = call.allocateText(size);
+    storeUnaligned(list, static_cast<uint32_t>(count));
+    char* next = std::fill_n(list + sizeof(uint32_t), count, 1);
+    for (const auto [elements, length] : stretches_)
+      next = std::copy_n(reinterpret_cast<const char*>(elements), length * layout_.width, next);
+    return Text::of(list, size);
+  }
+
+  void gather(size_t count) {
+    elements_.resize(count);
+    for (const auto [elements, length] : stretches_)
+      for (size_t index = 0; index < length; ++index) elements_[--count] = elements + index * layout_.width;
+    if (!layout_.isOrdered) return;
+    // Each task's values are usually in order already.
+    const auto ordinal = [&](const std::byte* element) { return layout_.ordinalOf(element); };
+    auto sortedEnd = std::ranges::is_sorted_until(elements_, {}, ordinal);
+    for (int merges = 0; merges < kMostMerges && sortedEnd != elements_.end(); ++merges) {
+      const auto runEnd = std::ranges::is_sorted_until(sortedEnd, elements_.end(), {}, ordinal);
+      std::ranges::inplace_merge(elements_.begin(), std::exchange(sortedEnd, runEnd), runEnd, {}, ordinal);
     }
-    if (ordinalBytes_ == 0) return;
-    std::ranges::reverse(values_);
-    const auto ordinal = [](const Node* node) { return loadUnaligned<int128>(node->payload()); };
-    if (!std::ranges::is_sorted(values_, std::less{}, ordinal)) std::ranges::stable_sort(values_, std::less{}, ordinal);
+    if (sortedEnd != elements_.end()) std::ranges::stable_sort(elements_, {}, ordinal);
   }
 
-  std::string_view bytesOf(const Node* node) const {
-    const char* value = node->payload() + ordinalBytes_;
-    return type_ == Type::str ? reinterpret_cast<const Text*>(value)->view() : std::string_view(value, widthOf(type_));
+  std::string_view bytesOf(const std::byte* element, Text& text) const {
+    if (layout_.type != Type::str) return {reinterpret_cast<const char*>(element), layout_.valueWidth};
+    text = loadUnaligned<Text>(element);
+    return text.view();
   }
 
-  Text pack(Call& call) const {
+  Text packElements(Call& call) const {
     size_t textBytes = 0;
-    if (type_ == Type::str)
-      for (const Node* node : values_) textBytes += bytesOf(node).size();
-    PackedWriter list(call.allocateText(PackedWriter::sizeFor(values_.size(), type_, textBytes)), values_.size(),
-                      type_);
-    for (const Node* node : values_) {
-      if (node->kind() == Node::Kind::null)
-        list.appendNull();
+    if (layout_.type == Type::str)
+      for (const std::byte* element : elements_) textBytes += loadUnaligned<Text>(element).size();
+    PackedWriter list(call.allocateText(PackedWriter::sizeFor(elements_.size(), layout_.type, textBytes)),
+                      elements_.size(), layout_.type);
+    Text text{};
+    for (const std::byte* element : elements_) {
+      if (layout_.isValid(element))
+        list.append(bytesOf(element, text));
       else
-        list.append(bytesOf(node));
+        list.appendNull();
     }
     return list.finish();
   }
 
-  Type type_;
-  size_t ordinalBytes_;
-  BudgetVector<const Node*> values_;
-  BudgetVector<const Node*> pending_;
+  static constexpr int kMostMerges = 3;
+
+  ElementLayout layout_;
+  BudgetVector<Collection::Stretch> stretches_;
+  BudgetVector<Collection> pending_;
+  BudgetVector<const std::byte*> elements_;
 };
 
 const RoutineKind<AddValues> addValues("collect.add");
+const RoutineKind<AddBest> addBest("collect.add_best");
 const RoutineKind<MergeValues> mergeValues("collect.merge");
 const RoutineKind<ListValues> listValues("collect.list");
 

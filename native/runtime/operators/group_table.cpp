@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "runtime/prefetch.h"
 #include "runtime/selection.h"
 
 namespace morsel {
@@ -68,21 +69,10 @@ void LocalGroups::lookUp(const Call& call, std::byte** rows) {
   alignas(64) int32_t positions[kVectorSize + 16];
   keys_.hash(call, hashes);
 
-  // Most keys are at their home entry. These loops find them without a branch, so their cache misses overlap.
-  const auto nobody = reinterpret_cast<uint64_t>(initial_.data());
-  const uint64_t* entries = directory_.entries();
-  const int shift = 64 - std::countr_zero(directory_.capacity());
-  for (uint32_t row = 0; row < count; ++row) {
-    const uint64_t entry = entries[hashes[row] >> shift];
-    const uint64_t tagged = -uint64_t{GroupDirectory::hasTag(entry, hashes[row])};
-    rows[row] = GroupDirectory::rowOf((entry & tagged) | (nobody & ~tagged));
-    unresolved[row] = tagged + 1;
-  }
+  findCandidates(hashes, count, rows, unresolved);
   keys_.flagDifferences(call, rows, unresolved);
 
   const uint32_t unresolvedCount = selectTrue(unresolved, count, positions);
-  if (keys_.hasText() && listed_ > kSparseCapacity)
-    for (uint32_t index = 0; index < unresolvedCount; ++index) keys_.prefetchTexts(rows[positions[index]]);
   size_t limit = loadLimit();
   for (uint32_t index = 0; index < unresolvedCount; ++index) {
     if (listed_ >= limit) {
@@ -101,6 +91,42 @@ void LocalGroups::lookUp(const Call& call, std::byte** rows) {
   }
 }
 
+/** Gives the first row with each hash's tag. Where there is none, it sets `missing` and gives a row that is safe to
+ * read. */
+void LocalGroups::findCandidates(const uint64_t* hashes, uint32_t count, std::byte** rows, uint8_t* missing) const {
+  const auto nobody = reinterpret_cast<uint64_t>(initial_.data());
+  const uint64_t* entries = directory_.entries();
+  const int shift = 64 - std::countr_zero(directory_.capacity());
+  const bool isLarge = directory_.capacity() > kSparseCapacity;
+  for (uint32_t row = 0; isLarge && row < count; ++row) prefetch(entries + (hashes[row] >> shift));
+  const auto take = [&](uint32_t row, uint64_t entry) {
+    const uint64_t tagged = -uint64_t{GroupDirectory::hasTag(entry, hashes[row])};
+    rows[row] = GroupDirectory::rowOf((entry & tagged) | (nobody & ~tagged));
+    missing[row] = tagged + 1;
+    return (entry & ~tagged) != 0;
+  };
+  // In a sparse directory, nearly all keys are at their home entry.
+  if (!isLarge) {
+    for (uint32_t row = 0; row < count; ++row) take(row, entries[hashes[row] >> shift]);
+    return;
+  }
+
+  uint16_t searching[kVectorSize];
+  uint32_t left = 0;
+  for (uint32_t row = 0; row < count; ++row) {
+    searching[left] = row;
+    left += take(row, entries[hashes[row] >> shift]);
+  }
+  const size_t mask = directory_.capacity() - 1;
+  for (size_t step = 1; left > 0; ++step) {
+    for (uint32_t index = 0, before = std::exchange(left, 0); index < before; ++index) {
+      const uint16_t row = searching[left] = searching[index];
+      left += take(row, entries[((hashes[row] >> shift) + step) & mask]);
+    }
+  }
+  if (listed_ * initial_.size() > kCachedBytes / 2) prefetchRows(rows, count, initial_.size());
+}
+
 size_t LocalGroups::loadLimit() const {
   const size_t capacity = directory_.capacity();
   return capacity / (capacity <= kSparseCapacity ? 16 : capacity <= kCachedCapacity ? 4 : 2);
@@ -117,13 +143,18 @@ void LocalGroups::makeRoom() {
 void LocalGroups::grow() {
   const GroupDirectory old = std::move(directory_);
   directory_ = {};
-  directory_.reset(budget_, old.capacity() * (old.capacity() < kCachedCapacity ? 8 : 2));
-  constexpr size_t kLookAhead = 32;
-  for (size_t index = 0; index < old.capacity(); ++index) {
-    if (index + kLookAhead < old.capacity())
-      __builtin_prefetch(GroupDirectory::rowOf(old.entries()[index + kLookAhead]));
-    const uint64_t entry = old.entries()[index];
-    if (entry != 0)
+  directory_.reset(budget_, old.capacity() * (old.capacity() < kCachedCapacity        ? 8
+                                              : old.capacity() < kCachedCapacity * 16 ? 4
+                                                                                      : 2));
+  uint64_t listed[kVectorSize];
+  for (size_t first = 0; first < old.capacity(); first += kVectorSize) {
+    size_t count = 0;
+    for (size_t index = first; index < std::min<size_t>(first + kVectorSize, old.capacity()); ++index) {
+      listed[count] = old.entries()[index];
+      count += listed[count] != 0;
+    }
+    for (size_t index = 0; index < count; ++index) prefetch(GroupDirectory::rowOf(listed[index]));
+    for (const uint64_t entry : std::span(listed, count))
       directory_.find(loadUnaligned<uint64_t>(GroupDirectory::rowOf(entry)), [](auto) { return false; }) = entry;
   }
 }

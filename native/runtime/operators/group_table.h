@@ -73,6 +73,7 @@ class LocalGroups {
 
  private:
   void adopt(const std::byte* row);
+  void findCandidates(const uint64_t* hashes, uint32_t count, std::byte** rows, uint8_t* missing) const;
   size_t loadLimit() const;
   void makeRoom();
   void grow();

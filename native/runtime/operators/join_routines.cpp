@@ -100,7 +100,7 @@ class ProbeTable : public Probe {
 
  private:
   void start(const Call& call, const uint8_t* eligible) override {
-    table_.findFirst(call, rows_.data());
+    table_.findFirst(call, rows_.data(), tags_.data());
     const uint32_t rows = call.count;
     if (padsInPlace()) {
       std::byte* padding = zeros();
@@ -119,6 +119,8 @@ class ProbeTable : public Probe {
       std::copy_n(positions_.data(), count_, pairs.positions + pairs.count);
       std::transform(positions_.data(), positions_.data() + count_, pairs.rows + pairs.count,
                      [&](int32_t position) { return rows_[position]; });
+      // A hashed table has read these rows already, to compare their keys.
+      if (table_.isBitmap() && table_.isLarge()) prefetchRows(pairs.rows + pairs.count, count_, table_.width());
       pairs.count += count_;
       if (table_.hasUniqueKeys())
         count_ = 0;
@@ -130,14 +132,14 @@ class ProbeTable : public Probe {
 
   void advance(const Call& call) {
     keepPositions([&](int32_t position) {
-      std::byte* next = isSettled(position) ? nullptr : JoinTable::next(rows_[position]);
+      std::byte* next = isSettled(position) ? nullptr : JoinTable::next(rows_[position], tags_[position]);
       __builtin_prefetch(next ? next : zeros());
       return rows_[position] = next;
     });
     if (table_.isBitmap()) return;
     int32_t unresolved[kVectorSize];
     std::copy_n(positions_.data(), count_, unresolved);
-    table_.skipOtherKeys(call, rows_.data(), unresolved, count_);
+    table_.skipOtherKeys(call, rows_.data(), tags_.data(), unresolved, count_);
     keepPositions([&](int32_t position) { return rows_[position]; });
   }
 
@@ -157,6 +159,7 @@ class ProbeTable : public Probe {
   std::array<int32_t, kVectorSize + 16> positions_;
   /** That partner, by input row. */
   std::array<std::byte*, kVectorSize> rows_;
+  std::array<uint64_t, kVectorSize> tags_{};
   uint32_t count_ = 0;
 };
 
@@ -200,7 +203,8 @@ const VectorFunction contains("join_table.contains", [](Call& call) {
   auto* present = call.output<uint8_t>(0);
   if (table.isBitmap()) return table.test(call, present);
   std::byte* rows[kVectorSize];
-  table.findFirst(call, rows);
+  uint64_t tags[kVectorSize];
+  table.findFirst(call, rows, tags);
   for (uint32_t row = 0; row < call.count; ++row) present[row] = rows[row] != nullptr;
 });
 

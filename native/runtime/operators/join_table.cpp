@@ -9,10 +9,8 @@
 namespace morsel {
 namespace {
 
-constexpr uint64_t kAddressMask = (uint64_t{1} << 48) - 1;
 constexpr uint64_t kLargestSpan = uint64_t{1} << 31;
 
-uint64_t tagOf(uint64_t hash) { return uint64_t{1} << (48 + (hash & 15)) | uint64_t{1} << (48 + (hash >> 4 & 15)); }
 uint32_t filterBitsOf(uint64_t hash) {
   return 1U << (hash >> 8 & 31) | 1U << (hash >> 13 & 31) | 1U << (hash >> 18 & 31);
 }
@@ -28,13 +26,13 @@ void setBits(uint32_t& word, uint32_t bits, bool alone) {
 void pushOnChain(uint64_t& head, std::byte* row, uint64_t tag, bool alone) {
   const std::atomic_ref shared(head);
   uint64_t old = shared.load(std::memory_order_relaxed);
-  const auto entry = [&] { return reinterpret_cast<uint64_t>(row) | (old & ~kAddressMask) | tag; };
+  const auto entry = [&] { return reinterpret_cast<uint64_t>(row) | (old & ~JoinTable::kAddressMask) | tag; };
   if (alone)
     head = entry();
   else
     while (!shared.compare_exchange_weak(old, entry(), std::memory_order_relaxed)) {
     }
-  storeUnaligned(row, old & kAddressMask);
+  storeUnaligned(row, old);
 }
 
 uint32_t rankOf(const uint32_t* bits, const uint32_t* ranks, uint64_t bit) {
@@ -117,29 +115,35 @@ void JoinTable::rankKeys() {
   }
   hasUniqueKeys_ = distinct == count();
   heads_ = Buffer(budget(), (size_t{distinct} + 1) * 8, hasUniqueKeys_ ? Fill::any : Fill::zero);
+  heads_.as<uint64_t>()[distinct] = 0;
 }
 
 void JoinTable::link(std::byte* const* rows, size_t count, bool alone) {
   if (!isBitmap_) return linkHashed(rows, count, alone);
   auto* heads = heads_.as<uint64_t>();
+  uint32_t ranks[kVectorSize];
+  for (size_t index = 0; index < count; ++index)
+    ranks[index] =
+        isMatchable(rows[index]) ? rankOf(bits_.as<uint32_t>(), ranks_.as<uint32_t>(), bitOf(rows[index])) : 0;
+  for (size_t index = 0; isLarge() && index < count; ++index) prefetch(heads + ranks[index]);
   // Backwards, so that the chains of a small table are in its own order.
   for (size_t index = count; index-- > 0;) {
     std::byte* row = rows[index];
     if (!isMatchable(row)) continue;
-    uint64_t& head = heads[rankOf(bits_.as<uint32_t>(), ranks_.as<uint32_t>(), bitOf(row))];
     if (hasUniqueKeys_)
-      head = reinterpret_cast<uint64_t>(row);
+      heads[ranks[index]] = reinterpret_cast<uint64_t>(row);
     else
-      pushOnChain(head, row, 0, alone);
+      pushOnChain(heads[ranks[index]], row, 0, alone);
   }
 }
 
 void JoinTable::linkHashed(std::byte* const* rows, size_t count, bool alone) {
   auto* heads = heads_.as<uint64_t>();
   uint64_t hashes[kVectorSize];
+  for (size_t index = 0; index < count; ++index) hashes[index] = keys_.hash(rows[index]);
   for (size_t index = 0; index < count; ++index) {
-    hashes[index] = keys_.hash(rows[index]);
-    __builtin_prefetch(heads + (hashes[index] >> directoryShift_), 1);
+    prefetch(heads + (hashes[index] >> directoryShift_));
+    if (wantsFilter_) prefetch(bits_.as<uint32_t>() + (hashes[index] >> filterShift_));
   }
   for (size_t index = count; index-- > 0;) {
     if (!isMatchable(rows[index])) continue;
@@ -149,44 +153,53 @@ void JoinTable::linkHashed(std::byte* const* rows, size_t count, bool alone) {
   }
 }
 
-void JoinTable::findFirst(const Call& call, std::byte** rows) const {
-  if (!isBitmap_) return findFirstHashed(call, rows);
+void JoinTable::findFirst(const Call& call, std::byte** rows, uint64_t* tags) const {
+  if (!isBitmap_) return findFirstHashed(call, rows, tags);
   const auto* keys = call.input<uint64_t>(0);
   const auto* bits = bits_.as<uint32_t>();
   const auto* ranks = ranks_.as<uint32_t>();
   const auto* heads = heads_.as<uint64_t>();
   const uint64_t min = min_;
   const uint64_t span = span_;
-  for (uint32_t row = 0, count = call.count; row < count; ++row) {
+  const uint32_t count = call.count;
+  const auto nowhere = static_cast<uint32_t>(heads_.size() / sizeof(uint64_t) - 1);
+  uint32_t places[kVectorSize];
+  for (uint32_t row = 0; row < count; ++row) {
     const uint64_t bit = std::min(keys[row] - min, span);
-    const uint64_t found = -uint64_t{bits[bit / 32] >> bit % 32 & 1};
-    rows[row] = reinterpret_cast<std::byte*>(heads[rankOf(bits, ranks, bit) & found] & found);
+    const uint32_t found = -(bits[bit / 32] >> bit % 32 & 1);
+    places[row] = (rankOf(bits, ranks, bit) & found) | (nowhere & ~found);
   }
+  for (uint32_t row = 0; row < count; ++row) rows[row] = reinterpret_cast<std::byte*>(heads[places[row]]);
 }
 
-void JoinTable::findFirstHashed(const Call& call, std::byte** rows) const {
+void JoinTable::findFirstHashed(const Call& call, std::byte** rows, uint64_t* tags) const {
   const uint32_t count = call.count;
   alignas(64) uint64_t hashes[kVectorSize];
   alignas(64) uint8_t differs[kVectorSize + 64] = {};
   alignas(64) int32_t positions[kVectorSize + 16];
   keys_.hash(call, hashes);
   const auto* heads = heads_.as<uint64_t>();
+  const int shift = directoryShift_;
+  for (uint32_t row = 0, end = heads_.size() > kCachedBytes / 2 ? count : 0; row < end; ++row)
+    prefetch(heads + (hashes[row] >> shift));
   const auto nobody = reinterpret_cast<uint64_t>(nobody_.data());
   for (uint32_t row = 0; row < count; ++row) {
-    const uint64_t head = heads[hashes[row] >> directoryShift_];
-    const uint64_t tagged = -uint64_t{(tagOf(hashes[row]) & ~head) == 0};
-    rows[row] = reinterpret_cast<std::byte*>((head & kAddressMask & tagged) | (nobody & ~tagged));
+    tags[row] = tagOf(hashes[row]);
+    const auto first = reinterpret_cast<uint64_t>(follow(heads[hashes[row] >> shift], tags[row]));
+    rows[row] = reinterpret_cast<std::byte*>(first | (nobody & -uint64_t{first == 0}));
   }
+  if (isLarge()) prefetchRows(rows, count, width());
   keys_.flagDifferences(call, rows, differs);
   for (uint32_t row = 0; row < count; ++row) {
     const uint64_t isCandidate = -uint64_t{rows[row] != nobody_.data()};
     differs[row] &= isCandidate;
     rows[row] = reinterpret_cast<std::byte*>(reinterpret_cast<uint64_t>(rows[row]) & isCandidate);
   }
-  skipOtherKeys(call, rows, positions, selectTrue(differs, count, positions));
+  skipOtherKeys(call, rows, tags, positions, selectTrue(differs, count, positions));
 }
 
-void JoinTable::skipOtherKeys(const Call& call, std::byte** rows, int32_t* positions, uint32_t count) const {
+void JoinTable::skipOtherKeys(const Call& call, std::byte** rows, const uint64_t* tags, int32_t* positions,
+                              uint32_t count) const {
   while (count > 0) {
     for (uint32_t index = 0; keys_.hasText() && index < count; ++index) keys_.prefetchTexts(rows[positions[index]]);
     uint32_t left = 0;
@@ -194,7 +207,7 @@ void JoinTable::skipOtherKeys(const Call& call, std::byte** rows, int32_t* posit
       const int32_t position = positions[index];
       std::byte* row = rows[position];
       const bool differs = !keys_.equals(row, call, position);
-      std::byte* following = next(row);
+      std::byte* following = next(row, tags[position]);
       __builtin_prefetch(following ? following : row);
       rows[position] = differs ? following : row;
       positions[left] = position;
@@ -211,6 +224,8 @@ void JoinTable::test(const Call& call, uint8_t* present) const {
     alignas(64) uint64_t hashes[kVectorSize];
     keys_.hash(call, hashes);
     const int shift = filterShift_;
+    for (uint32_t row = 0, end = bits_.size() > kCachedBytes ? count : 0; row < end; ++row)
+      prefetch(bits + (hashes[row] >> shift));
     for (uint32_t row = 0; row < count; ++row)
       present[row] = (filterBitsOf(hashes[row]) & ~bits[hashes[row] >> shift]) == 0;
     return;

@@ -15,11 +15,21 @@ class JoinTable : public RowBuffer {
  public:
   /** In place of the next address: the row can match nothing, and is there only to be given out as unmatched. */
   static constexpr uint64_t kUnmatchable = 1;
+  static constexpr uint64_t kAddressMask = (uint64_t{1} << 48) - 1;
 
   JoinTable(const Spec& spec, const BudgetPtr& budget);
 
   const KeyLayout& keys() const { return keys_; }
-  static std::byte* next(const std::byte* row) { return loadUnaligned<std::byte*>(row); }
+
+  /** A link is an address, below the tags of all rows from there on. A bitmap's have none. */
+  static uint64_t tagOf(uint64_t hash) {
+    return uint64_t{1} << (48 + (hash & 15)) | uint64_t{1} << (48 + (hash >> 4 & 15));
+  }
+  /** Where a link leads, or null if no row there has the tag. */
+  static std::byte* follow(uint64_t link, uint64_t tag) {
+    return reinterpret_cast<std::byte*>(link & kAddressMask & -uint64_t{(tag & ~link) == 0});
+  }
+  static std::byte* next(const std::byte* row, uint64_t tag) { return follow(loadUnaligned<uint64_t>(row), tag); }
 
   /** Widens the bounds of the first key word, and runs `publish` on them under the lock. */
   template <class Publish>
@@ -39,20 +49,21 @@ class JoinTable : public RowBuffer {
   bool isBitmap() const { return isBitmap_; }
   bool hasUniqueKeys() const { return hasUniqueKeys_; }
 
-  /** Gives the first row with each key of the call's input, or null. */
-  void findFirst(const Call& call, std::byte** rows) const;
+  /** Gives the first row with each key of the call's input, or null. Unless it is a bitmap, also the keys' tags. */
+  void findFirst(const Call& call, std::byte** rows, uint64_t* tags) const;
   /**
    * Moves the row of each listed input position along its chain, to the first with that input's key or to null. All
    * take one step at a time, so that their cache misses overlap. The list is used up.
    */
-  void skipOtherKeys(const Call& call, std::byte** rows, int32_t* positions, uint32_t count) const;
+  void skipOtherKeys(const Call& call, std::byte** rows, const uint64_t* tags, int32_t* positions,
+                     uint32_t count) const;
   /** Sets `present` to false where a key is not in the table. For a bitmap it is exact, and otherwise may miss some. */
   void test(const Call& call, uint8_t* present) const;
 
  private:
   uint64_t bitOf(const std::byte* row) const { return loadUnaligned<uint64_t>(row + 8) - min_; }
   void linkHashed(std::byte* const* rows, size_t count, bool alone);
-  void findFirstHashed(const Call& call, std::byte** rows) const;
+  void findFirstHashed(const Call& call, std::byte** rows, uint64_t* tags) const;
 
   KeyLayout keys_;
   uint64_t bitmapSpan_;

@@ -1,6 +1,7 @@
 #include "runtime/operators/keys.h"
 
 #include "runtime/hash.h"
+#include "runtime/prefetch.h"
 
 namespace morsel {
 namespace {
@@ -18,7 +19,11 @@ void hashTexts(const Text* texts, uint32_t count, uint64_t* hashes) {
     longRows[longCount] = row;
     longCount += !texts[row].isInline();
   }
+  constexpr uint32_t kLookAhead = 24;
   for (uint32_t index = 0; index < longCount; ++index) {
+    const Text& later = texts[longRows[std::min(index + kLookAhead, longCount - 1)]];
+    __builtin_prefetch(reinterpret_cast<const char*>(later.tail));
+    __builtin_prefetch(reinterpret_cast<const char*>(later.tail) + later.size() - 1);
     const Text& text = texts[longRows[index]];
     hashes[longRows[index]] =
         hashLongBytes(reinterpret_cast<const char*>(text.tail), text.size(), Seeded ? seeds[index] : 0);
@@ -66,17 +71,33 @@ void KeyLayout::flagDifferences(const Call& call, std::byte* const* rows, uint8_
   for (size_t part = 0; part < parts_.size(); ++part) {
     const size_t offset = parts_[part].offset;
     if (parts_[part].isText) {
-      const auto* texts = call.input<Text>(part);
-      for (uint32_t row = 0; row < count; ++row) {
-        const auto stored = loadUnaligned<Text>(rows[row] + offset);
-        differs[row] |= ((stored.head ^ texts[row].head) | (stored.tail ^ texts[row].tail)) != 0;
-      }
+      flagOtherTexts(call.input<Text>(part), count, rows, offset, differs);
     } else {
       const auto* words = call.input<uint64_t>(part);
       for (uint32_t row = 0; row < count; ++row)
         differs[row] |= loadUnaligned<uint64_t>(rows[row] + offset) != words[row];
     }
   }
+}
+
+void KeyLayout::flagOtherTexts(const Text* texts, uint32_t count, std::byte* const* rows, size_t offset,
+                               uint8_t* differs) {
+  uint16_t open[kVectorSize];
+  uint32_t openCount = 0;
+  for (uint32_t row = 0; row < count; ++row) {
+    const auto stored = loadUnaligned<Text>(rows[row] + offset);
+    const bool tailDiffers = stored.tail != texts[row].tail;
+    differs[row] |= (stored.head != texts[row].head) | (tailDiffers & stored.isInline());
+    open[openCount] = row;
+    openCount += tailDiffers & (differs[row] == 0);
+  }
+  for (uint32_t index = 0; index < openCount; ++index) {
+    const auto stored = loadUnaligned<Text>(rows[open[index]] + offset);
+    prefetch(reinterpret_cast<const char*>(stored.tail));
+    prefetch(reinterpret_cast<const char*>(stored.tail) + stored.size() - 1);
+  }
+  for (uint32_t index = 0; index < openCount; ++index)
+    differs[open[index]] = !sameText(loadUnaligned<Text>(rows[open[index]] + offset), texts[open[index]]);
 }
 
 bool KeyLayout::equals(const std::byte* left, const std::byte* right) const {

@@ -27,7 +27,7 @@ class KeyLayout {
   void hash(const Call& call, uint64_t* hashes) const;
   uint64_t hash(const std::byte* row) const;
 
-  /** Sets `differs` where a row's key is not that of the input, or where a long text leaves that open. */
+  /** Sets `differs` where a row's key is not that of the input. */
   void flagDifferences(const Call& call, std::byte* const* rows, uint8_t* differs) const;
 
   bool equals(const std::byte* row, const Call& call, size_t index) const {
@@ -80,13 +80,17 @@ class KeyLayout {
     if (left.head != right.head) return false;
     if (left.tail == right.tail) return true;
     if (left.isInline()) return false;
+    if (left.size() > 32) return std::memcmp(left.data(), right.data(), left.size()) == 0;
     const auto wordsDiffer = [&](size_t offset) {
       return loadUnaligned<uint64_t>(left.data() + offset) ^ loadUnaligned<uint64_t>(right.data() + offset);
     };
-    uint64_t difference = wordsDiffer(4) | wordsDiffer(left.size() - 8);
-    for (size_t offset = 12; offset + 8 < left.size(); offset += 8) difference |= wordsDiffer(offset);
-    return difference == 0;
+    const size_t last = left.size() - 8;
+    return (wordsDiffer(4) | wordsDiffer(std::min<size_t>(12, last)) | wordsDiffer(std::min<size_t>(20, last)) |
+            wordsDiffer(last)) == 0;
   }
+
+  static void flagOtherTexts(const Text* texts, uint32_t count, std::byte* const* rows, size_t offset,
+                             uint8_t* differs);
 
   std::vector<Part> parts_;
   bool hasText_ = false;

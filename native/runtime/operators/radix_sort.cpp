@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "memory/allocator.h"
+#include "runtime/prefetch.h"
 
 namespace morsel {
 namespace {
@@ -77,6 +78,17 @@ void findTies(const Tie& sorted, const KeyLayout& keys, BudgetVector<Tie>& ties)
   }
 }
 
+/** Starts loading the keys of the last ties, and gives how many ties lie before those. */
+size_t prefetchTies(std::span<const Tie> ties, const KeyLayout& keys) {
+  size_t first = ties.size();
+  for (size_t entries = 0; first > 0 && entries < kVectorSize;) entries += ties[--first].entries.size();
+  for (const Tie& tie : ties.subspan(first))
+    for (const SortEntry& entry : tie.entries) prefetch(entry.row + keys.parts()[tie.part].offset);
+  for (const Tie& tie : ties.subspan(first))
+    for (const SortEntry& entry : keys.hasText() ? tie.entries : std::span<SortEntry>()) keys.prefetchTexts(entry.row);
+  return first;
+}
+
 }  // namespace
 
 uint64_t sortWordOf(const Text& text, size_t depth, bool descending) {
@@ -97,11 +109,11 @@ void sortEntries(std::span<SortEntry> entries, const KeyLayout& keys, const Budg
   BudgetVector<Tie> ties(budget);
   sortByWord(entries, spare.as<SortEntry>());
   findTies({entries, 0, 0}, keys, ties);
-  while (!ties.empty()) {
+  // Rows are asked for, a batch of ties at a time, as their first tie comes up. Later ties find them in the cache.
+  for (size_t fetched = ties.size(); !ties.empty();) {
+    if (ties.size() <= fetched) fetched = prefetchTies(ties, keys);
     const Tie tie = ties.back();
     ties.pop_back();
-    if (!ties.empty())
-      for (const SortEntry& entry : ties.back().entries.first(2)) __builtin_prefetch(entry.row);
     for (SortEntry& entry : tie.entries) entry.word = wordOf(keys.parts()[tie.part], entry.row, tie.depth);
     sortByWord(tie.entries, spare.as<SortEntry>());
     findTies(tie, keys, ties);

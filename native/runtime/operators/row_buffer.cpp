@@ -1,6 +1,7 @@
 #include "runtime/operators/row_buffer.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "runtime/execution.h"
 
@@ -9,7 +10,7 @@ namespace {
 
 uint64_t sizeOr(const Spec& spec, uint64_t otherwise) { return spec.isNull() ? otherwise : spec.size(); }
 
-/** A source of the addresses of rows, from `offset` on and at most `count` of them. */
+/** A source of the addresses of rows, from `offset` on and at most `count` of them. A second output numbers them. */
 class ScanRows : public Routine {
  public:
   static Extent extent(State* state, const Spec& options) {
@@ -22,6 +23,7 @@ class ScanRows : public Routine {
   Flow run(Call& call) override {
     const uint64_t first = cursor_.take(call);
     call.state<RowBuffer>().addresses(offset_ + first, call.count, call.output<std::byte*>(0));
+    if (call.outputCount() > 1) std::iota(call.output<int64_t>(1), call.output<int64_t>(1) + call.count, first);
     return cursor_.flow(call);
   }
 

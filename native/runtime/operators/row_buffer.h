@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "memory/allocator.h"
+#include "runtime/prefetch.h"
 #include "runtime/routine.h"
 
 namespace morsel {
@@ -23,6 +24,7 @@ class RowBuffer : public State {
 
   size_t width() const { return width_; }
   uint64_t count() const { return starts_.back(); }
+  bool isLarge() const { return count() * width_ > kCachedBytes; }
   const BudgetPtr& budget() const { return budget_; }
 
   /** Takes over a task's rows. Safe on any thread. */
@@ -38,6 +40,9 @@ class RowBuffer : public State {
   std::atomic<uint64_t> appended = 0;
 
  protected:
+  /** For a subclass that has copied them, and gives the copies' addresses. */
+  void freeRows() { arenas_.clear(); }
+
   std::mutex mutex_;
 
  private:

@@ -51,7 +51,8 @@ const RoutineKind<SortBuckets> sortBuckets("sorted_rows.sort");
 
 }  // namespace
 
-SortedRows::SortedRows(const Spec& spec, const BudgetPtr& budget) : RowBuffer(spec, budget), keys_(spec["keys"]) {}
+SortedRows::SortedRows(const Spec& spec, const BudgetPtr& budget)
+    : RowBuffer(spec, budget), keys_(spec["keys"]), isReread_(spec["reread"].flag()) {}
 
 uint64_t SortedRows::chooseSplitters() {
   const size_t buckets = std::min(std::bit_floor(count() / kRowsInBucket), kMostBuckets);
@@ -103,6 +104,7 @@ void SortedRows::split(const Call& call) {
 
 void SortedRows::placeBuckets() {
   order_ = Buffer(budget(), count() * sizeof(std::byte*));
+  if (isReread_ && isLarge()) moved_ = Buffer(budget(), count() * width());
   bucketStarts_.assign(bucketCount() + 1, 0);
   for (const auto& [first, piece] : pieces_)
     for (size_t bucket = 0; bucket < bucketCount(); ++bucket) bucketStarts_[bucket] += piece.starts[bucket];
@@ -129,6 +131,18 @@ void SortedRows::sortBuckets(const Call& call) {
     gather(bucket, entries.data());
     sortEntries(entries, keys_, budget());
     std::ranges::transform(entries, order_.as<std::byte*>() + bucketStarts_[bucket], &SortEntry::row);
+    if (moved_.data()) moveRows(bucketStarts_[bucket], bucketStarts_[bucket + 1]);
+  }
+}
+
+void SortedRows::moveRows(uint64_t begin, uint64_t end) {
+  const size_t width = this->width();
+  auto* order = order_.as<std::byte*>();
+  for (uint64_t first = begin; first < end; first += kVectorSize) {
+    const uint64_t last = std::min<uint64_t>(first + kVectorSize, end);
+    prefetchRows(order + first, last - first, width);
+    for (uint64_t position = first; position < last; ++position)
+      order[position] = static_cast<std::byte*>(std::memcpy(moved_.data() + position * width, order[position], width));
   }
 }
 
@@ -136,13 +150,13 @@ void SortedRows::pipelineEnded() {
   RowBuffer::pipelineEnded();
   sorted_ = !bucketStarts_.empty();
   if (sorted_) pieces_.clear();
+  if (moved_.data()) freeRows();
 }
 
 void SortedRows::addresses(uint64_t first, size_t count, std::byte** output) const {
-  if (sorted_)
-    std::copy_n(order() + first, count, output);
-  else
-    RowBuffer::addresses(first, count, output);
+  if (!sorted_) return RowBuffer::addresses(first, count, output);
+  std::copy_n(order() + first, count, output);
+  if (isLarge() && !moved_.data()) prefetchRows(output, count, width());
 }
 
 }  // namespace morsel

@@ -42,6 +42,7 @@ class SortedRows : public RowBuffer {
   SortEntry entryFor(std::byte* row) const { return {firstSortWord(keys_, row), row}; }
   size_t bucketOf(const SortEntry& entry) const;
   void gather(size_t bucket, SortEntry* entries) const;
+  void moveRows(uint64_t begin, uint64_t end);
 
   KeyLayout keys_;
   std::vector<SortEntry> splitters_;
@@ -49,6 +50,9 @@ class SortedRows : public RowBuffer {
   std::map<uint64_t, Piece> pieces_;
   std::vector<uint64_t> bucketStarts_;
   Buffer order_;
+  /** Set where the rows are read more than once, which repays laying them side by side in order. */
+  bool isReread_;
+  Buffer moved_;
   bool sorted_ = false;
 };
 

@@ -35,10 +35,11 @@ const several = (name: 'min' | 'max', example: Example) =>
       if (typeof limit !== 'bigint' || limit < 1n)
         return refuse(`The count of ${name} must be a constant of at least 1.`, context);
       const returns = listOf(args[0].type);
+      const best = { descending: name === 'max', limit };
       return {
         parameters: [args[0].type, BIGINT],
         returns,
-        ...overList(returns, (b, list) => sortElements(b, list, { descending: name === 'max', limit })),
+        ...overList(returns, (b, list) => sortElements(b, list, best), { best }),
       };
     },
   });

@@ -20,7 +20,7 @@ import type { RankedValues } from '../aggregate-binding.ts';
 import { type AggregateBody, type AggregateEntry, aggregate, type GenericOverload } from '../define.ts';
 import { INTERVAL_OVERFLOW, intervalOf } from '../time/interval-fields.ts';
 import { DAY, finiteRange } from '../time/timestamps.ts';
-import { overList } from './collect.ts';
+import { collectRanks, isNarrowNumber, overList } from './collect.ts';
 import { discreteRank, type Fraction, HALF, ranksAround, readFractions } from './quantiles-fractions.ts';
 
 /** The `i128` that lies `weight` of the way from one to the other. Only the distance passes through a float. */
@@ -71,10 +71,22 @@ const ranked = (b: Builder, list: Value): RankedValues => ({
   atRanks: (ranks) => elementsAtRanks(b, list, ranks),
 });
 
-const overRanked = (type: SqlType, compute: (b: Builder, values: RankedValues) => Register): AggregateBody => ({
-  ...overList(type, (b, list) => compute(b, ranked(b, list))),
-  fromTally: compute,
-});
+function overRanked(type: SqlType, compute: (b: Builder, values: RankedValues) => Register): AggregateBody {
+  const listed = overList(type, (b, list) => compute(b, ranked(b, list)));
+  return {
+    fromTally: compute,
+    declare(state) {
+      if (!isNarrowNumber(machineType(state.args[0].type))) return listed.declare(state);
+      const [select, countOf] = [collectRanks(state), state.count()];
+      return (b, source) => {
+        const count = countOf(b, source);
+        const valid = b.notEqual(count, 0);
+        const atRanks = (ranks: readonly Register[]) => select(b, source, ranks);
+        return { type, data: b.under(valid, () => compute(b, { count, atRanks })), valid };
+      };
+    },
+  };
+}
 
 /** How quantiles of one type are found. */
 interface Method {

@@ -82,6 +82,7 @@ export class SortedInput {
       width,
       keys: [...this.partitionKeys.parts, ...this.orderKeys.parts],
       arrays: this.arrays,
+      reread: true,
     });
 
     for (const [index, stream] of streams.entries()) {

@@ -11,6 +11,8 @@ export interface ColumnSummary extends Range {
   /** The largest scale of any segment, at which `min` and `max` are given. */
   readonly scale: number;
   readonly nulls: number;
+  /** Not exact: about how many distinct values there are in the segments that keep a sketch of theirs. */
+  readonly sketched: number;
 }
 
 /** What a random sample of a column holds, NULLs aside. */
