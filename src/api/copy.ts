@@ -4,7 +4,7 @@ import type { Destination, Until } from '../sinks/destinations/destination.ts';
 import { openTarget, writeAtomically } from '../sinks/destinations/open.ts';
 import { toStream } from '../sinks/destinations/stream.ts';
 import type { WriteRequest } from '../sinks/target.ts';
-import { isUrl } from '../sources/files/urls.ts';
+import { isS3, isUrl } from '../sources/files/urls.ts';
 import type { Run } from '../vm/run.ts';
 import type { Activity } from './activity.ts';
 import type { PreparedCopy } from './prepare.ts';
@@ -18,10 +18,19 @@ export interface Redirection extends WriteRequest {
 export async function executeCopy(activity: Activity, run: Run, { writer }: PreparedCopy, stream?: Writable) {
   const { target } = writer;
   const path = activity.engine.access.permit(target.path);
-  if (isUrl(path)) throw new MorselError('UNSUPPORTED', 'COPY cannot write to a URL. Write a file, and upload it.');
+  if (isUrl(path) && (!isS3(path) || target.partitioning)) {
+    throw new MorselError(
+      'UNSUPPORTED',
+      'COPY can write to a URL only as one S3 object. Write files, and upload them.',
+    );
+  }
   const until: Until = (promise) => activity.until(promise);
-  const opening = stream ? Promise.resolve(toStream(stream, until)) : openTarget(path, target, until);
-  return writeAtomically(target.path, opening, async (destination: Destination) => {
+  const open = async () => {
+    if (stream) return toStream(stream, until);
+    if (!isS3(path)) return openTarget(path, target, until);
+    return (await import('../sinks/destinations/s3.ts')).toS3(path, activity.engine.files.options, activity.signal);
+  };
+  return writeAtomically(target.path, open(), async (destination: Destination) => {
     try {
       const count = await writer.write(run, destination);
       activity.throwIfCancelled();

@@ -14,7 +14,7 @@ import { applyKeyFilters, type KeyFilter, splitFilters } from './key-filters.ts'
 import { lowerAll } from './lower.ts';
 import { produceRecursive } from './recursive.ts';
 import { type StoredRows, scanRows, storeRows } from './rows.ts';
-import { produceScan } from './scan.ts';
+import { limitScan, produceScan } from './scan.ts';
 import { produceSlice } from './sort.ts';
 import type { Spilling } from './spill/policy.ts';
 import { Spiller } from './spill/spiller.ts';
@@ -93,6 +93,7 @@ class Generator implements Generation {
       case 'join':
         return produceJoin(this, plan, filters);
       case 'slice':
+        limitScan(plan);
         return filtered([produceSlice(this, plan, this.produce(plan.input))]);
       case 'window':
         return filtered([produceWindow(plan, this.produce(plan.input))]);

@@ -1,6 +1,6 @@
 import { isInteger } from '../bytecode/machine.ts';
 import { type Comparison, type Expression, MIRRORED } from '../plan/expression.ts';
-import type { PhysicalOf } from '../plan/physical.ts';
+import type { Physical, PhysicalOf } from '../plan/physical.ts';
 import type { ScanBound, ScanTest } from '../sources/table-source.ts';
 import { machineType } from '../types/sql-type.ts';
 import { applyFilters } from './filter.ts';
@@ -40,6 +40,15 @@ function boundsOf(generation: Generation, plan: PhysicalOf<'scan'>, keyFilters: 
   return bounds;
 }
 
+const rowsWanted = new WeakMap<Physical, number>();
+
+/** Tells a scan that a LIMIT takes its rows as they come. */
+export function limitScan({ input, keys, offset, count }: PhysicalOf<'slice'>): void {
+  let below = input;
+  while (below.kind === 'project') below = below.input;
+  if (below.kind === 'scan' && keys.length === 0 && count !== undefined) rowsWanted.set(below, offset + count);
+}
+
 export function produceScan(
   generation: Generation,
   plan: PhysicalOf<'scan'>,
@@ -51,6 +60,7 @@ export function produceScan(
   const scan = source.scan(stream.b, {
     columns: indexes,
     filter: plan,
+    enough: rowsWanted.get(plan),
     bounds: boundsOf(generation, plan, keyFilters),
     // Tests add arguments to the program, so they are made only for a source that looks.
     get tests() {

@@ -53,6 +53,8 @@ export interface ScanRequest {
   readonly columns: readonly number[];
   /** A source may use these to skip blocks. The filters still run. */
   readonly bounds: readonly ScanBound[];
+  /** Only so many of the first rows that pass the filters are wanted. */
+  readonly enough?: number | undefined;
   /** Those filters, and what they call each of `columns`. */
   readonly filter?: { readonly predicates: readonly Expression[]; readonly columns: readonly Column[] } | undefined;
   /** The same, for more types and operators. Only `bounds` has what joins learn of their keys. */

@@ -65,6 +65,26 @@ describe('pruning', () => {
     ).toBe(sum);
   });
 
+  it('opens no more files than a LIMIT needs', async () => {
+    const root = tree({
+      'k=1/a.csv': 'n\n1\n2\n',
+      'k=2/a.csv': 'n\n3\n',
+      'k=3/a.csv': 'n\n4\n',
+      'k=4/a.csv': 'n\n5\n',
+      'k=5/a.csv': '"',
+    });
+    const first = (rest) => column(testDatabase().query(`SELECT n + 0 FROM '${root}' ${rest}`));
+    expect([await first('LIMIT 2'), await first('LIMIT 1 OFFSET 3'), await first('WHERE k > 1 LIMIT 1')]).toEqual([
+      [1, 2],
+      [4],
+      [3],
+    ]);
+    expect([await first('WHERE k < 5 AND n > 4 LIMIT 1'), await first('WHERE k < 5 ORDER BY n DESC LIMIT 1')]).toEqual([
+      [5],
+      [5],
+    ]);
+  });
+
   it('follows the parameters and the files of each run of one program', async () => {
     const root = lake();
     const db = testDatabase();

@@ -79,6 +79,17 @@ describe.skipIf(isSkipped)('S3', () => {
     expect((await failureOf(database().query("FROM 's3://lake/absent.csv'"))).message).toMatch(/404 NoSuchKey/);
   });
 
+  it('takes a COPY, small or in parts, and keeps the old object if that fails', async () => {
+    const db = database();
+    await db.query("COPY (SELECT 7 AS n) TO 's3://lake/out/a.parquet'");
+    expect(await scalar(db, "FROM 's3://lake/out/a.parquet'")).toBe(7);
+    const copy = (value) =>
+      db.query(`COPY (SELECT ${value} AS n, repeat('x', 90) AS t FROM range(200000)) TO 's3://lake/out/b.csv'`);
+    await copy('range');
+    expect((await failureOf(copy("CAST(if(range < 199999, '1', 'x') AS INT)"))).code).toBe('CONVERSION');
+    expect(await scalar(db, "SELECT sum(n) FROM 's3://lake/out/b.csv'")).toBe(19_999_900_000);
+  });
+
   it('stays within fileAccess', async () => {
     await s3.put('open/a.csv', 'n\n1\n');
     const db = database({ fileAccess: ['s3://lake/open'] });

@@ -24,8 +24,20 @@ bool takesAll(const ValueParser& parser, std::string_view values) {
   return hasValue;
 }
 
+/// All that a File needs but its origin. Converting this for each of many files would cost more than reading them.
+struct Description : State {
+  explicit Description(Spec converted) : spec(std::move(converted)) {}
+
+  const Spec spec;
+};
+
 const Export createCsvFile("createCsvFile", [](const Arguments& arguments) {
-  return toHandle(arguments.Env(), std::make_shared<File>(toSpec(arguments[0])));
+  return toHandle(arguments.Env(),
+                  std::make_shared<File>(toSpec(arguments[0]), fromHandle<Description>(arguments[1])->spec));
+});
+
+const Export describeCsv("describeCsv", [](const Arguments& arguments) {
+  return toHandle(arguments.Env(), std::make_shared<Description>(toSpec(arguments[0])));
 });
 
 Napi::Object describe(Napi::Env env, const RowLog::Summary& summary) {

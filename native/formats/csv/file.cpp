@@ -2,9 +2,9 @@
 
 namespace morsel::csv {
 
-File::File(const Spec& spec)
-    : FileState(spec["origin"]),
-      format(InputFormat::of(spec["format"])),
+File::File(const Spec& originSpec, const Spec& spec)
+    : FileState(originSpec),
+      format{origin.path(), spec["format"]["compression"].text(), spec["format"]["encoding"].text()},
       dialect(Dialect::of(spec["dialect"])),
       kernels(Kernels::upTo(spec["instructions"].text())),
       firstByte(spec["firstByte"].size()),

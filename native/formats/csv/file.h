@@ -15,7 +15,8 @@ namespace morsel::csv {
 /// A CSV file as one run sees it. src/sources/csv/format.ts describes it.
 class File : public FileState {
  public:
-  explicit File(const Spec& spec);
+  /// Files that are written alike share one `spec`.
+  File(const Spec& originSpec, const Spec& spec);
 
   /// In bytes of text, from the first row of data.
   Extent extent() const;

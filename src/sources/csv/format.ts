@@ -30,7 +30,10 @@ interface Parts {
   readonly columns?: readonly FileColumn[] | undefined;
 }
 
-const addon = native<{ createCsvFile(spec: Spec): Handle }>();
+const addon = native<{ describeCsv(spec: Spec): Handle; createCsvFile(origin: Spec, description: Handle): Handle }>();
+
+/** The last description that was made for some readings. Files that are written alike have the same ones. */
+const descriptions = new WeakMap<readonly Reading[], { readonly key: string; readonly handle: Handle }>();
 
 const character = (text: string | undefined) => (text ? JSON.stringify(text) : 'none');
 
@@ -84,6 +87,14 @@ export class CsvTable implements FileTable {
     );
   }
 
+  leastRows(): number {
+    const { finding, settings, path } = this.parts;
+    if (settings.skipsBrokenRows || path !== this.layout.format.path) return 0;
+    const seen = finding.values[0].filter((value) => value.trim() !== '').length;
+    // A probe may have begun within quotes, and taken one row for several.
+    return finding.raw.probes.length > 0 ? Math.min(seen, 1) : seen;
+  }
+
   estimateRows(): number {
     const { bytesPerRow, expansion, raw, sampledRows } = this.parts.finding;
     const size = likelySize(this.parts.size);
@@ -99,6 +110,17 @@ export class CsvTable implements FileTable {
 
   createState({ origin, positions, run }: FileRead): Handle {
     const { path, settings, tuning, readings } = this.parts;
+    const key = `${positions.length} ${positions} ${tuning.largestMorsel} ${tuning.instructions}`;
+    const known = descriptions.get(readings);
+    const handle = known?.key === key ? known.handle : this.describeScan(positions);
+    if (handle !== known?.handle) descriptions.set(readings, { key, handle });
+    const state = addon.createCsvFile(origin, handle);
+    if (run && (settings.padsShortRows || settings.skipsBrokenRows)) reportRepairs(run, state, path);
+    return state;
+  }
+
+  private describeScan(positions: FileRead['positions']): Handle {
+    const { settings, tuning, readings } = this.parts;
     const { format, dialect, allowsQuotedNulls, firstByte, firstLine, names } = this.layout;
     const {
       padsShortRows,
@@ -108,14 +130,11 @@ export class CsvTable implements FileTable {
       longestRow = DEFAULT_LONGEST_ROW,
     } = settings;
     const rules = { padsShortRows, skipsBrokenRows, keepsEmptyRows, nullTexts, longestRow, allowsQuotedNulls };
-    const state = addon.createCsvFile({
-      ...{ origin, firstByte, firstLine, names, ...tuning },
-      format: { ...format, path },
+    return addon.describeCsv({
+      ...{ format, firstByte, firstLine, names, ...tuning },
       dialect: { ...dialect, ...rules, columnCount: names.length },
       readings: positions.map((index) => (index === undefined ? null : { index, ...readingSpec(readings[index]) })),
     });
-    if (run && (padsShortRows || skipsBrokenRows)) reportRepairs(run, state, path);
-    return state;
   }
 
   describe(): [string, string][] {

@@ -55,6 +55,8 @@ export interface FileTable {
   /** Their names differ, in any letter case. A file with no columns has no rows, and is passed over. */
   readonly columns: readonly FileColumn[];
   estimateRows(): number;
+  /** A scan is certain to yield so many, or fail. With it, a LIMIT leaves later files unopened. */
+  leastRows?(): number;
   estimateColumn(column: number): ColumnEstimates;
   /** As `TableSource.sample`, with the same columns as this table. */
   sample?(columns: readonly number[]): TableSource | undefined;

@@ -39,9 +39,9 @@ function parseValue(text: string, type: SqlType, isGuess: boolean): Datum | unde
 }
 
 /** The folders of a path that are named `key=value`, by folded key. The innermost wins. */
-function pairsIn(path: string): Map<string, { name: string; text: string | null }> {
+function pairsIn(folders: string): Map<string, { name: string; text: string | null }> {
   const pairs = new Map<string, { name: string; text: string | null }>();
-  for (const folder of path.split('/').slice(0, -1)) {
+  for (const folder of folders.split('/')) {
     const [key, value, ...more] = folder.split('=');
     if (!key || value === undefined || more.length > 0) continue;
     const name = decodePercents(key);
@@ -59,8 +59,12 @@ function guessType(texts: readonly (string | null)[]): SqlType {
 function partitionColumns(paths: readonly string[], options: SetOptions): PathColumn[] {
   const { hivePartitioning, hiveTypes, guessesHiveTypes, unionByName } = options;
   if (hivePartitioning === false || (!hivePartitioning && !paths[0].includes('='))) return [];
-  const pairs = paths.map(pairsIn);
-  const names = new Map(pairs.toReversed().flatMap((own) => [...own].map(([key, { name }]) => [key, name] as const)));
+  const folders = paths.map((path) => path.slice(0, path.lastIndexOf('/') + 1));
+  const byFolder = new Map([...new Set(folders)].map((folder) => [folder, pairsIn(folder)]));
+  const pairs = folders.map((folder) => byFolder.get(folder) as ReturnType<typeof pairsIn>);
+  const names = new Map(
+    [...byFolder.values()].reverse().flatMap((own) => [...own].map(([key, { name }]) => [key, name] as const)),
+  );
   for (const key of hiveTypes.keys()) {
     if (!names.has(key)) throw bindError(`No folder is a partition by "${key}".${suggestion(key, names.values())}`);
   }

@@ -8,6 +8,7 @@ import type { Value } from '../../types/value.ts';
 import type { ScanRequest } from '../table-source.ts';
 import type { Survey } from './collection.ts';
 import type { FileScan } from './format.ts';
+import type { Member } from './opener.ts';
 import type { PathColumn } from './partitions.ts';
 import type { Fit, SharedColumn } from './schema.ts';
 import { machineDatums, Sieve } from './sieve.ts';
@@ -32,6 +33,8 @@ export class ScanCode {
   /** Columns of the schema that not all files have in one form. */
   private readonly varying: readonly number[];
   private readonly fromPath: readonly number[];
+  private readonly isFiltered: boolean;
+  private readonly enough: number | undefined;
   private readonly sieve: Sieve | undefined;
 
   constructor(
@@ -56,6 +59,8 @@ export class ScanCode {
     const planned = planColumns.flatMap((column, at) =>
       wanted[at].from === 'path' ? [[column, wanted[at].index] as const] : [],
     );
+    this.isFiltered = predicates.length > 0;
+    this.enough = request.enough;
     this.sieve = Sieve.of(predicates, new Map(planned));
 
     /** A bound is in the units of the shared type, so it holds for a column with one variant only. */
@@ -105,9 +110,17 @@ export class ScanCode {
     });
   }
 
-  /** The places of the files that the filters on their paths leave. */
-  filesToRead(count: number, pathColumns: readonly PathColumn[], run: RunContext): number[] {
-    return this.sieve?.sift(pathColumns, run) ?? Array.from({ length: count }, (_, index) => index);
+  /** Opens the files that the filters on their paths leave, or as many of them as a LIMIT needs. */
+  async openFiles(survey: Survey, pathColumns: readonly PathColumn[], run: RunContext): Promise<Member[]> {
+    const sifted = this.sieve?.sift(pathColumns, run);
+    const wanted = sifted ?? [...survey.entries.keys()];
+    const takesAllRows = !this.isFiltered || (sifted !== undefined && this.sieve?.decidesAll);
+    if (this.enough === undefined || !takesAllRows) return survey.openAll(wanted);
+    for (let count = 1; ; count *= 4) {
+      const members = await survey.openAll(wanted.slice(0, count));
+      const rows = members.reduce((sum, { table }) => sum + (table.leastRows?.() ?? 0), 0);
+      if (rows >= this.enough || count >= wanted.length) return members;
+    }
   }
 
   /** Whether the files are all as the format's code assumes. */

@@ -56,6 +56,8 @@ class PathRows implements TableSource {
 
 /** Runs a scan's own filters on what the paths say, so that the files that they rule out are never opened. */
 export class Sieve {
+  /** Whether every row of a file that passes will pass the filters. */
+  readonly decidesAll: boolean;
   private readonly source: PathRows;
   private readonly indexes: readonly number[];
   private readonly result: DatumResult;
@@ -65,10 +67,13 @@ export class Sieve {
   static of(predicates: readonly Expression[], fromPath: ReadonlyMap<Column, number>): Sieve | undefined {
     const ids = new Set([...fromPath.keys()].map(({ id }) => id));
     const decided = predicates.filter((test) => !isVolatile(test) && [...columnsIn(test)].every((id) => ids.has(id)));
-    return ids.size > 0 && decided.length > 0 ? new Sieve(and(decided), fromPath) : undefined;
+    return ids.size > 0 && decided.length > 0
+      ? new Sieve(and(decided), fromPath, decided.length === predicates.length)
+      : undefined;
   }
 
-  private constructor(predicate: Expression, fromPath: ReadonlyMap<Column, number>) {
+  private constructor(predicate: Expression, fromPath: ReadonlyMap<Column, number>, decidesAll: boolean) {
+    this.decidesAll = decidesAll;
     const builder = new ProgramBuilder(fold);
     const source = new PathRows([...fromPath.keys()]);
     const input = { kind: 'scan', source, columns: source.columns, indexes: [...source.columns.keys()] } as const;

@@ -185,7 +185,7 @@ export class FileSource implements TableSource {
     const { survey, pathColumns } = await (this.views.get(run) as Promise<View>);
     const { schema } = this.planned.survey;
     run.countInput(survey.traffic);
-    const members = await survey.openAll(code.filesToRead(survey.entries.length, pathColumns, run));
+    const members = await code.openFiles(survey, pathColumns, run);
     const misfits = members.filter(({ table }) => !schema.fit(table));
     this.collection.heed(misfits);
     if (misfits.length > 0) throw this.outdate();

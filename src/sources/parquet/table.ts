@@ -72,6 +72,10 @@ export class ParquetTable implements FileTable {
     return isNews ? new ParquetTable({ ...this.parts, isFooterDoubted: true }) : undefined;
   }
 
+  leastRows(): number {
+    return this.rows;
+  }
+
   estimateRows(): number {
     return this.rows;
   }

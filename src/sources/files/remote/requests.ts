@@ -61,6 +61,7 @@ export async function withRetries<T>(
   { retries = DEFAULT_RETRIES, timeout = DEFAULT_TIMEOUT_MS }: HttpOptions = {},
   signal: AbortSignal,
   work: (attempt: Attempt) => Promise<T>,
+  explain = unreadable,
 ): Promise<T> {
   for (let failures = 0; ; failures++) {
     signal.throwIfAborted();
@@ -82,7 +83,7 @@ export async function withRetries<T>(
       signal.removeEventListener('abort', abort);
     }
     if (!failure.isPassing || failures >= retries) {
-      throw unreadable(
+      throw explain(
         path,
         failures > 0 ? `${failure.message}, in the last of ${failures + 1} attempts` : failure.message,
       );
