@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Datum, Program } from '../bytecode/program.ts';
 import { MorselError } from '../errors.ts';
 import { ENDED, Run } from '../vm/run.ts';
@@ -30,7 +31,11 @@ export class Activity {
 
   /** Aborted once this work is cancelled or over. */
   get signal(): AbortSignal {
-    this.ending ??= new AbortController();
+    if (!this.ending) {
+      this.ending = new AbortController();
+      // Each file of a query listens.
+      setMaxListeners(0, this.ending.signal);
+    }
     return this.ending.signal;
   }
 

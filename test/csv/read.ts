@@ -37,8 +37,6 @@ export function fileOf(content: string | Uint8Array): string {
   return path;
 }
 
-const { signal } = new AbortController();
-
 const collectionOf = (path: string, options: CsvOptions = {}, format = csvFormat()) =>
   new FileCollection(
     setOptionsOf(options),
@@ -46,7 +44,7 @@ const collectionOf = (path: string, options: CsvOptions = {}, format = csvFormat
     async () => format,
   );
 
-export const openCsv = (path: string) => FileSource.open(collectionOf(path), signal);
+export const openCsv = (path: string) => FileSource.open(collectionOf(path), new AbortController().signal);
 
 export function prepare(source: FileSource, columns = [...source.columns.keys()]) {
   const builder = new ProgramBuilder(fold);
@@ -73,7 +71,7 @@ export async function readFile(path: string, options: CsvOptions = {}, how: How 
   const { tier: _tier, threads: _threads, columns: _columns, ...tuning } = how;
   const collection = collectionOf(path, options, format(tuning));
   for (;;) {
-    const source = await FileSource.open(collection, signal);
+    const source = await FileSource.open(collection, new AbortController().signal);
     try {
       const rows = await scan(source, how);
       const names = source.columns.map(({ name }) => name);

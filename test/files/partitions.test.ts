@@ -65,6 +65,13 @@ describe('pruning', () => {
     ).toBe(sum);
   });
 
+  it('passes over a file that failed an earlier query', async () => {
+    const root = tree({ 'k=1/a.csv': ROW, 'k=2/a.csv': 'other\n1\n' });
+    const db = testDatabase();
+    expect((await failureOf(db.query(`FROM '${root}'`))).code).toBe('INPUT');
+    expect(await scalar(db, `FROM '${root}' WHERE k = 1`)).toBe(1);
+  });
+
   it('opens no more files than a LIMIT needs', async () => {
     const root = tree({
       'k=1/a.csv': 'n\n1\n2\n',

@@ -1,6 +1,9 @@
+import { spawnSync } from 'node:child_process';
+import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { failureOf, scalar, testDatabase } from '../support/database.ts';
+import { failureOf, scalar, testDatabase, testFolder } from '../support/database.ts';
 import { column, counting, range } from './folder.ts';
 import { startS3, weed } from './s3-server.ts';
 
@@ -81,8 +84,12 @@ describe.skipIf(isSkipped)('S3', () => {
 
   it('takes a COPY, small or in parts, and keeps the old object if that fails', async () => {
     const db = database();
-    await db.query("COPY (SELECT 7 AS n) TO 's3://lake/out/a.parquet'");
-    expect(await scalar(db, "FROM 's3://lake/out/a.parquet'")).toBe(7);
+    await db.query(
+      "COPY (SELECT md5(range::TEXT) AS n, 'k' || range % 3 AS k FROM range(90000)) TO 's3://lake/out/a.parquet'",
+    );
+    for (const k of ['k0', 'k1', 'k2']) {
+      expect(await scalar(db, `SELECT count(DISTINCT n) FROM 's3://lake/out/a.parquet' WHERE k = '${k}'`)).toBe(30_000);
+    }
     const copy = (value) =>
       db.query(`COPY (SELECT ${value} AS n, repeat('x', 90) AS t FROM range(200000)) TO 's3://lake/out/b.csv'`);
     await copy('range');
@@ -98,4 +105,21 @@ describe.skipIf(isSkipped)('S3', () => {
       expect((await failureOf(db.query(`FROM 's3://${path}'`))).code).toBe('PERMISSION');
     }
   });
+});
+
+it('says how to install the AWS SDK where it is missing', () => {
+  const [project, installed] = [join(import.meta.dirname, '../..'), testFolder()];
+  cpSync(`${project}/dist/engine.cjs`, `${installed}/dist/engine.cjs`);
+  mkdirSync(`${installed}/node_modules`);
+  for (const name of ['build', 'node_modules/picomatch', 'node_modules/fastest-levenshtein']) {
+    symlinkSync(`${project}/${name}`, `${installed}/${name}`);
+  }
+  const s3 = {
+    endpoint: 'http://127.0.0.1:1',
+    region: 'us-east-1',
+    credentials: { accessKeyId: 'a', secretAccessKey: 'b' },
+  };
+  const script = `require('./dist/engine.cjs').open(${JSON.stringify({ s3 })}).query("FROM 's3://lake/a.csv'").then(null, (error) => console.log(error.message))`;
+  const { stdout } = spawnSync(process.execPath, ['-e', script], { cwd: installed, env: {}, encoding: 'utf8' });
+  expect(stdout).toContain('npm install @aws-sdk/client-s3');
 });

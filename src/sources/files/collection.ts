@@ -6,10 +6,8 @@ import { Schema } from './schema.ts';
 import type { Entry, Lister, StoredFile, Traffic } from './storage.ts';
 
 /** What is remembered of a file from one query to the next. */
-interface Memo {
-  readonly version: string;
-  readonly isSettled: boolean;
-  table: FileTable;
+interface Memo extends Pick<StoredFile, 'path' | 'version' | 'isSettled' | 'isRepeatable'> {
+  readonly table: FileTable;
   /** What values called for in this version of the file, to be done again if it is opened again. */
   readonly widenings: ((table: FileTable) => FileTable)[];
 }
@@ -36,7 +34,7 @@ export class FileCollection {
 
   async survey(signal: AbortSignal): Promise<Survey> {
     const traffic = { bytes: 0, keptBytes: 0 };
-    const entries = await this.lister(signal, traffic);
+    const entries = [...(await this.lister(signal, traffic))];
     this.forgetAllBut(entries);
     let first: StoredFile | undefined;
     const openFirst = async () => {
@@ -49,9 +47,18 @@ export class FileCollection {
     const indexes = [...entries.keys()];
     const deciding = unionByName ? indexes : indexes.filter((at) => this.witnesses.has(entries[at].location));
     const example = await opener.firstWithColumns();
-    const members = [example, ...(await opener.openAll(deciding))];
-    const unite = entries.length > 1 ? format.unite?.(members.map(({ table }) => table)) : undefined;
-    const schema = new Schema(members, unionByName, this.options.textColumns, unite);
+    const schemaOf = (members: readonly Member[]) => {
+      const unite = entries.length > 1 ? format.unite?.(members.map(({ table }) => table)) : undefined;
+      return new Schema(members, unionByName, this.options.textColumns, unite);
+    };
+    const schema = await opener
+      .openAll(deciding)
+      .then((others) => schemaOf([example, ...others]))
+      .catch((error) => {
+        // A file that fits no schema must not fail later queries, which may prune it.
+        this.witnesses.clear();
+        throw error;
+      });
     return {
       entries,
       format,
@@ -61,6 +68,7 @@ export class FileCollection {
       traffic,
       lessons: this.lessons,
       openAll: (wanted) => opener.openAll(wanted),
+      forget: () => opener.forget(),
     };
   }
 
@@ -69,18 +77,28 @@ export class FileCollection {
     for (const { location } of members) this.witnesses.add(location);
   }
 
-  /** Whether the error called for a wider column in the file, which `schema` was reading. */
-  widen(member: Member, schema: Schema, error: MorselError): boolean {
+  /** Whether a query can start again. A pipe can be read only once, unless it is short. */
+  get isRepeatable(): boolean {
+    return [...this.memos.values()].every((memo) => memo.isRepeatable);
+  }
+
+  knows(path: string): boolean {
+    return [...this.memos.values()].some((memo) => memo.path === path);
+  }
+
+  /** Whether the error called for a wider column in its file, which `schema` was reading. */
+  widen(schema: Schema, error: MorselError): boolean {
     const widening = (table: FileTable) => schema.fit(table)?.table.widen?.(error) ?? table;
-    const wider = widening(member.table);
-    if (wider === member.table) return false;
-    const { version, isSettled } = member.file;
-    const known = this.memos.get(member.location);
-    const widenings = known?.version === version ? known.widenings : [];
-    this.memos.set(member.location, { version, isSettled, table: wider, widenings: [...widenings, widening] });
-    this.heed([member]);
-    this.generation++;
-    return true;
+    // URLs that differ only in their queries have one path.
+    for (const [location, memo] of this.memos) {
+      const table = memo.path === error.detail.file ? widening(memo.table) : memo.table;
+      if (table === memo.table) continue;
+      this.memos.set(location, { ...memo, table, widenings: [...memo.widenings, widening] });
+      this.witnesses.add(location);
+      this.generation++;
+      return true;
+    }
+    return false;
   }
 
   private async examine(
@@ -89,7 +107,7 @@ export class FileCollection {
     format: FileFormat,
     sibling?: FileTable,
   ): Promise<FileTable> {
-    const { version, isSettled } = file;
+    const { path, version, isSettled } = file;
     const earlier = this.memos.get(location);
     if (earlier?.version === version && earlier.isSettled) {
       await file.warmUp?.();
@@ -100,7 +118,7 @@ export class FileCollection {
     const known = this.memos.get(location);
     const widenings = known?.version === version ? known.widenings : [];
     const table = widenings.reduce((narrow, widen) => widen(narrow), found);
-    this.memos.set(location, { version, isSettled, table, widenings });
+    this.memos.set(location, { path, version, isSettled, isRepeatable: file.isRepeatable, table, widenings });
     return table;
   }
 
@@ -128,4 +146,6 @@ export interface Survey {
   readonly traffic: Traffic;
   /** The files at these places in `entries`, without those that have no columns. */
   openAll(indexes: readonly number[]): Promise<Member[]>;
+  /** Lets go of the files, and empties `entries`. */
+  forget(): void;
 }

@@ -20,7 +20,7 @@ const OPENED_AT_ONCE = 32;
 /** Opens each file of a listing at most once, a few at a time. */
 export class Opener {
   private readonly examine: Examine;
-  private readonly entries: readonly Entry[];
+  private readonly entries: Entry[];
   private readonly format: FileFormat;
   private readonly signal: AbortSignal;
   private readonly first: StoredFile | undefined;
@@ -28,13 +28,7 @@ export class Opener {
   private example: Member | undefined;
   private openedCount = 0;
 
-  constructor(
-    examine: Examine,
-    entries: readonly Entry[],
-    format: FileFormat,
-    signal: AbortSignal,
-    first?: StoredFile,
-  ) {
+  constructor(examine: Examine, entries: Entry[], format: FileFormat, signal: AbortSignal, first?: StoredFile) {
     this.examine = examine;
     this.entries = entries;
     this.format = format;
@@ -68,6 +62,11 @@ export class Opener {
     await Promise.all(indexes.slice(0, OPENED_AT_ONCE).map(work));
     const isAlone = this.entries.length === 1;
     return members.filter(({ file, table }) => table.columns.length > 0 && (file.size > 0 || isAlone));
+  }
+
+  forget(): void {
+    this.entries.length = 0;
+    this.members.length = 0;
   }
 
   private async open(index: number): Promise<Member> {

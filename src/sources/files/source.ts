@@ -1,17 +1,15 @@
 import type { Builder } from '../../bytecode/builder.ts';
 import type { RunContext } from '../../bytecode/program.ts';
-import { bindError, foldName } from '../../catalog/names.ts';
 import { MorselError } from '../../errors.ts';
 import { type Handle, native } from '../../native.ts';
 import { type Field, sameFields } from '../../types/sql-type.ts';
 import { pacer } from '../../vm/time-slice.ts';
 import type { ColumnEstimates, Scan, ScanRequest, TableSource } from '../table-source.ts';
-import type { FileCollection, Survey } from './collection.ts';
+import type { FileCollection } from './collection.ts';
 import type { FileTable } from './format.ts';
-import type { Member } from './opener.ts';
-import { type PathColumn, pathColumns } from './partitions.ts';
-import { type ColumnOrigin, ScanCode } from './scan-code.ts';
+import { ScanCode } from './scan-code.ts';
 import type { Fit } from './schema.ts';
+import { View } from './view.ts';
 
 const addon = native<{
   createFileSet(): Handle;
@@ -22,42 +20,6 @@ const addon = native<{
 const TOLERATED_DRIFT = 8;
 const FEW_ROWS = 10_000;
 const MOST_SEARCHED_BYTES = 2 ** 32;
-
-/** A survey, and the table that it makes. */
-class View {
-  readonly survey: Survey;
-  readonly pathColumns: readonly PathColumn[];
-  readonly columns: readonly (Field & ColumnOrigin)[];
-
-  constructor(survey: Survey, { options }: FileCollection) {
-    this.survey = survey;
-    this.pathColumns = pathColumns(
-      survey.entries.map(({ path }) => path),
-      options,
-    );
-    const columns = new Map<string, Field & ColumnOrigin>();
-    for (const [index, { name, type }] of survey.schema.columns.entries()) {
-      columns.set(foldName(name), { name, type, from: 'file', index });
-    }
-    for (const [index, { name, type }] of this.pathColumns.entries()) {
-      const isTaken = columns.has(foldName(name));
-      if (isTaken && name === options.filename) {
-        throw bindError(`'${survey.example.path}' has a column "${name}". Give another name, as in filename => 'path'`);
-      }
-      if (!isTaken || options.hivePartitioning) columns.set(foldName(name), { name, type, from: 'path', index });
-    }
-    this.columns = [...columns.values()];
-  }
-
-  get rows(): number {
-    return this.survey.example.table.estimateRows() * this.survey.entries.length;
-  }
-
-  /** Equal for views that one program serves. */
-  get key(): string {
-    return JSON.stringify([this.survey.format.name, this.survey.schema.key, this.columns]);
-  }
-}
 
 /**
  * One or many files as one plan saw them. Each run lists and opens them anew. If they no longer suit the plan, the run
@@ -76,8 +38,6 @@ export class FileSource implements TableSource {
   private hasRun = false;
   private isOutdated = false;
   private readonly views = new WeakMap<RunContext, Promise<View>>();
-  /** What runs have read, by path. */
-  private readonly members = new Map<string, Member>();
 
   static async open(collection: FileCollection, signal: AbortSignal): Promise<FileSource> {
     const { generation } = collection;
@@ -92,6 +52,7 @@ export class FileSource implements TableSource {
     this.collection = collection;
     this.generation = generation;
     this.planned = planned;
+    planned.survey.signal.addEventListener('abort', () => planned.forgetFiles());
   }
 
   /** What the format found in the first file. */
@@ -104,32 +65,30 @@ export class FileSource implements TableSource {
   }
 
   get fileCount(): number {
-    return this.planned.survey.entries.length;
+    return this.planned.fileCount;
   }
 
   get isCurrent(): boolean {
     return !this.isOutdated && this.generation === this.collection.generation;
   }
 
-  /** Whether a query can start again. A pipe can be read only once, unless it is short. */
   get isRepeatable(): boolean {
-    return [...this.members.values()].every(({ file }) => file.isRepeatable);
+    return this.collection.isRepeatable;
   }
 
   /** Whether the files may have columns that their samples lack, and are few enough bytes to be searched for them. */
   get mayHoldMore(): boolean {
-    const { format, entries, example } = this.planned.survey;
-    return format.omitsColumns === true && example.file.size * entries.length <= MOST_SEARCHED_BYTES;
+    const { format, example } = this.planned.survey;
+    return format.omitsColumns === true && example.file.size * this.fileCount <= MOST_SEARCHED_BYTES;
   }
 
   /** Whether a new plan may avoid the error: the files have changed, or a guessed type is wider now. */
   mendsItself(error: unknown): boolean {
     if (!(error instanceof MorselError)) return false;
     if (error instanceof OutdatedPlan) return this.isOutdated;
-    const member = error.code === 'CONVERSION' ? this.members.get(error.detail.file) : undefined;
-    if (!member?.file.isRepeatable) return false;
+    if (error.code !== 'CONVERSION' || !this.collection.knows(error.detail.file) || !this.isRepeatable) return false;
     // Another query may have met the same value first.
-    return !this.isCurrent || this.collection.widen(member, this.planned.survey.schema, error);
+    return !this.isCurrent || this.collection.widen(this.planned.survey.schema, error);
   }
 
   estimateRows(): number {
@@ -175,7 +134,6 @@ export class FileSource implements TableSource {
     const view = new View(await collection.survey(run.signal), collection);
     const [fewer, more] = [view.rows, planned.rows].sort((a, b) => a - b);
     if (view.key !== planned.key || more > Math.max(fewer * TOLERATED_DRIFT, FEW_ROWS)) throw this.outdate();
-    if (this.members.size > view.survey.entries.length) this.members.clear();
     return view;
   }
 
@@ -204,7 +162,6 @@ export class FileSource implements TableSource {
       const state = member.file.lend(run, (origin) => fit.table.createState({ ...read, origin }));
       addon.addFile(set, state, code.constantsOf(fit, pathColumns, member.index));
       addon.release(state);
-      this.members.set(member.path, member);
       await pace();
     }
   }
