@@ -21,7 +21,7 @@ export const BY_TYPE: Readonly<Record<string, readonly string[]>> = {
 };
 
 /** Arguments for the parameters of functions that are written in SQL, which have no types. */
-export const UNTYPED: Readonly<Record<string, string>> = { list: 'numbers', other: 'values1', places: '[2, 1]' };
+export const UNTYPED: Readonly<Record<string, string>> = { list: 'numbers', other: 'values1' };
 
 /** Aggregates that are written in SQL, and so are listed among the scalar functions. */
 export const SHORTHAND_AGGREGATES: readonly string[] = [
@@ -34,6 +34,7 @@ export const BY_NAME: readonly (readonly [functionAndParameter: RegExp, argument
   [/^(a(sin|cos|tanh)|exp|sinh|cosh) x$/, 'double2'],
   [/^log base$/, '3'],
   [/^date value$/, 'timestamp1'],
+  [/^list_select places$/, '[2, 1]'],
   [/^(<<|>>) x$/, 'integer2'],
   [/^repeat count$/, '3'],
   [/^to_base x$/, 'bigint2'],
@@ -113,7 +114,6 @@ export const SYNTAX: readonly string[] = [
   'coalesce(nullif(small, 3), integer1)',
   'list_transform(numbers, lambda x: x + small)',
   'list_filter(numbers, lambda x: x > 100)',
-  'list_reduce(numbers, lambda x, y: x + y)',
   "text1 LIKE 'Bco%'",
   "text1 LIKE '%marven%'",
   ...['bigint1', 'double1', 'decimal1', 'date1', 'timestamp1', 'instant1'].map((column) => `${column}::VARCHAR`),

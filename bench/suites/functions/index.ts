@@ -18,7 +18,6 @@ interface Family {
 
 const families = (): Family[] => [
   ...Object.entries(scalarFamilies)
-    .filter(([, [first]]) => !first.definition.expands)
     .map(([title, entries]) => ({
       title: title.replace(/^./, (first) => first.toLowerCase()),
       calls: callsOf(entries),
