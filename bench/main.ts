@@ -6,6 +6,7 @@ import { publish } from './report/publish.ts';
 import { isFault, save, type WorkloadResult } from './results.ts';
 import type { BenchOptions, Suite } from './suite.ts';
 import { boundary } from './suites/boundary.ts';
+import { csv } from './suites/csv.ts';
 import { events, growth } from './suites/events.ts';
 import { h2o } from './suites/h2o.ts';
 import { peers } from './suites/peers.ts';
