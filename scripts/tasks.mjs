@@ -35,6 +35,7 @@ const tasks = {
   typecheck() {
     generateSources();
     run('tsc', []);
+    run('tsc', ['--project', 'bench']);
   },
   format,
   lint: checkFormat,

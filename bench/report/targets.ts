@@ -41,6 +41,7 @@ export const TARGETS: readonly Target[] = [
   hot('Event log, 100M rows', /^Event log, 100,000,000 rows$/, 2, 1),
   hot('Each function alone', /^Functions, 2,000,000 rows, (?!.*, within )/, 1.5, 0.8),
   hot('Scanning CSV', /^Scanning CSV, 5,000,000 rows$/, 3),
+  hot('Scanning CSV of mixed types', /^Wide CSV, 2,000,000 rows$/, 3),
   hot('Scanning JSON lines', /^Scanning JSON lines, 5,000,000 rows$/, 2),
   hot('Scanning Parquet', /^Scanning Parquet, 5,000,000 rows$/, 2),
   hot('Writing Parquet', /^Writing Parquet, (lineitem at scale factor 1|2,000,000 rows of a wide table)$/, 1.5),
@@ -56,7 +57,7 @@ export const TARGETS: readonly Target[] = [
 
 /** Workloads with other contenders than DuckDB alone, or under a memory limit. */
 export const OTHER_CONTENDERS =
-  /^Peers on (TPC-H at scale factor 10?|1BRC, 100,000,000 rows), |^1BRC, (100,000,000 rows, tiers|1,000,000,000 rows, from memory)|, within /;
+  /^Peers on (TPC-H at scale factor 10?|1BRC, 100,000,000 rows), |^1BRC, (100,000,000 rows, tiers|1,000,000,000 rows, from memory)|^(Operators on 32,000,000 rows|TPC-H at scale factor 10?, .*|Event log, 10{1,2},000,000 rows|H2O \w+, 10,000,000 rows), within /;
 
 export const TIERS = /^Tiers, 10*(,000)* rows$/;
 /** The most that the adaptive tier should take, over the fastest forced one. */

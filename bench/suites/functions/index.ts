@@ -17,11 +17,10 @@ interface Family {
 }
 
 const families = (): Family[] => [
-  ...Object.entries(scalarFamilies)
-    .map(([title, entries]) => ({
-      title: title.replace(/^./, (first) => first.toLowerCase()),
-      calls: callsOf(entries),
-    })),
+  ...Object.entries(scalarFamilies).map(([title, entries]) => ({
+    title: title.replace(/^./, (first) => first.toLowerCase()),
+    calls: callsOf(entries),
+  })),
   { title: 'comparisons and casts', calls: SYNTAX },
   { title: 'aggregates', calls: [...callsOf(aggregates), ...SHORTHAND_AGGREGATES], groupedBy: 'integer2' },
   { title: 'windows', calls: WINDOWS },
