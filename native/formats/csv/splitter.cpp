@@ -73,7 +73,9 @@ bool Splitter::isRegular(const Index& index) const {
     shortest = std::min(shortest, length);
     longest = std::max(longest, length);
   }
-  const size_t longestEmptyRow = width * (dialect_.skipsSpaces ? 2 : 1) + chunk_->survey().hasCarriageReturns;
+  const bool quotesNulls = dialect_.allowsQuotedNulls && chunk_->survey().hasQuotes;
+  const size_t emptyFieldBytes = quotesNulls ? 3 : dialect_.skipsSpaces ? 2 : 1;
+  const size_t longestEmptyRow = width * emptyFieldBytes + chunk_->survey().hasCarriageReturns;
   return !isBroken && longest <= dialect_.longestRow && (shortest > longestEmptyRow || dialect_.keepsEmptyRows);
 }
 
@@ -110,6 +112,14 @@ bool Splitter::isEmpty(const uint32_t* bounds, uint32_t fieldCount) const {
   const uint32_t length = bounds[fieldCount] - bounds[0] - 1;
   const bool allowsSpaces = !isWhole || (dialect_.skipsSpaces && length <= 2 * fieldCount);
   const char* const row = chunk_->text() + bounds[0] + 1;
+  // In a single column, a pair of quotes is how writers keep a NULL from looking like a blank line.
+  if (dialect_.allowsQuotedNulls && fieldCount > 1 && *row == dialect_.quote) {
+    const auto isPair = [&](uint32_t bound) {
+      const char* const field = chunk_->text() + bound + 1;
+      return field[0] == dialect_.quote && field[1] == dialect_.quote && field[2] != dialect_.quote;
+    };
+    return std::all_of(bounds, bounds + fieldCount, isPair);
+  }
   return std::all_of(row, row + length, [&](char byte) {
     return byte == dialect_.delimiter || byte == '\r' || (allowsSpaces && (byte == ' ' || byte == '\t'));
   });

@@ -39,6 +39,10 @@ bool areLong(const Fields& fields) {
 
 /// A cast would round it away.
 bool hasFraction(std::string_view text) {
+  const size_t point = text.find('.');
+  if (point != std::string_view::npos && text.find_first_of("eE") == std::string_view::npos) {
+    return text.find_first_of("123456789", point) != std::string_view::npos;
+  }
   double number = 0;
   return text.find_first_of(".eE") != std::string_view::npos && parseFloat(text, number) &&
          number != std::trunc(number);
@@ -76,6 +80,7 @@ ValueParser::ValueParser(const Spec& spec)
       point_(spec["point"].text()[0]),
       grouping_(spec["grouping"].text()),
       format_(patternOf(spec["format"].text())),
+      dayFormat_(patternOf(spec["dayFormat"].text())),
       scale_(static_cast<int>(spec["scale"].integer())),
       min_(spec["min"].wide()),
       max_(spec["max"].wide()) {}
@@ -207,7 +212,8 @@ bool ValueParser::storeInRange(int128 number, std::span<std::byte> value) const 
 }
 
 bool ValueParser::parseFormatted(std::string_view text, std::span<std::byte> value) const {
-  const std::optional<time::Written> written = format_->parse(text);
+  std::optional<time::Written> written = format_->parse(text);
+  if (!written && dayFormat_) written = dayFormat_->parse(text);
   // %Y also takes fewer than four digits, which would make dates of 1/21/77 and of the version 1.2.3.
   constexpr int32_t kYear1000 = -354'285;
   if (!written || (isGuessed_ && written->date < kYear1000)) return false;

@@ -64,6 +64,7 @@ class ValueParser {
   /// Empty for none.
   std::string grouping_;
   std::optional<time::Pattern> format_;
+  std::optional<time::Pattern> dayFormat_;
   int scale_;
   int128 min_;
   int128 max_;

@@ -1,10 +1,10 @@
 import type { Settings } from './options.ts';
-import { type Dialect, type Excerpt, filledCount, type Row, splitRows } from './rows.ts';
+import { type Dialect, type Excerpt, type Row, splitRows } from './rows.ts';
+import { countTitleRows, looksLikeFigure } from './titles.ts';
 
 /** Where they read a file equally well, the one that is rarer within values wins. */
 const DELIMITERS = ['\t', ';', '|', ','];
 const TRIAL_ROWS = 48;
-const MOST_TITLE_ROWS = 20;
 
 export interface DetectedDialect {
   readonly dialect: Dialect;
@@ -22,47 +22,10 @@ interface Trial extends DetectedDialect {
   readonly figures: number;
 }
 
-/** Numbers, dates, times and codes made of digits: what a column's name seldom is. */
-export const looksLikeFigure = (cell: string): boolean => /^[-+ .]*\d[-+\d.,:/ TZeE]*$/.test(cell);
-
-function commonestWidth(rows: readonly Row[]): number {
-  const counts = new Map<number, number>();
-  let commonest = 1;
-  for (const { cells } of rows) {
-    counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
-    if ((counts.get(cells.length) ?? 0) >= (counts.get(commonest) ?? 0)) commonest = cells.length;
-  }
-  return commonest;
-}
-
-/** Skipping a row loses it without a word, so a narrow or sparse row is a title only with evidence from below. */
-function countTitleRows(rows: readonly Row[]): number {
-  const width = commonestWidth(rows.slice(rows.length >> 1));
-  const isRemark = (row: Row): boolean => row.cells[0]?.startsWith('#') && row.cells.length !== width;
-  const isSparse = (row: Row): boolean => row.cells.length < width || filledCount(row) <= Math.max(1, width / 2);
-  const count = rows.findIndex((row) => !isRemark(row) && !isSparse(row));
-  if (width === 1 || count <= 0 || count > MOST_TITLE_ROWS) return 0;
-  const titles = rows.slice(0, count);
-  const [first, ...rest] = rows.slice(count);
-  if (first.cells.length !== width || titles.some((row) => row.fault === 'unclosed')) return 0;
-  if (titles.every(isRemark)) return count;
-
-  const looksLikeHeader = !first.cells.some(looksLikeFigure);
-  if (looksLikeHeader && rest[0]?.cells.some(looksLikeFigure)) return count;
-  if (rest.length === 0 || !titles.every((row) => filledCount(row) === 1)) return 0;
-  const isPadded = titles.some((row) => row.cells.length === width);
-  const isProse = /\S \S/.test(titles[0].cells[0] ?? '');
-  const isSetOff = first.followsEmptyRow && !rest[0].followsEmptyRow;
-  if (isPadded) return (looksLikeHeader ? isSetOff || (isProse && width > 2) : isSetOff && isProse) ? count : 0;
-  // One column of "Doe, Jane" or of "1,5" is not a table under a title.
-  const isTable = !first.isSpaced && !looksLikeFigure(first.cells[0]);
-  return isTable && (isSetOff || isProse) ? count : 0;
-}
-
 function attempt(excerpt: Excerpt, dialect: Dialect, settings: Settings): Trial {
   const all = splitRows(excerpt, dialect, TRIAL_ROWS);
   const mayHaveTitle = settings.skip === undefined && settings.header !== false && settings.detects !== false;
-  const titleRows = mayHaveTitle ? countTitleRows(all) : 0;
+  const titleRows = mayHaveTitle ? countTitleRows(all, dialect.delimiter) : 0;
   const rows = all.slice(titleRows);
   const width = settings.columns?.size ?? rows[0]?.cells.length ?? 1;
   const regular = rows.filter((row) => !row.fault && row.cells.length === width);

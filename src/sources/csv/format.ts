@@ -138,7 +138,7 @@ export class CsvTable implements FileTable {
   }
 
   describe(): [string, string][] {
-    const { format, dialect, hasHeader, skippedLines, firstLine } = this.layout;
+    const { format, dialect, hasHeader, skippedLines, emptyLines, firstLine } = this.layout;
     return [
       ['compression', format.compression],
       ['encoding', format.encoding || 'UTF-8'],
@@ -147,6 +147,7 @@ export class CsvTable implements FileTable {
       ['escape', character(dialect.escape)],
       ['header', String(hasHeader)],
       ...skippedLines.map((line): [string, string] => ['skipped line', line]),
+      ...emptyLines.map((line): [string, string] => ['skipped empty line', String(line)]),
       ['first data line', String(firstLine)],
     ];
   }

@@ -3,11 +3,12 @@ import { suggestion } from '../../catalog/names.ts';
 import { MorselError } from '../../errors.ts';
 import { isNumeric, type SqlType } from '../../types/sql-type.ts';
 import type { InputFormat } from '../files/text.ts';
-import { detectDialect, looksLikeFigure } from './dialect.ts';
+import { detectDialect } from './dialect.ts';
 import type { Settings } from './options.ts';
 import { chooseReadings, declaredReading, fittingReadings, type Reading, TEXT } from './readings.ts';
 import { type Dialect, lineEnd, type Row, splitRows } from './rows.ts';
 import { decodeBytes, encodeBytes, type Sample } from './sample.ts';
+import { looksLikeFigure, namesYears } from './titles.ts';
 
 /** All that a scan must know of a file. */
 export interface Layout {
@@ -17,6 +18,8 @@ export interface Layout {
   readonly hasHeader: boolean;
   /** The lines above the table that are not empty. */
   readonly skippedLines: readonly string[];
+  /** The first few lines of the sample that are passed over for holding no value. */
+  readonly emptyLines: readonly number[];
   /** The offset in the text, and the number of the line, at which the data begins. */
   readonly firstByte: number;
   readonly firstLine: number;
@@ -36,9 +39,12 @@ export interface Detection {
 
 const BYTE_ORDER_MARK = encodeBytes('\ufeff');
 const ENOUGH_ROWS = 32;
+const MOST_EMPTY_LINES = 20;
 const MOST_COLUMNS = 100_000;
 /** What people and spreadsheets put where a figure is missing. */
 const NO_VALUE = /^(n\/?a|null|none|-+|#n\/a|#[a-z/0]+[!?])$/i;
+const YEAR = /^ *(1[7-9]|2[01])\d\d *$/;
+const MONTH_OR_DAY = /^ *(\d{4}-\d\d(-\d\d)?|\d\d?\/\d\d?\/\d{2,4}) *$/;
 const LINE_BREAK = /\r\n?|\n/;
 
 const lineAt = (text: string, offset: number): number => text.slice(0, offset).split(LINE_BREAK).length;
@@ -54,6 +60,18 @@ function readPrologue(head: string, settings: Settings): { from: number; setting
   for (let line = 0; line < (settings.skip ?? 0) && from < head.length; line++) from = lineEnd(head, from);
   const hint = /^"?sep=([\t -~])"?\1*[\r\n]/i.exec(head.slice(from, from + 256));
   return hint ? { from: lineEnd(head, from), settings: { delimiter: hint[1], ...settings } } : { from, settings };
+}
+
+function emptyLinesOf(head: string, from: number, rows: readonly Row[], isWhole: boolean): number[] {
+  const lines: number[] = [];
+  let position = from;
+  for (const { start, end } of [...rows, ...(isWhole ? [{ start: head.length, end: head.length }] : [])]) {
+    for (; position < start && lines.length < MOST_EMPTY_LINES; position = lineEnd(head, position)) {
+      lines.push(lineAt(head, position));
+    }
+    position = end;
+  }
+  return lines;
 }
 
 /** Rows from further on. A probe may begin within quotes, so it counts only if all its rows are sound. */
@@ -78,8 +96,8 @@ function columnValues(rows: readonly Row[], width: number, { nullTexts = [] }: S
 }
 
 /**
- * The first row is a header if it has a word above a column of figures. Failing that, it is data if it has a figure
- * or a gap where one would be, and otherwise a header, as in a file that is all text.
+ * The first row is a header if it has a word above a column of figures, or years or dates above other figures. Failing
+ * that, it is data if it has a figure or a gap where one would be, and otherwise a header, as in a file that is all text.
  */
 function isHeader(first: readonly (readonly string[])[], rest: readonly string[][], isTyped: boolean[]): boolean {
   const width = first.length;
@@ -89,6 +107,14 @@ function isHeader(first: readonly (readonly string[])[], rest: readonly string[]
   const columns = [...first.keys()];
   const isBlank = (column: number): boolean => first[column].every((cell) => NO_VALUE.test(cell));
   if (columns.some((column) => !isBlank(column) && !isFigure(column) && isOfFigures(column))) return true;
+  const figures = columns.filter(isFigure);
+  const standsApart = (form: RegExp): boolean =>
+    figures.length > 1 &&
+    figures.every(
+      (column) =>
+        form.test(first[column][0]) && isOfFigures(column) && !rest[column].every((value) => form.test(value)),
+    );
+  if (standsApart(MONTH_OR_DAY) || (standsApart(YEAR) && !isFigure(0) && namesYears(first.flat()))) return true;
   // Only the first column, as an index, often goes without a name.
   return !columns.some((column) => isFigure(column) || (column > 0 && isBlank(column) && isOfFigures(column)));
 }
@@ -182,7 +208,7 @@ export function detect(sample: Sample, options: Settings): Detection | undefined
 
   const names = namesOf(sample, hasHeader ? first : undefined, width, settings);
   const types = declaredTypes(format.path, names, settings);
-  const readings = chooseReadings(fitting.slice(0, width)).map((guess, column) => {
+  const readings = chooseReadings(fitting.slice(0, width), dialect.delimiter).map((guess, column) => {
     if (types[column]) return declaredReading(types[column], guess, settings);
     const mayBeText = hasHeader && (isNumeric(guess.type) || guess.type.id === 'BOOLEAN');
     if (mayBeText && isQuotedAsText(first, body, column, dialect.delimiter)) return TEXT;
@@ -197,6 +223,7 @@ export function detect(sample: Sample, options: Settings): Detection | undefined
     ...{ format, dialect, hasHeader, firstByte, names, readings },
     allowsQuotedNulls: settings.allowsQuotedNulls ?? quotesEverything,
     skippedLines: decodeBytes(head.slice(0, tableStart)).trim().split(LINE_BREAK).filter(Boolean),
+    emptyLines: settings.keepsEmptyRows ? [] : emptyLinesOf(head, from, all, isWhole),
     firstLine: lineAt(head, firstByte),
   };
   const headRows = others.length + (hasHeader ? 0 : 1);

@@ -27,6 +27,8 @@ export interface Reading {
   readonly grouping?: string | undefined;
   /** For strptime. Without one, dates and times are ISO 8601. */
   readonly format?: string | undefined;
+  /** For the values of a timestamp column that have no time of day. */
+  readonly dayFormat?: string | undefined;
   /** The side that this takes where two readings of one spelling differ: on 1,234 or on 01/02/2024. */
   readonly convention?: Convention | undefined;
 }
@@ -42,12 +44,12 @@ const addon = native<{
 }>();
 
 /** What native/formats/csv/value_parser.cpp needs of a reading. */
-export function readingSpec({ type, isGuessed, point = '.', grouping = '', format = '' }: Reading): {
+export function readingSpec({ type, isGuessed, point = '.', grouping = '', format = '', dayFormat = '' }: Reading): {
   readonly [key: string]: Spec;
 } {
   const syntax = isIntegral(type) ? 'integer' : type.id.toLowerCase();
   const scale = type.id === 'DECIMAL' ? type.scale : 0;
-  return { syntax, typeName: typeName(type), isGuessed, point, grouping, format, scale, ...rangeOf(type) };
+  return { syntax, typeName: typeName(type), isGuessed, point, grouping, format, dayFormat, scale, ...rangeOf(type) };
 }
 
 const guessed = (type: SqlType, spelling: Partial<Reading> = {}): Reading => ({ type, isGuessed: true, ...spelling });
@@ -79,16 +81,20 @@ const DATE_SPELLINGS: readonly Partial<Reading>[] = [
     { format: `%d${mark}%m${mark}%Y`, convention: 'dayFirst' },
     { format: `%m${mark}%d${mark}%Y`, convention: 'monthFirst' },
   ]),
-  ...['%Y/%m/%d', '%d %b %Y', '%d-%b-%Y', '%b %d, %Y', '%d %B %Y', '%B %d, %Y'].map((format) => ({ format })),
+  ...['%Y/%m/%d', '%Y.%m.%d', '%d %b %Y', '%d-%b-%Y', '%b %d, %Y', '%b %d %Y', '%d %B %Y', '%B %d, %Y', '%B %d %Y'].map(
+    (format) => ({ format }),
+  ),
 ];
 const CLOCK_SPELLINGS = [' %H:%M:%S', ' %H:%M', ' %I:%M:%S %p', ' %I:%M %p'];
 
 function timeReadings({ dateFormat, timestampFormat }: Settings, columns: readonly (readonly string[])[]): Reading[] {
-  const hasOtherSpellings = columns.some(([value]) => /^\w+[-/. ]\w+,?[-/. ]\d{4}\b|^\d{4}\//.test(value ?? ''));
+  const hasOtherSpellings = columns.some(([value]) =>
+    /^\w+[-/. ]\w+,?[-/. ]\d{4}\b|^\d{4}[/.]\d+[/.]/.test(value ?? ''),
+  );
   const spellings = hasOtherSpellings ? DATE_SPELLINGS : [];
   const dates = dateFormat === undefined ? [{}, ...spellings] : [{ format: dateFormat }, {}];
   const withClock = spellings.flatMap((date) =>
-    CLOCK_SPELLINGS.map((clock) => ({ ...date, format: date.format + clock })),
+    CLOCK_SPELLINGS.map((clock) => ({ ...date, format: date.format + clock, dayFormat: date.format })),
   );
   const timestamps: Partial<Reading>[] =
     timestampFormat === undefined ? [{}, ...withClock] : [{ format: timestampFormat }, {}];
@@ -132,7 +138,7 @@ function isDoubtful({ convention, grouping }: Reading, values: readonly string[]
 }
 
 /** Picks each column's reading. One that fits two conventions follows what the other columns prove, or stays text. */
-export function chooseReadings(fitting: readonly (readonly Reading[])[]): Reading[] {
+export function chooseReadings(fitting: readonly (readonly Reading[])[], delimiter: string): Reading[] {
   const isContested = (readings: readonly Reading[]): boolean => {
     const own = readings[0]?.convention;
     return own !== undefined && readings.some(({ convention }) => convention === RIVALS[own]);
@@ -143,7 +149,9 @@ export function chooseReadings(fitting: readonly (readonly Reading[])[]): Readin
     const settled = readings.find(
       ({ convention }) => convention && proven.has(convention) && !proven.has(RIVALS[convention]),
     );
-    const isPlainDecimal = readings[0].convention === 'point' && readings[0].grouping === undefined;
+    // Semicolons are what spreadsheets write where 1.234 is a thousand and more.
+    const isPlainDecimal =
+      readings[0].convention === 'point' && readings[0].grouping === undefined && delimiter !== ';';
     return settled ?? (isPlainDecimal ? readings[0] : TEXT);
   });
 }
@@ -158,6 +166,7 @@ export function declaredReading(type: SqlType, guess: Reading, settings: Setting
     point: settings.point ?? guess.point,
     grouping: settings.grouping ?? guess.grouping,
     format: hasDate ? (format ?? guess.format) : undefined,
+    dayFormat: hasDate && format === undefined ? guess.dayFormat : undefined,
   };
 }
 
@@ -165,10 +174,12 @@ export function declaredReading(type: SqlType, guess: Reading, settings: Setting
 export function widerReading(reading: Reading, value: string, settings: Settings, delimiter: string): Reading {
   const [fitting] = fittingReadings([[encodeBytes(value)]], settings, delimiter);
   const isPlain = reading.type.id === 'BIGINT' && reading.point === undefined && reading.grouping === undefined;
-  const wider = (isPlain ? chooseReadings([fitting]) : fitting).find(({ type, point, grouping, format }) => {
-    if (reading.type.id === 'DATE') return type.id === 'TIMESTAMP' && !format && !reading.format;
-    const spellsAlike = isPlain || (point === reading.point && grouping === reading.grouping);
-    return reading.type.id === 'BIGINT' && type.id === 'DOUBLE' && spellsAlike;
-  });
+  const wider = (isPlain ? chooseReadings([fitting], delimiter) : fitting).find(
+    ({ type, point, grouping, format, dayFormat }) => {
+      if (reading.type.id === 'DATE') return type.id === 'TIMESTAMP' && (dayFormat ?? format) === reading.format;
+      const spellsAlike = isPlain || (point === reading.point && grouping === reading.grouping);
+      return reading.type.id === 'BIGINT' && type.id === 'DOUBLE' && spellsAlike;
+    },
+  );
   return wider ?? TEXT;
 }

@@ -93,6 +93,7 @@ export function splitRows({ text, from, isWhole }: Excerpt, dialect: Dialect, mo
       goesOn = match[4] !== undefined;
     }
     if (end === text.length && !isWhole) break;
+    isEmpty ||= cells.length > 1 && cells.every((cell) => cell === '');
     if (!isEmpty || fault)
       rows.push({ start, end, cells, quotedCount, isQuoted, isSpaced, isTight, followsEmptyRow, fault });
     followsEmptyRow = isEmpty;
