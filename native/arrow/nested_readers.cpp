@@ -173,7 +173,8 @@ class RunReader : public ArrayReader {
       Text value{};
       values_->read(run, 1, &value, &hasValue, arena);
       for (; row < stop; ++row) {
-        if ((valid[row] &= hasValue) != 0) std::memcpy(values + row * width, &value, width);
+        valid[row] &= hasValue;
+        if (valid[row]) std::memcpy(values + row * width, &value, width);
       }
     }
   }

@@ -48,7 +48,9 @@ std::optional<std::shared_ptr<const Batch>> Directory::batchAt(uint64_t unit) {
 
 void Directory::release(const Batch& batch, uint64_t units) {
   const std::lock_guard lock(mutex_);
-  if ((batches_.at(batch.end).unitsLeft -= units) > 0) return;
+  uint64_t& unitsLeft = batches_.at(batch.end).unitsLeft;
+  unitsLeft -= units;
+  if (unitsLeft > 0) return;
   batches_.erase(batch.end);
   if (file_.blocks) return;
   input_->discardBefore(batches_.empty() ? position() - 1 : batches_.begin()->second.batch->message.start() - 1);
