@@ -9,7 +9,7 @@ inline bool isDigit(char byte) { return static_cast<uint8_t>(byte - '0') < 10; }
 inline bool isLetter(char byte) { return static_cast<uint8_t>((byte | 0x20) - 'a') < 26; }
 inline bool isSpace(char byte) { return byte == ' ' || static_cast<uint8_t>(byte - '\t') < 5; }
 
-constexpr uint64_t eachByte(uint8_t byte) { return 0x0101010101010101 * byte; }
+constexpr uint64_t eachByte(uint8_t byte) { return uint64_t{0x0101010101010101} * byte; }
 
 /** The top bit of each byte that is over 9. A byte over 0x89 may also mark the next. */
 inline uint64_t nonDigits(uint64_t digits) { return ((digits + eachByte(0x76)) | digits) & eachByte(0x80); }
