@@ -33,6 +33,8 @@ struct ImportContext {
   BudgetPtr budget;
   /** Whether someone else can write to the buffers. */
   bool mayChange = false;
+  /** Whether nanoseconds are rounded down to microseconds, and not refused. */
+  bool truncatesNanoseconds = false;
   /** The latest of each field, since the batches of a table mostly share theirs. */
   std::map<const ArrowSchema*, Dictionary> dictionaries;
   /** For the fields whose dictionaries come apart from their arrays. */

@@ -50,10 +50,17 @@ ReaderPtr widening(const ArraySource& source) {
   fail(ErrorCode::conversion, "the value " + std::to_string(value) + " " + problem);
 }
 
+/** A unit of our own: nanoseconds that may be rounded down. */
+constexpr char kLooseNanos = 'N';
+
 /** `unit` is the letter that a format string has for it. */
 int64_t toMicros(int64_t count, char unit) {
+  if (unit == kLooseNanos) return count / 1000 - (count % 1000 < 0 ? 1 : 0);
   if (unit == 'n') {
-    if (count % 1000 != 0) failValue(count, "has nanoseconds, which would be lost. Round it to microseconds first");
+    if (count % 1000 != 0)
+      failValue(count,
+                "has nanoseconds, which would be lost. Round it to microseconds first, or for a file set "
+                "truncate_nanoseconds => true");
     return count / 1000;
   }
   int64_t micros = 0;
@@ -87,7 +94,7 @@ struct DayTime {
 
 ReaderPtr makeTemporalReader(const ArraySource& source) {
   const std::string_view format = source.format();
-  const char unit = format.at(2);
+  const char unit = format.at(2) == 'n' && source.context.truncatesNanoseconds ? kLooseNanos : format[2];
   if (format == "tdD") return widening<int32_t, int32_t>(source);
   if (format == "tdm") return converting<int64_t>(source, [](int64_t millis) { return toDays(millis); });
   if (format == "tiM") return converting<int32_t>(source, [](int32_t months) { return Interval{months, 0, 0}; });
@@ -96,7 +103,7 @@ ReaderPtr makeTemporalReader(const ArraySource& source) {
   }
   if (format == "tin") {
     return converting<Interval>(
-        source, [](Interval span) { return Interval{span.months, span.days, toMicros(span.time, 'n')}; });
+        source, [unit](Interval span) { return Interval{span.months, span.days, toMicros(span.time, unit)}; });
   }
   if (format[1] == 'D') {
     return converting<int64_t>(source, [unit](int64_t count) { return Interval{0, 0, toMicros(count, unit)}; });

@@ -79,6 +79,15 @@ test('a file that begins with its schema streams through a pipe', async () => {
   );
 });
 
+test('nanoseconds are refused, unless an option lets them be rounded down', async () => {
+  const at = Arrow.makeVector({ type: new Arrow.TimestampNanosecond(), data: BigInt64Array.of(1999n, -1n) });
+  const path = saved('nanos.arrows', Arrow.tableToIPC(new Arrow.Table({ at })));
+  const db = testDatabase({ timestamps: 'string' });
+  expect((await failureOf(db.query(`FROM '${path}'`))).message).toContain('truncate_nanoseconds');
+  const rows = await db.query(`FROM read_arrow('${path}', truncate_nanoseconds => true)`).values();
+  expect(rows.flat()).toEqual(['1970-01-01T00:00:00.000001', '1969-12-31T23:59:59.999999']);
+});
+
 test('only the columns that a query names are read', async () => {
   const db = testDatabase();
   const table = Arrow.tableFromArrays({ small: new Int8Array(100_000), large: new Float64Array(100_000) });

@@ -38,11 +38,16 @@ struct Placement {
 
 /// A column, or the entries of a dictionary.
 struct Column {
-  explicit Column(const Spec& spec) : field(spec["field"]), schema(exportSchema(field)), placement(spec["placement"]) {}
+  explicit Column(const Spec& spec)
+      : field(spec["field"]),
+        schema(exportSchema(field)),
+        placement(spec["placement"]),
+        truncatesNanoseconds(spec["truncatesNanoseconds"].flag()) {}
 
   ArrowField field;
   Owned<ArrowSchema> schema;
   Placement placement;
+  bool truncatesNanoseconds;
 };
 
 /// An IPC file or stream as one run sees it. src/sources/ipc/format.ts describes it.

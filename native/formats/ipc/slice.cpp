@@ -65,6 +65,7 @@ bool Slice::load(Input& input, const Dictionaries& dictionaries, const BudgetPtr
   input_ = &input;
   dictionaries_ = &dictionaries;
   context_.budget = budget;
+  context_.truncatesNanoseconds = column_.truncatesNanoseconds;
   nextPart_ = 0;
   shifts_.clear();
   try {

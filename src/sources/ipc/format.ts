@@ -7,12 +7,14 @@ import { BLOB } from '../../types/sql-type.ts';
 import { bytesOf } from '../arrow/array-data.ts';
 import { outputsOf, valuesOf } from '../arrow/outputs.ts';
 import type { FileColumn, FileFormat, FileHandle, FileRead, FileTable } from '../files/format.ts';
-import { readSettings } from '../files/settings.ts';
+import { flag, readSettings } from '../files/settings.ts';
 import { likelySize } from '../files/text.ts';
 import type { ColumnEstimates } from '../table-source.ts';
 import { type Metadata, readMetadata } from './metadata.ts';
 
 const addon = native<{ createIpcFile(spec: Spec): Handle }>();
+
+const OPTIONS = { truncatesNanoseconds: [flag, 'truncate_nanoseconds'] } as const;
 
 /** An Arrow IPC file or stream. */
 class IpcFile implements FileTable {
@@ -20,8 +22,10 @@ class IpcFile implements FileTable {
   readonly metadata: Metadata;
   private readonly path: string;
   private readonly size: number;
+  private readonly truncatesNanoseconds: boolean;
 
-  constructor({ path, size }: FileHandle, metadata: Metadata) {
+  constructor({ path, size }: FileHandle, metadata: Metadata, truncatesNanoseconds: boolean) {
+    this.truncatesNanoseconds = truncatesNanoseconds;
     this.path = path;
     this.size = likelySize(size);
     this.metadata = metadata;
@@ -52,7 +56,7 @@ class IpcFile implements FileTable {
     for (const column of columns) if (column?.type instanceof MorselError) this.refuse(column.type);
     return addon.createIpcFile({
       ...{ origin, firstByte, endsInFooter, blocks: blocks && bytesOf(blocks), whole: schema.whole },
-      ...schema.select(columns),
+      ...schema.select(columns, this.truncatesNanoseconds),
       columnNodes: schema.columns.map(({ before }) => before.nodes),
     });
   }
@@ -82,8 +86,8 @@ export const arrow: FileFormat = {
   streams: true,
 
   async open(file, options) {
-    readSettings('Arrow', {}, [], options);
-    return new IpcFile(file, await readMetadata(file));
+    const { truncatesNanoseconds = false } = readSettings('Arrow', OPTIONS, [], options);
+    return new IpcFile(file, await readMetadata(file), truncatesNanoseconds);
   },
 
   scan(b, { columns, source }, example) {

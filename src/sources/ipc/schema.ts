@@ -24,7 +24,11 @@ type Placement = {
   readonly children: readonly Placement[];
 };
 
-type PlacedField = { readonly field: ArrowField; readonly placement: Placement };
+type PlacedField = {
+  readonly field: ArrowField;
+  readonly placement: Placement;
+  readonly truncatesNanoseconds: boolean;
+};
 
 /** A field of Schema.fbs. The children of one with a dictionary lie in the batches of that dictionary. */
 interface StoredField {
@@ -104,7 +108,7 @@ export class Schema {
   }
 
   /** What the native scan needs to read these columns, of which none is refused. */
-  select(columns: readonly (StoredColumn | undefined)[]) {
+  select(columns: readonly (StoredColumn | undefined)[], truncatesNanoseconds: boolean) {
     const dictionaries: (PlacedField & { readonly id: bigint })[] = [];
     const places = new Map<bigint, number>();
     const dictionaryOf = (stored: StoredField, id: bigint, type: ColumnType, column: string): number => {
@@ -117,7 +121,7 @@ export class Schema {
       const placement = place(entries, type, { nodes: 0, buffers: 0, views: 0 }, column);
       if (places.has(id)) this.fail(`the Arrow data is malformed: dictionary ${id} holds itself`);
       places.set(id, dictionaries.length);
-      return dictionaries.push({ id, field: { ...type.field, name: column }, placement }) - 1;
+      return dictionaries.push({ id, field: { ...type.field, name: column }, placement, truncatesNanoseconds }) - 1;
     };
     const place = (stored: StoredField, type: ColumnType, next: Tally, column: string): Placement => {
       const { layout } = type;
@@ -134,7 +138,11 @@ export class Schema {
     const placed = columns.map((column): PlacedField | null => {
       if (!column) return null;
       const type = column.type as ColumnType;
-      return { field: type.field, placement: place(column.stored, type, { ...column.before }, column.name) };
+      return {
+        field: type.field,
+        placement: place(column.stored, type, { ...column.before }, column.name),
+        truncatesNanoseconds,
+      };
     });
     return { columns: placed, dictionaries };
   }
