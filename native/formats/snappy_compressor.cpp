@@ -33,7 +33,7 @@ char* putLiteral(char* target, const char* bytes, size_t size) {
 }
 
 /** For a length from 4 to 64. */
-char* putCopy(char* target, uint32_t offset, uint32_t length) {
+[[gnu::always_inline]] inline char* putCopy(char* target, uint32_t offset, uint32_t length) {
   const uint32_t isFar = (length > 11) | (offset > 2047);
   const uint32_t near = 1 | (length - 4) << 2 | (offset >> 8) << 5 | (offset & 0xff) << 8;
   const uint32_t far = 2 | (length - 1) << 2 | offset << 8;

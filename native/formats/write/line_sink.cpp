@@ -176,8 +176,8 @@ class LineSink : public Sink {
         return quoteInJson(time::printWithoutOffset(quoteInJson(target), column.template at<int64_t>(row)));
       default: {
         const bool value = column.template at<uint8_t>(row);
-        std::memcpy(target, value ? "true " : "false", 5);
-        return target + 5 - value;
+        // Words of one length need no branch.
+        return printWord(target, {value ? "true " : "false", 5}) - value;
       }
     }
   }
