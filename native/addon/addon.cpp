@@ -32,6 +32,12 @@ Spec wideInteger(const Napi::BigInt& value) {
   return Spec::ofInteger(static_cast<int128>(negative ? -magnitude : magnitude));
 }
 
+struct ConvertedSpec : State {
+  explicit ConvertedSpec(Spec converted) : spec(std::move(converted)) {}
+
+  const Spec spec;
+};
+
 Spec objectToSpec(const Napi::Value& value) {
   if (value.IsTypedArray()) {
     const auto bytes = value.As<Napi::Uint8Array>();
@@ -90,6 +96,10 @@ const Export release("release", [](const Arguments& arguments) {
   return arguments.Env().Undefined();
 });
 
+const Export convertSpec("convertSpec", [](const Arguments& arguments) {
+  return toHandle(arguments.Env(), std::make_shared<ConvertedSpec>(toSpec(arguments[0])));
+});
+
 const Export createBudget("createBudget", [](const Arguments& arguments) {
   return toHandle(arguments.Env(), std::make_shared<BudgetHolder>(byteCount(arguments[0])));
 });
@@ -141,6 +151,8 @@ Spec toSpec(const Napi::Value& value) {
       return wideInteger(value.As<Napi::BigInt>());
     case napi_string:
       return Spec::ofText(value.As<Napi::String>());
+    case napi_external:
+      return fromHandle<ConvertedSpec>(value)->spec;
     case napi_object:
       return objectToSpec(value);
     default:

@@ -24,46 +24,8 @@ bool takesAll(const ValueParser& parser, std::string_view values) {
   return hasValue;
 }
 
-/// All that a File needs but its origin. Converting this for each of many files would cost more than reading them.
-struct Description : State {
-  explicit Description(Spec converted) : spec(std::move(converted)) {}
-
-  const Spec spec;
-};
-
 const Export createCsvFile("createCsvFile", [](const Arguments& arguments) {
-  return toHandle(arguments.Env(),
-                  std::make_shared<File>(toSpec(arguments[0]), fromHandle<Description>(arguments[1])->spec));
-});
-
-const Export describeCsv("describeCsv", [](const Arguments& arguments) {
-  return toHandle(arguments.Env(), std::make_shared<Description>(toSpec(arguments[0])));
-});
-
-Napi::Object describe(Napi::Env env, const RowLog::Summary& summary) {
-  Napi::Array rows = Napi::Array::New(env);
-  for (const auto& [line, problem] : summary.first) {
-    Napi::Object row = Napi::Object::New(env);
-    row.Set("line", static_cast<double>(line));
-    row.Set("problem", problem);
-    rows.Set(rows.Length(), row);
-  }
-  Napi::Object log = Napi::Object::New(env);
-  log.Set("count", static_cast<double>(summary.count));
-  log.Set("rows", rows);
-  return log;
-}
-
-const Export csvRepairsOf("csvRepairsOf", [](const Arguments& arguments) {
-  return toHandle(arguments.Env(), fromHandle<File>(arguments[0])->repairs);
-});
-
-const Export takeCsvRepairs("takeCsvRepairs", [](const Arguments& arguments) -> Napi::Value {
-  const auto repairs = fromHandle<Repairs>(arguments[0]);
-  Napi::Object result = Napi::Object::New(arguments.Env());
-  result.Set("skipped", describe(arguments.Env(), repairs->skipped.take()));
-  result.Set("padded", describe(arguments.Env(), repairs->padded.take()));
-  return result;
+  return toHandle(arguments.Env(), std::make_shared<File>(toSpec(arguments[0]), toSpec(arguments[1])));
 });
 
 const Export fittingCsvReadings("fittingCsvReadings", [](const Arguments& arguments) -> Napi::Value {

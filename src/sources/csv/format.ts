@@ -3,6 +3,7 @@ import type { MorselError } from '../../errors.ts';
 import { type Handle, native } from '../../native.ts';
 import { type SqlType, typeName } from '../../types/sql-type.ts';
 import type { FileColumn, FileFormat, FileHandle, FileRead, FileTable } from '../files/format.ts';
+import { sharedSpec } from '../files/shared-spec.ts';
 import { likelySize, scanText } from '../files/text.ts';
 import type { ColumnEstimates } from '../table-source.ts';
 import { DEFAULT_LONGEST_ROW, type Finding, investigate } from './detection.ts';
@@ -30,10 +31,7 @@ interface Parts {
   readonly columns?: readonly FileColumn[] | undefined;
 }
 
-const addon = native<{ describeCsv(spec: Spec): Handle; createCsvFile(origin: Spec, description: Handle): Handle }>();
-
-/** The last description that was made for some readings. Files that are written alike have the same ones. */
-const descriptions = new WeakMap<readonly Reading[], { readonly key: string; readonly handle: Handle }>();
+const addon = native<{ createCsvFile(origin: Spec, description: Spec): Handle }>();
 
 const character = (text: string | undefined) => (text ? JSON.stringify(text) : 'none');
 
@@ -111,15 +109,15 @@ export class CsvTable implements FileTable {
   createState({ origin, positions, run }: FileRead): Handle {
     const { path, settings, tuning, readings } = this.parts;
     const key = `${positions.length} ${positions} ${tuning.largestMorsel} ${tuning.instructions}`;
-    const known = descriptions.get(readings);
-    const handle = known?.key === key ? known.handle : this.describeScan(positions);
-    if (handle !== known?.handle) descriptions.set(readings, { key, handle });
-    const state = addon.createCsvFile(origin, handle);
+    const state = addon.createCsvFile(
+      origin,
+      sharedSpec(readings, key, () => this.describeScan(positions)),
+    );
     if (run && (settings.padsShortRows || settings.skipsBrokenRows)) reportRepairs(run, state, path);
     return state;
   }
 
-  private describeScan(positions: FileRead['positions']): Handle {
+  private describeScan(positions: FileRead['positions']): Spec {
     const { settings, tuning, readings } = this.parts;
     const { format, dialect, allowsQuotedNulls, firstByte, firstLine, names } = this.layout;
     const {
@@ -130,11 +128,11 @@ export class CsvTable implements FileTable {
       longestRow = DEFAULT_LONGEST_ROW,
     } = settings;
     const rules = { padsShortRows, skipsBrokenRows, keepsEmptyRows, nullTexts, longestRow, allowsQuotedNulls };
-    return addon.describeCsv({
+    return {
       ...{ format, firstByte, firstLine, names, ...tuning },
       dialect: { ...dialect, ...rules, columnCount: names.length },
       readings: positions.map((index) => (index === undefined ? null : { index, ...readingSpec(readings[index]) })),
-    });
+    };
   }
 
   describe(): [string, string][] {

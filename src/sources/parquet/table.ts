@@ -2,6 +2,7 @@ import type { Spec } from '../../bytecode/program.ts';
 import { MorselError } from '../../errors.ts';
 import type { Handle } from '../../native.ts';
 import type { FileRead, FileTable } from '../files/format.ts';
+import { sharedSpec } from '../files/shared-spec.ts';
 import type { ColumnEstimates, TableSource } from '../table-source.ts';
 import { addon, type Footer, type LeafSummary } from './addon.ts';
 import { Compression, PhysicalType } from './constants.ts';
@@ -94,10 +95,12 @@ export class ParquetTable implements FileTable {
 
   createState({ origin, positions }: Omit<FileRead, 'parameters'>, sample?: Spec): Handle {
     const { footer, localOrigin } = this.parts;
-    const columns = positions.map((position) => {
-      const column = position === undefined ? undefined : this.columns[position];
-      return column && !column.lacking ? { name: column.name, field: column.field } : null;
-    });
+    const columns = sharedSpec(this.columns, `${positions.length} ${positions}`, () =>
+      positions.map((position) => {
+        const column = position === undefined ? undefined : this.columns[position];
+        return column && !column.lacking ? { name: column.name, field: column.field } : null;
+      }),
+    );
     return addon.createParquetFile(footer.handle, { origin, columns, sample, isRemote: !localOrigin });
   }
 
