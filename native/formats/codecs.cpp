@@ -12,6 +12,7 @@
 #include <cstring>
 #include <memory>
 
+#include "formats/snappy.h"
 #include "formats/snappy_compressor.h"
 #include "runtime/failure.h"
 
@@ -48,12 +49,6 @@ uint32_t loadBigEndian(const char* bytes) {
 void storeBigEndian(char* bytes, size_t value) {
   const uint32_t swapped = __builtin_bswap32(static_cast<uint32_t>(value));
   std::memcpy(bytes, &swapped, sizeof swapped);
-}
-
-bool decompressSnappy(Source source, Target target) {
-  size_t size = 0;
-  return snappy::GetUncompressedLength(source.data(), source.size(), &size) && size == target.size() &&
-         snappy::RawUncompress(source.data(), source.size(), target.data());
 }
 
 bool decompressGzip(Source source, Target target) {

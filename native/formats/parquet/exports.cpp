@@ -4,7 +4,7 @@
 
 #include "addon/addon.h"
 #include "formats/parquet/file.h"
-#include "formats/parquet/instructions.h"
+#include "formats/instructions.h"
 #include "formats/parquet/survey.h"
 
 namespace morsel::parquet {

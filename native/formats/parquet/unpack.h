@@ -2,7 +2,7 @@
 // last integer, and write 16 values past `count`.
 #pragma once
 
-#include "formats/parquet/instructions.h"
+#include "formats/instructions.h"
 #include "runtime/types.h"
 
 namespace morsel::parquet {
@@ -20,7 +20,7 @@ void unpack(Using<Instructions::portable>, const char* bytes, uint64_t first, ui
 
 #if defined(__x86_64__)
 template <class Out>
-MORSEL_PARQUET_AVX2 void unpack(Using<Instructions::avx2>, const char* bytes, uint64_t first, uint32_t width,
+MORSEL_WITH_AVX2 void unpack(Using<Instructions::avx2>, const char* bytes, uint64_t first, uint32_t width,
                                 uint32_t count, Out* out) {
   if (width > kWidestInLanes) return unpack(Using<Instructions::portable>(), bytes, first, width, count, out);
   // Each half of the register is loaded from the byte in which its first integer starts.
@@ -46,7 +46,7 @@ MORSEL_PARQUET_AVX2 void unpack(Using<Instructions::avx2>, const char* bytes, ui
 }
 
 template <class Out>
-MORSEL_PARQUET_AVX512 void unpack(Using<Instructions::avx512>, const char* bytes, uint64_t first, uint32_t width,
+MORSEL_WITH_AVX512 void unpack(Using<Instructions::avx512>, const char* bytes, uint64_t first, uint32_t width,
                                   uint32_t count, Out* out) {
   if (width > kWidestInLanes) return unpack(Using<Instructions::portable>(), bytes, first, width, count, out);
   const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/parquet/instructions.h"
+#include "formats/instructions.h"
 #include "runtime/types.h"
 
 namespace morsel::parquet {
@@ -21,7 +21,7 @@ void byWidth(size_t width, Work work) {
 #if defined(__x86_64__)
 /// For a table that fits in two registers.
 template <class T>
-MORSEL_PARQUET_AVX512 void gatherInRegisters(const T* values, uint32_t valueCount, const uint32_t* indexes,
+MORSEL_WITH_AVX512 void gatherInRegisters(const T* values, uint32_t valueCount, const uint32_t* indexes,
                                              uint32_t count, T* out) {
   constexpr uint32_t kLanes = 64 / sizeof(T);
   const __m512i low = _mm512_loadu_si512(values);
@@ -37,7 +37,7 @@ MORSEL_PARQUET_AVX512 void gatherInRegisters(const T* values, uint32_t valueCoun
 }
 
 template <class T>
-MORSEL_PARQUET_AVX512 void expandInRegisters(const T* values, const uint8_t* valid, uint32_t count, T* out) {
+MORSEL_WITH_AVX512 void expandInRegisters(const T* values, const uint8_t* valid, uint32_t count, T* out) {
   constexpr uint32_t kLanes = 64 / sizeof(T);
   for (uint32_t row = 0; row < count; row += kLanes) {
     const __m128i flags = _mm_loadu_si128(reinterpret_cast<const __m128i*>(valid + row));

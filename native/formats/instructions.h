@@ -6,13 +6,13 @@
 
 #include "runtime/cpu.h"
 
-namespace morsel::parquet {
+namespace morsel {
 
 enum class Instructions : uint8_t { portable, avx2, avx512 };
 
 #if defined(__x86_64__)
-#define MORSEL_PARQUET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
-#define MORSEL_PARQUET_AVX512 \
+#define MORSEL_WITH_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define MORSEL_WITH_AVX512 \
   __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,avx2,bmi,bmi2,lzcnt,popcnt")))
 #endif
 
@@ -33,11 +33,11 @@ using Using = std::integral_constant<Instructions, kInstructions>;
 
 #if defined(__x86_64__)
 template <class Work>
-[[gnu::flatten]] MORSEL_PARQUET_AVX512 auto withAvx512(Work work) {
+[[gnu::flatten]] MORSEL_WITH_AVX512 auto withAvx512(Work work) {
   return work(Using<Instructions::avx512>());
 }
 template <class Work>
-[[gnu::flatten]] MORSEL_PARQUET_AVX2 auto withAvx2(Work work) {
+[[gnu::flatten]] MORSEL_WITH_AVX2 auto withAvx2(Work work) {
   return work(Using<Instructions::avx2>());
 }
 #endif
@@ -53,4 +53,4 @@ auto withWidest(Work work) {
   return work(Using<Instructions::portable>());
 }
 
-}  // namespace morsel::parquet
+}  // namespace morsel
