@@ -67,11 +67,13 @@ MORSEL_WITH_AVX512 void findElements(const uint8_t* in, size_t blocks, Batch& ba
 
     const __m512i tags = _mm512_maskz_permutexvar_epi8(0x5555555555555555, found, block);
     const __m512i lows = _mm512_maskz_permutexvar_epi8(0x5555555555555555, found, _mm512_loadu_si512(in + start + 1));
-    const __m512i offsets = _mm512_mask_permutexvar_epi8(lows, 0xAAAAAAAAAAAAAAAA, found, _mm512_loadu_si512(in + start + 2));
+    const __m512i offsets =
+        _mm512_mask_permutexvar_epi8(lows, 0xAAAAAAAAAAAAAAAA, found, _mm512_loadu_si512(in + start + 2));
     const __mmask32 isLiteral = _mm512_testn_epi16_mask(tags, words(3));
     const __mmask32 isShort = _mm512_test_epi16_mask(tags, words(kShortCopy));
     const __m512i upper = _mm512_srli_epi16(tags, 2);
-    const __m512i lengths = _mm512_mask_add_epi16(_mm512_add_epi16(upper, words(1)), isShort, upper & words(7), words(4));
+    const __m512i lengths =
+        _mm512_mask_add_epi16(_mm512_add_epi16(upper, words(1)), isShort, upper & words(7), words(4));
     __m512i places = _mm512_mask_add_epi16(offsets, isShort, lows, _mm512_slli_epi16(tags, 3) & words(0x700));
     places = _mm512_mask_add_epi16(places, isLiteral, found & words(0xFF), words(static_cast<int>(start) + 1));
     _mm512_storeu_si512(&batch.lengths[count], _mm512_mask_add_epi16(lengths, isLiteral, lengths, words(kIsLiteral)));
@@ -144,7 +146,8 @@ MORSEL_WITH_AVX512 bool copyElements(const Batch& batch, Stream& stream) {
     ends = _mm512_add_epi32(ends, _mm512_alignr_epi32(ends, zero, 8));
     const __m512i starts = _mm512_add_epi32(written, _mm512_sub_epi32(ends, lengths));
     written = _mm512_add_epi32(written, _mm512_permutexvar_epi32(_mm512_set1_epi32(15), ends));
-    faults |= _mm512_mask_cmpge_epu32_mask(copies, _mm512_sub_epi32(places, _mm512_set1_epi32(1)), _mm512_add_epi32(history, starts));
+    faults |= _mm512_mask_cmpge_epu32_mask(copies, _mm512_sub_epi32(places, _mm512_set1_epi32(1)),
+                                           _mm512_add_epi32(history, starts));
 
     Group& group = groups[index];
     const __m512i shifts = _mm512_mask_sub_epi32(places, copies, starts, places);
@@ -177,7 +180,8 @@ MORSEL_WITH_AVX512 bool copyElements(const Batch& batch, Stream& stream) {
 MORSEL_WITH_AVX512 bool runInBatches(Stream& stream) {
   Batch batch;
   while (stream.inLeft() >= kBlockReach && stream.outLeft() >= kBlock && !batch.endsAtUnusual) {
-    const size_t blocks = std::min({kBlocksInBatch, (stream.inLeft() - kBlockReach) / kBlock, (stream.outLeft() - kBlock) / (kMostInBlock * kBlock)});
+    const size_t blocks = std::min({kBlocksInBatch, (stream.inLeft() - kBlockReach) / kBlock,
+                                    (stream.outLeft() - kBlock) / (kMostInBlock * kBlock)});
     if (blocks == 0) break;
     findElements(stream.in, blocks, batch);
     if (!copyElements(batch, stream)) return false;

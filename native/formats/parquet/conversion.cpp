@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "formats/parquet/fault.h"
 #include "formats/instructions.h"
+#include "formats/parquet/fault.h"
 #include "formats/parquet/text_codes.h"
 #include "runtime/numbers/half.h"
 #include "runtime/text.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "addon/addon.h"
-#include "formats/parquet/file.h"
 #include "formats/instructions.h"
+#include "formats/parquet/file.h"
 #include "formats/parquet/survey.h"
 
 namespace morsel::parquet {

@@ -21,7 +21,7 @@ void unpack(Using<Instructions::portable>, const char* bytes, uint64_t first, ui
 #if defined(__x86_64__)
 template <class Out>
 MORSEL_WITH_AVX2 void unpack(Using<Instructions::avx2>, const char* bytes, uint64_t first, uint32_t width,
-                                uint32_t count, Out* out) {
+                             uint32_t count, Out* out) {
   if (width > kWidestInLanes) return unpack(Using<Instructions::portable>(), bytes, first, width, count, out);
   // Each half of the register is loaded from the byte in which its first integer starts.
   const auto low = static_cast<int>(first % 8);
@@ -47,7 +47,7 @@ MORSEL_WITH_AVX2 void unpack(Using<Instructions::avx2>, const char* bytes, uint6
 
 template <class Out>
 MORSEL_WITH_AVX512 void unpack(Using<Instructions::avx512>, const char* bytes, uint64_t first, uint32_t width,
-                                  uint32_t count, Out* out) {
+                               uint32_t count, Out* out) {
   if (width > kWidestInLanes) return unpack(Using<Instructions::portable>(), bytes, first, width, count, out);
   const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
   const __m512i bits =

@@ -21,8 +21,8 @@ void byWidth(size_t width, Work work) {
 #if defined(__x86_64__)
 /// For a table that fits in two registers.
 template <class T>
-MORSEL_WITH_AVX512 void gatherInRegisters(const T* values, uint32_t valueCount, const uint32_t* indexes,
-                                             uint32_t count, T* out) {
+MORSEL_WITH_AVX512 void gatherInRegisters(const T* values, uint32_t valueCount, const uint32_t* indexes, uint32_t count,
+                                          T* out) {
   constexpr uint32_t kLanes = 64 / sizeof(T);
   const __m512i low = _mm512_loadu_si512(values);
   const __m512i high = valueCount > kLanes ? _mm512_loadu_si512(values + kLanes) : low;
