@@ -10,6 +10,8 @@ namespace morsel::storage {
 namespace {
 
 constexpr uint32_t kCodeMask = EntryTable::kLargestCapacity - 1;
+/// So many cache misses are started together.
+constexpr uint32_t kBatch = 64;
 constexpr uint32_t kFirstCapacity = 8;
 constexpr size_t kFirstHeapChunk = 256;
 constexpr size_t kLargestHeapChunk = size_t{256} << 10;
@@ -44,22 +46,44 @@ uint32_t EntryTable::findAll(const Text* texts, uint32_t count, int32_t* codes, 
   uint32_t unsettled = 0;
   for (uint32_t row = 0; row < count; ++row) {
     const auto text = loadUnaligned<Text>(texts + row);
-    const uint32_t code = __atomic_load_n(slots + (hashInline(text) >> shift), __ATOMIC_ACQUIRE) & kCodeMask;
+    const uint64_t slot = (hashInline(text) >> shift) & -uint64_t{text.isInline()};
+    const uint32_t code = __atomic_load_n(slots + slot, __ATOMIC_ACQUIRE) & kCodeMask;
     codes[row] = static_cast<int32_t>(code);
     missing[unsettled] = static_cast<uint16_t>(row);
     unsettled += ((entries[code].head ^ text.head) | (entries[code].tail ^ text.tail)) != 0 ? 1 : 0;
   }
+  // The others go through slot, entry and bytes a batch at a time, each step fetching for the next.
   uint32_t missingCount = 0;
-  for (uint32_t index = 0; index < unsettled; ++index) {
-    const uint16_t row = missing[index];
-    codes[row] = find(texts[row]);
-    if (codes[row] == kMissing) missing[missingCount++] = row;
+  for (uint32_t first = 0; first < unsettled; first += kBatch) {
+    const uint32_t size = std::min(kBatch, unsettled - first);
+    std::array<uint64_t, kBatch> hashes;
+    std::array<uint32_t, kBatch> likely;
+    for (uint32_t index = 0; index < size; ++index) {
+      hashes[index] = hashEntry(texts[missing[first + index]]);
+      __builtin_prefetch(slots + (hashes[index] >> shift));
+    }
+    for (uint32_t index = 0; index < size; ++index) {
+      const uint32_t code = slotAt(hashes[index] >> shift) ^ tagOf(hashes[index]);
+      likely[index] = code & -uint32_t{code <= kCodeMask};
+      __builtin_prefetch(entries + likely[index]);
+    }
+    for (uint32_t index = 0; index < size; ++index) {
+      const std::string_view bytes = entries[likely[index]].view();
+      __builtin_prefetch(bytes.data());
+      __builtin_prefetch(bytes.data() + bytes.size());
+    }
+    for (uint32_t index = 0; index < size; ++index) {
+      const uint16_t row = missing[first + index];
+      codes[row] = find(texts[row], hashes[index]);
+      if (codes[row] == kMissing) missing[missingCount++] = row;
+    }
   }
   return missingCount;
 }
 
-int32_t EntryTable::find(const Text& text) const {
-  const uint64_t hash = hashEntry(text);
+int32_t EntryTable::find(const Text& text) const { return find(text, hashEntry(text)); }
+
+int32_t EntryTable::find(const Text& text, uint64_t hash) const {
   for (size_t index = hash >> shift_;; index = after(index)) {
     const uint32_t slot = slotAt(index);
     if (slot == 0) return kMissing;
@@ -68,8 +92,21 @@ int32_t EntryTable::find(const Text& text) const {
   }
 }
 
-int32_t EntryTable::add(const Text& text) {
-  const uint64_t hash = hashEntry(text);
+int32_t EntryTable::add(const Text& text) { return add(text, hashEntry(text)); }
+
+void EntryTable::addAll(const Text* texts, uint32_t count) {
+  for (uint32_t first = 0; first < count; first += kBatch) {
+    const uint32_t size = std::min(kBatch, count - first);
+    std::array<uint64_t, kBatch> hashes;
+    for (uint32_t index = 0; index < size; ++index) {
+      hashes[index] = hashEntry(texts[first + index]);
+      __builtin_prefetch(slots_.as<uint32_t>() + (hashes[index] >> shift_), 1);
+    }
+    for (uint32_t index = 0; index < size; ++index) add(texts[first + index], hashes[index]);
+  }
+}
+
+int32_t EntryTable::add(const Text& text, uint64_t hash) {
   size_t index = hash >> shift_;
   while (slotAt(index) != 0) index = after(index);
   entries_.as<Text>()[size_] = text;
@@ -114,10 +151,11 @@ bool Dictionary::Lease::encode(const Text* texts, uint32_t count, int32_t* codes
   for (uint32_t index = 0; index < missingCount; ++index) {
     const uint16_t row = missing[index];
     const EntryTable* table = dictionary.table_.get();
-    codes[row] = table ? table->find(texts[row]) : EntryTable::kMissing;
+    const uint64_t hash = hashEntry(texts[row]);
+    codes[row] = table ? table->find(texts[row], hash) : EntryTable::kMissing;
     if (codes[row] != EntryTable::kMissing) continue;
     if (table && table->size() >= std::min(limit, EntryTable::kLargestCapacity)) return false;
-    codes[row] = dictionary.add(texts[row]);
+    codes[row] = dictionary.add(texts[row], hash);
   }
   known = dictionary.current();
   return true;
@@ -135,13 +173,13 @@ Dictionary::Snapshot Dictionary::snapshot() const {
   return current();
 }
 
-int32_t Dictionary::add(const Text& text) {
+int32_t Dictionary::add(const Text& text, uint64_t hash) {
   if (!table_ || table_->size() == table_->capacity()) {
     auto larger = std::make_shared<EntryTable>(budget_, table_ ? table_->capacity() * 2 : kFirstCapacity);
-    for (uint32_t code = 0; table_ && code < table_->size(); ++code) larger->add(table_->entries()[code]);
+    if (table_) larger->addAll(table_->entries(), table_->size());
     table_ = std::move(larger);
   }
-  return table_->add(text.isInline() ? text : copyToHeap(text));
+  return table_->add(text.isInline() ? text : copyToHeap(text), hash);
 }
 
 Text Dictionary::copyToHeap(const Text& text) {

@@ -27,11 +27,16 @@ class EntryTable {
   uint32_t capacity() const { return static_cast<uint32_t>(entries_.size() / sizeof(Text)); }
   /// The text must be new, and its bytes must last.
   int32_t add(const Text& text);
+  void addAll(const Text* texts, uint32_t count);
   /// No search may be under way during these two.
   void truncate(uint32_t size) noexcept;
   void dropIndex() noexcept { slots_ = Buffer(); }
 
  private:
+  friend class Dictionary;
+
+  int32_t find(const Text& text, uint64_t hash) const;
+  int32_t add(const Text& text, uint64_t hash);
   uint32_t slotAt(size_t index) const { return __atomic_load_n(slots_.as<uint32_t>() + index, __ATOMIC_ACQUIRE); }
   size_t after(size_t index) const { return (index + 1) & (UINT64_MAX >> shift_); }
 
@@ -84,7 +89,7 @@ class Dictionary {
   };
 
   Snapshot current() const { return {table_, table_ ? table_->size() : 0, heapBytes_}; }
-  int32_t add(const Text& text);
+  int32_t add(const Text& text, uint64_t hash);
   Text copyToHeap(const Text& text);
   void rollBack() noexcept;
 
