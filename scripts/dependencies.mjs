@@ -56,7 +56,6 @@ const buildRequirements = [
   library('re2/re2.h', ['libre2-dev', 'libre2-9'], 're2'),
   library('utf8proc.h', ['libutf8proc-dev'], 'utf8proc'),
   library('zstd.h', ['libzstd-dev'], 'zstd'),
-  library('snappy.h', ['libsnappy-dev'], 'snappy'),
   library('lz4frame.h', ['liblz4-dev'], 'lz4'),
   library('libdeflate.h', ['libdeflate-dev'], 'libdeflate'),
   library('brotli/decode.h', ['libbrotli-dev'], 'brotli'),

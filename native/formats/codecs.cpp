@@ -5,7 +5,6 @@
 #include <libdeflate.h>
 #include <lz4.h>
 #include <lz4frame.h>
-#include <snappy.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -209,7 +208,7 @@ size_t compressedBound(BlockCodec codec, size_t size) {
     case BlockCodec::none:
       return size;
     case BlockCodec::snappy:
-      return snappy::MaxCompressedLength(size);
+      return 32 + size + size / 6;
     case BlockCodec::gzip:
       return libdeflate_gzip_compress_bound(nullptr, size);
     case BlockCodec::brotli:
