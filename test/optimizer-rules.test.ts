@@ -34,6 +34,7 @@ const EFFECTS: Record<string, [string, RegExp]> = {
   simplifyOuterJoins: ['FROM sale LEFT JOIN item ON item = item_id WHERE kind = 1', /Join inner/],
   pushFilters: [`FROM (${TOTALS}) WHERE item = 3`, /Aggregate.*\n *Filter item = 3/],
   findAntiJoins: ['FROM sale LEFT JOIN item ON item = item_id WHERE item_id IS NULL', /Join anti/],
+  groupPartitions: ['SELECT id, avg(price) OVER (PARTITION BY item) FROM sale', /Join.*[\s\S]*Aggregate/],
   filterShares: [`WITH t AS (${TOTALS}) FROM t a, t b WHERE a.item = 1 AND b.item = 2`, /item IN \(1, 2\)/],
   removeEmptyPlans: ['FROM sale JOIN item ON item = item_id WHERE 1 = 2', /Values 0 rows/],
   dropSorts: ['SELECT sum(price) FROM (FROM sale ORDER BY id)', /^(?![\s\S]*Sort)/],

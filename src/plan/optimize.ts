@@ -7,6 +7,7 @@ import { deriveFilters } from './rules/derive-filters.ts';
 import { dropSorts } from './rules/drop-sorts.ts';
 import { findAntiJoins } from './rules/find-anti-joins.ts';
 import { foldConstants } from './rules/fold-constants.ts';
+import { groupPartitions } from './rules/group-partitions.ts';
 import { inferFilters } from './rules/infer-filters.ts';
 import { lowerAggregates } from './rules/lower-aggregates.ts';
 import { lowerGroupingSets } from './rules/lower-grouping-sets.ts';
@@ -47,6 +48,8 @@ const PASSES: readonly Rule[] = [
   simplifyOuterJoins,
   pushFilters,
   findAntiJoins,
+  groupPartitions,
+  { ...hoistShares, needs: ['window'] },
   filterShares,
   again(foldConstants),
   again(simplifyExpressions),
@@ -107,13 +110,12 @@ export function optimize(bound: Branch, planContext: PlanContext, disabled: Read
     statistics: new Statistics(features.has('join') ? planContext : undefined),
   };
   let branch = bound;
-  for (const { name, lowering, needs, apply } of PASSES) {
+  for (const { name, lowering, addsKinds, needs, apply } of PASSES) {
     if (!lowering && (disabled.has(name) || disabled.has('all'))) continue;
     if (needs?.every((feature) => !features.has(feature))) continue;
     const before = branch.plan;
     branch = apply(branch, context);
-    // Only lowerings bring in new kinds of node that other rules wait for.
-    if (lowering && needs && branch.plan !== before) features = featuresOf(branch.plan);
+    if ((lowering || addsKinds) && needs && branch.plan !== before) features = featuresOf(branch.plan);
   }
   return branch;
 }

@@ -204,6 +204,7 @@ class ListValues : public Routine {
 
   void gather(size_t count) {
     elements_.resize(count);
+    for (const auto [elements, length] : stretches_) prefetch(elements);
     for (const auto [elements, length] : stretches_)
       for (size_t index = 0; index < length; ++index) elements_[--count] = elements + index * layout_.width;
     if (!layout_.isOrdered) return;
@@ -225,8 +226,11 @@ class ListValues : public Routine {
 
   Text packElements(Call& call) const {
     size_t textBytes = 0;
-    if (layout_.type == Type::str)
-      for (const std::byte* element : elements_) textBytes += loadUnaligned<Text>(element).size();
+    for (size_t index = 0; layout_.type == Type::str && index < elements_.size(); ++index) {
+      const auto text = loadUnaligned<Text>(elements_[index]);
+      textBytes += text.size();
+      if (!text.isInline()) prefetch(text.data());
+    }
     PackedWriter list(call.allocateText(PackedWriter::sizeFor(elements_.size(), layout_.type, textBytes)),
                       elements_.size(), layout_.type);
     Text text{};

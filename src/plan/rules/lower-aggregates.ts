@@ -113,7 +113,7 @@ function joinFamilies(original: Aggregate, families: readonly number[][], contex
   return withShares([share], project(joined, outputs));
 }
 
-function lowerDistinct(original: Aggregate, context: PlanContext): Plan {
+export function lowerDistinct(original: Aggregate, context: PlanContext): Plan {
   if (!original.aggregates.some(({ distinct }) => distinct)) return original;
   const aggregates = original.aggregates.map((call) =>
     call.binding.ignoresRepeats ? { ...call, distinct: false } : call,

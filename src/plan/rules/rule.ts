@@ -15,6 +15,8 @@ export interface Rule {
   readonly lowering?: boolean;
   /** The rule is skipped unless the plan has one of these. */
   readonly needs?: readonly Feature[];
+  /** Set where a rule that is no lowering may bring in kinds of node that the plan did not have. */
+  readonly addsKinds?: boolean;
   apply(branch: Branch, context: RuleContext): Branch;
 }
 
