@@ -4,6 +4,7 @@ import { FILE_FORMATS, type FileRequest, type OptionValue, type Relation } from 
 import { MorselError } from '../errors.ts';
 import { reference } from '../plan/expression.ts';
 import { isUrl } from '../sources/files/urls.ts';
+import { PASSING_POLICY } from '../sources/memory-table/policy.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import type { Destination } from '../sources/objects/project.ts';
 import type { TableSource } from '../sources/table-source.ts';
@@ -105,7 +106,7 @@ export async function gather(activity: Activity, name: string, data: Source, des
   let table: MemoryTable | undefined;
   try {
     for (let chunk = await nextChunk(); chunk; chunk = await nextChunk()) {
-      table ??= new MemoryTable(chunk.columns, budget, { name });
+      table ??= new MemoryTable(chunk.columns, budget, { name, policy: destination && PASSING_POLICY });
       await copyInto(activity, table, chunk);
     }
     return table as MemoryTable;

@@ -14,7 +14,9 @@ function asAggregate({ orderBy }: Window, call: WindowCall): AggregateCall | und
   const { column, function: binding, args, filter, distinct, frame } = call;
   if (typeof binding === 'string' || binding.orderSensitive || frame.exclude !== 'none') return undefined;
   const allArePeers = orderBy.length === 0 && frame.unit !== 'rows';
-  const isWhole = [frame.start, frame.end].every(({ kind }) => kind === 'unbounded' || (kind === 'current' && allArePeers));
+  const isWhole = [frame.start, frame.end].every(
+    ({ kind }) => kind === 'unbounded' || (kind === 'current' && allArePeers),
+  );
   return isWhole ? { column, binding, args, filter, distinct } : undefined;
 }
 
@@ -28,7 +30,10 @@ function groupAndJoin(window: Window, context: RuleContext): Plan {
   const columns = outputColumns(input);
   const share = { id: context.newId(), definition: copyBranch({ plan: input, sources: columns }, context) };
   const keys = partitionBy.map((key) => assign(key, 'partition', context));
-  const totals = lowerDistinct(overShare(group(input, keys, aggregates), { ...share, definition: { plan: input, sources: columns } }, context), context);
+  const totals = lowerDistinct(
+    overShare(group(input, keys, aggregates), { ...share, definition: { plan: input, sources: columns } }, context),
+    context,
+  );
   const condition = and(keys.map(({ column, expression }) => compare('is', expression, reference(column))));
   const joined = join('inner', scanShare(share, columns), totals, condition);
   return withShares([share], project(joined, outputColumns(window).map(passThrough)));
@@ -40,5 +45,6 @@ function groupAndJoin(window: Window, context: RuleContext): Plan {
  */
 export const groupPartitions = planRule(
   { name: 'groupPartitions', needs: ['window'], addsKinds: true },
-  (plan, context) => context.statistics.rewrite(plan, (node) => (node.kind === 'window' ? groupAndJoin(node, context) : node)),
+  (plan, context) =>
+    context.statistics.rewrite(plan, (node) => (node.kind === 'window' ? groupAndJoin(node, context) : node)),
 );

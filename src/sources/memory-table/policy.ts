@@ -16,3 +16,10 @@ export const DEFAULT_POLICY: StoragePolicy = {
   smallDictionary: 2 ** 17,
   largestDictionary: 2 ** 20,
 };
+
+/** For rows that wait to be copied into another table, which would build any large dictionary a second time. */
+export const PASSING_POLICY: StoragePolicy = {
+  ...DEFAULT_POLICY,
+  smallDictionary: 2 ** 12,
+  largestDictionary: 2 ** 12,
+};
