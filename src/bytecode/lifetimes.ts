@@ -6,7 +6,7 @@ const OPERATOR_KINDS = new Set([
   'partitions',
 ]);
 /** Routines that leave memory with the run, for rows to point into. */
-const KEEPS = /^(text\.keep|collect\.(add|add_best|merge))$/;
+const KEEPS = /^(text\.(keep|own)|collect\.(add|add_best|merge))$/;
 const FOR_EVER = Number.POSITIVE_INFINITY;
 
 export const keepsMemory = ({ calls }: Pipeline): boolean => calls.some(({ routine }) => KEEPS.test(routine));

@@ -55,29 +55,26 @@ export function declareWinner(state: StateDeclaration, { direction, rankType, ra
   const machine = machineType(type);
   const bestOffset = state.field(rankType);
   const valueOffset = valueIsRank ? bestOffset : state.field(machine);
+  const rooms = new Map<number, number>();
+  if (rankType === 'str') rooms.set(bestOffset, state.field('i64'));
+  if (machine === 'str' && !valueIsRank) rooms.set(valueOffset, state.field('i64'));
+  const own = (b: Builder, target: Register, offset: number) =>
+    b.effect('text.own', { inputs: [target], options: { offset, room: rooms.get(offset) } });
   const [validOffset, takenOffset] = [state.field('bool'), state.field('bool')];
   const beats = (b: Builder, challenger: Register, holder: Register) =>
     direction === 'min' ? b.less(challenger, holder) : b.less(holder, challenger);
 
   const offer = (b: Builder, target: Register, offered: Register, value: Pick<Value, 'data' | 'valid'>) => {
     const isFirst = b.not(b.update('or', target, takenOffset, b.true));
-    // Only text that may win is copied. The holder can only get better, so one that was read earlier lets no winner slip.
-    const mayWin = offered.transient
-      ? b.or(b.not(b.peek(target, takenOffset + 1, 'bool')), beats(b, offered, b.peek(target, bestOffset, rankType)))
-      : b.true;
-    b.under(mayWin, () => {
-      const kept = b.keep(offered);
-      b.under(isFirst, () => b.store(target, bestOffset, kept));
-      const wins = b.or(isFirst, beats(b, kept, b.update(direction, target, bestOffset, kept)));
-      b.under(wins, () => {
-        if (!valueIsRank) b.store(target, valueOffset, b.keep(value.data));
-        b.store(target, validOffset, value.valid);
-      });
-      if (offered.transient) b.store(target, takenOffset + 1, b.true);
+    b.under(isFirst, () => b.store(target, bestOffset, offered));
+    const wins = b.or(isFirst, beats(b, offered, b.update(direction, target, bestOffset, offered)));
+    b.under(wins, () => {
+      if (!valueIsRank) b.store(target, valueOffset, value.data);
+      b.store(target, validOffset, value.valid);
+      if (offered.transient) own(b, target, bestOffset);
+      if (!valueIsRank && value.data.transient) own(b, target, valueOffset);
     });
   };
-  // The byte after `taken` says that the best rank has been stored, which may be a stage later.
-  state.field('bool');
   const load = (b: Builder, source: Register) => ({
     type,
     data: b.load(source, valueOffset, machine),
