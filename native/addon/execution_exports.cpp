@@ -112,6 +112,14 @@ const Export executionUsage("executionUsage", [](const Arguments& arguments) -> 
   return usage;
 });
 
+const Export claimMemory("claimMemory", [](const Arguments& arguments) {
+  constexpr size_t kMostBytes = size_t{12} << 20;
+  constexpr size_t kFreeForClaim = 8;
+  Budget& budget = *executionOf(arguments)->budget();
+  budget.claim(std::min(kMostBytes, budget.available() / kFreeForClaim));
+  return arguments.Env().Undefined();
+});
+
 const Export wake("wake", [](const Arguments& arguments) {
   executionOf(arguments)->wake();
   return arguments.Env().Undefined();

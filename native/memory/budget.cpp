@@ -36,6 +36,7 @@ Budget::Budget(size_t limit, std::shared_ptr<Budget> parent) : limit_(limit), pa
 }
 
 Budget::~Budget() {
+  dropClaim();
   release(used());
   if (!parent_) unusedByRoots -= countable(limit());
 }
@@ -58,10 +59,12 @@ void Budget::reserve(size_t bytes) {
   } while (!used_.compare_exchange_weak(before, before + bytes, std::memory_order_relaxed));
 
   try {
-    if (parent_)
-      parent_->reserve(bytes);
-    else
+    if (parent_) {
+      const std::lock_guard lock(mutex_);
+      charge(needed_ + bytes, claimed_);
+    } else {
       unusedByRoots -= static_cast<int64_t>(bytes);
+    }
   } catch (...) {
     used_.fetch_sub(bytes, std::memory_order_relaxed);
     throw;
@@ -74,15 +77,49 @@ void Budget::reserve(size_t bytes) {
 
 void Budget::release(size_t bytes) noexcept {
   used_.fetch_sub(bytes, std::memory_order_relaxed);
-  if (parent_)
-    parent_->release(bytes);
-  else
+  if (parent_) {
+    const std::lock_guard lock(mutex_);
+    refund(needed_ - bytes, claimed_);
+  } else {
     unusedByRoots += static_cast<int64_t>(bytes);
+  }
+}
+
+void Budget::charge(size_t needed, size_t claimed) {
+  const size_t before = std::max(needed_, claimed_);
+  const size_t after = std::max(needed, claimed);
+  if (after > before) parent_->reserve(after - before);
+  needed_ = needed;
+  claimed_ = claimed;
+}
+
+void Budget::refund(size_t needed, size_t claimed) noexcept {
+  const size_t surplus = std::max(needed_, claimed_) - std::max(needed, claimed);
+  if (surplus > 0) parent_->release(surplus);
+  needed_ = needed;
+  claimed_ = claimed;
+}
+
+void Budget::claim(size_t bytes) noexcept {
+  if (!parent_) return;
+  const std::lock_guard lock(mutex_);
+  const size_t most = std::max(needed_, claimed_) + parent_->available();
+  try {
+    charge(needed_, std::max(claimed_, needed_ + std::min(bytes, most - needed_)));
+  } catch (...) {  // NOLINT(bugprone-empty-catch): another query was quicker, and the earlier claim stands.
+  }
+}
+
+void Budget::dropClaim() noexcept {
+  const std::lock_guard lock(mutex_);
+  refund(needed_, 0);
 }
 
 size_t Budget::available() const {
   const size_t own = headroom(limit(), used());
-  return parent_ ? std::min(own, parent_->available()) : own;
+  if (!parent_) return own;
+  const std::lock_guard lock(mutex_);
+  return std::min(own, headroom(claimed_, needed_) + parent_->available());
 }
 
 }  // namespace morsel

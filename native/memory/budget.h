@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <mutex>
 
 namespace morsel {
 
@@ -27,14 +28,26 @@ class Budget {
   /// A limit below what is in use only refuses further reservations.
   void setLimit(size_t limit);
 
+  /// Takes from the parent ahead of need, as far as it has room, so that others cannot take the next `bytes`. What is
+  /// released stays claimed too, until `dropClaim`.
+  void claim(size_t bytes) noexcept;
+  void dropClaim() noexcept;
+
   /// What the budgets that have no parent could still reserve, together.
   static size_t unusedInProcess();
 
  private:
+  /// Under the mutex, these have the parent count the greater of `needed` and `claimed`: more than before, or less.
+  void charge(size_t needed, size_t claimed);
+  void refund(size_t needed, size_t claimed) noexcept;
+
   std::atomic<size_t> limit_;
   std::atomic<size_t> used_{0};
   std::atomic<size_t> peak_{0};
   const std::shared_ptr<Budget> parent_;
+  mutable std::mutex mutex_;
+  size_t needed_ = 0;
+  size_t claimed_ = 0;
 };
 
 using BudgetPtr = std::shared_ptr<Budget>;

@@ -18,7 +18,8 @@ Execution::Execution(std::shared_ptr<const Program> program, const BudgetPtr& pa
     if (!arguments[index].isNull()) setArgument(index, arguments[index]);
 }
 
-Execution::~Execution() = default;
+// Batches that the caller owns keep the budget alive.
+Execution::~Execution() { budget_->dropClaim(); }
 
 void Execution::setArgument(size_t index, const Spec& value) {
   const Type type = program_->argumentTypes.at(index);

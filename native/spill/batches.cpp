@@ -26,7 +26,9 @@ std::atomic<uint64_t> statesAtWork = 0;
 }  // namespace
 
 Partitions::~Partitions() {
-  if (totalWeight_) --statesAtWork;
+  if (!totalWeight_) return;
+  --statesAtWork;
+  budget_->dropClaim();
 }
 
 uint64_t Partitions::remainingWeight() const {
@@ -65,6 +67,8 @@ void Partitions::advance(size_t tasks) {
   if (oversized_) endSplit();
   if (pieces_.empty()) takeGroups(capacity(tasks));
   if (!pieces_.empty()) takePiece(capacity(tasks));
+  // Rows may have been delivered, so the query could not start again if others took this memory.
+  budget_->claim(weightOf(batch_) + std::min<uint64_t>(tasks * kBytesForTask, budget_->available() / 4));
 }
 
 void Partitions::beginSplit(Queue& queue, size_t position, size_t parts, uint64_t wantedWeight) {
@@ -113,7 +117,7 @@ void Partitions::beginPieces() {
 }
 
 bool Partitions::makeSmall(size_t position, uint64_t mostWeight) {
-  if (weightOf(pieces_[position]) <= mostWeight) return true;
+  if (weightOf(pieces_[position]) <= mostWeight || pieces_[position].tieRows > 0) return true;
   if (pieces_[position].equalParts < key_.size()) {
     beginSplit(pieces_, position, key_.size(), mostWeight);
     return false;
@@ -122,10 +126,14 @@ bool Partitions::makeSmall(size_t position, uint64_t mostWeight) {
   // Rows that tie are in the order in which they came, so they can be cut anywhere.
   Queue cuts;
   for (const SpillChunk& chunk : pieces_[position].sides[0]) {
-    if (cuts.empty() || weightOf(cuts.back()) + weightOf(chunk) > mostWeight)
-      cuts.emplace_back(budget_).equalParts = key_.size();
+    if (cuts.empty() || weightOf(cuts.back()) + weightOf(chunk) > mostWeight) cuts.emplace_back(budget_);
     cuts.back().add(0, chunk);
   }
+  for (Partition& cut : cuts) {
+    cut.equalParts = key_.size();
+    cut.tieRows = pieces_[position].rows;
+  }
+  cuts.front().startsTie = true;
   pieces_.insert(pieces_.erase(pieces_.begin() + static_cast<ptrdiff_t>(position)),
                  std::make_move_iterator(cuts.begin()), std::make_move_iterator(cuts.end()));
   return true;
@@ -144,7 +152,7 @@ void Partitions::takePiece(uint64_t capacity) {
   for (uint64_t weight = 0; own < pieces_.size(); ++own) {
     if (own == 0 && !makeSmall(0, mostWeight)) return;
     weight += weightOf(pieces_[own]);
-    if (own > 0 && weight > preferred) break;
+    if (own > 0 && (weight > preferred || pieces_[0].tieRows > 0)) break;
     ownRows += pieces_[own].rows;
   }
   size_t end = own;
@@ -158,6 +166,10 @@ void Partitions::takePiece(uint64_t capacity) {
   status_.isFirstPiece = status_.ownTo == 0;
   status_.isLastPiece = own == pieces_.size();
   status_.rowsBefore = status_.rowsBeforeNext;
+  status_.isTie = pieces_[0].tieRows > 0;
+  status_.isFirstOfTie = pieces_[0].startsTie;
+  status_.tieRows = static_cast<int64_t>(pieces_[0].tieRows);
+  if (status_.isFirstOfTie) status_.rowsBeforeTie = status_.rowsBefore + ownFrom;
   status_.ownFrom = ownFrom;
   status_.ownTo = ownFrom + static_cast<int64_t>(ownRows);
   rowsTaken_ += ownRows;

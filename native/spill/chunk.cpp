@@ -1,5 +1,7 @@
 #include "spill/chunk.h"
 
+#include <span>
+
 #include "runtime/text.h"
 
 namespace morsel {
@@ -8,18 +10,26 @@ SpillFormat::SpillFormat(const Spec& types) {
   for (const Spec& type : types.items()) rowBytes_ += widthOf(types_.emplace_back(type.type()));
 }
 
+SpillReader::SpillReader(const SpillFormat& format, BudgetPtr budget)
+    : format_(format), budget_(std::move(budget)), views_(budget_, format.textColumns() * kVectorSize * sizeof(Text)) {}
+
 const std::vector<const std::byte*>& SpillReader::load(const SpillChunk& chunk) {
-  std::byte* next = read(chunk, chunk.bytes);
-  const auto start = reinterpret_cast<uint64_t>(next);
+  const std::byte* next = read(chunk, chunk.bytes);
   columns_.clear();
   for (const Type type : format_.types()) {
     columns_.push_back(next);
-    if (type == Type::str) {
-      auto* texts = reinterpret_cast<Text*>(next);
-      for (uint32_t row = 0, rows = chunk.rows; row < rows; ++row)
-        texts[row].tail += start & -uint64_t{!texts[row].isInline()};
-    }
     next += SpillFormat::arrayBytes(type, chunk.rows);
+  }
+  const auto* text = reinterpret_cast<const char*>(next);
+  auto* views = views_.as<Text>();
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    if (format_.types()[column] != Type::str) continue;
+    const std::span lengths(reinterpret_cast<const uint32_t*>(columns_[column]), chunk.rows);
+    columns_[column] = reinterpret_cast<const std::byte*>(views);
+    for (const uint32_t length : lengths) {
+      *views++ = Text::ofPadded(text, length);
+      text += length;
+    }
   }
   return columns_;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -10,8 +11,8 @@
 namespace morsel {
 
 /**
- * Up to a vector of rows, free of pointers: one array for each column, each padded to 16 bytes, and then the long
- * texts. The view of a long text holds its offset in the chunk.
+ * Up to a vector of rows, free of pointers: one array for each column, each padded to 16 bytes, and then the
+ * bytes of the texts. The array of a text column holds their lengths.
  */
 struct SpillChunk {
   std::shared_ptr<const Medium> medium;
@@ -30,10 +31,13 @@ class SpillFormat {
   explicit SpillFormat(const Spec& types);
 
   const std::vector<Type>& types() const { return types_; }
-  /** Without long texts. */
+  /** In memory, without long texts. */
   size_t rowBytes() const { return rowBytes_; }
+  size_t textColumns() const { return std::ranges::count(types_, Type::str); }
 
-  static size_t arrayBytes(Type type, size_t rows) { return (widthOf(type) * rows + 15) & ~size_t{15}; }
+  static size_t arrayBytes(Type type, size_t rows) {
+    return ((type == Type::str ? sizeof(uint32_t) : widthOf(type)) * rows + 15) & ~size_t{15};
+  }
 
  private:
   std::vector<Type> types_;
@@ -43,7 +47,7 @@ class SpillFormat {
 /** Holds one chunk at a time in memory, with its texts as ordinary views. */
 class SpillReader {
  public:
-  SpillReader(const SpillFormat& format, BudgetPtr budget) : format_(format), budget_(std::move(budget)) {}
+  SpillReader(const SpillFormat& format, BudgetPtr budget);
 
   /** Gives the array of each column. */
   const std::vector<const std::byte*>& load(const SpillChunk& chunk);
@@ -56,6 +60,7 @@ class SpillReader {
   const SpillFormat& format_;
   BudgetPtr budget_;
   Buffer bytes_;
+  Buffer views_;
   std::vector<const std::byte*> columns_;
 };
 

@@ -38,6 +38,25 @@ void gather(SpillWriter::Input input, std::span<const int32_t> positions, size_t
   }
 }
 
+/** Gives the end of the bytes, past which it may have written a little. */
+std::byte* writeTexts(const Text* texts, std::span<const int32_t> rows, uint32_t* lengths, std::byte* target) {
+  constexpr size_t kStep = 16;
+  constexpr size_t kLookAhead = 8;
+  for (size_t index = 0; index < rows.size(); ++index) {
+    if (index + 2 * kLookAhead < rows.size()) {
+      __builtin_prefetch(texts + rows[index + 2 * kLookAhead]);
+      __builtin_prefetch(texts[rows[index + kLookAhead]].data());
+    }
+    const Text& text = texts[rows[index]];
+    const uint32_t length = lengths[index] = text.size();
+    const char* bytes = text.data();
+    // Both ends have slack, and copies of one size are much faster than a call.
+    for (size_t done = 0; done < length; done += kStep) std::memcpy(target + done, bytes + done, kStep);
+    target += length;
+  }
+  return target;
+}
+
 }  // namespace
 
 SpillWriter::SpillWriter(const SpillFormat& format, SpillStore& store, TaskContext& task, const Options& options)
@@ -153,15 +172,10 @@ std::byte* SpillWriter::writeChunk(std::span<const int32_t> rows, std::byte* sta
     const size_t arrayBytes = SpillFormat::arrayBytes(type, rows.size());
     // Padding must not carry whatever the memory held before.
     std::memset(array + arrayBytes - 16, 0, 16);
-    gather({columns_[column].data(), width}, rows, width, array);
-    if (type == Type::str && textBytes_ > 0) {
-      for (Text& text : std::span(reinterpret_cast<Text*>(array), rows.size())) {
-        if (text.isInline()) continue;
-        std::memcpy(end, text.data(), text.size());
-        text.tail = end - start;
-        end += text.size();
-      }
-    }
+    if (type == Type::str)
+      end = writeTexts(columns_[column].as<Text>(), rows, reinterpret_cast<uint32_t*>(array), end);
+    else
+      gather({columns_[column].data(), width}, rows, width, array);
     array += arrayBytes;
   }
   return end;

@@ -13,7 +13,7 @@ constexpr uint64_t kMostChunksInMorsel = 256;
 constexpr uint64_t kSampledChunksForSplitter = 4;
 constexpr uint64_t kSamplesInChunk = 8;
 /** A split stores a block for each morsel, so morsels must be long enough to fill one. */
-constexpr uint64_t kSplitMorselBytes = uint64_t{2} << 20;
+constexpr uint64_t kSplitMorselBytes = uint64_t{3} << 20;
 
 Partitions& partitionsOf(State* state) { return *static_cast<Partitions*>(state); }
 
@@ -96,7 +96,7 @@ class ChunkCursor {
 class Scan : public Routine {
  public:
   static Extent extent(State* state, const Spec& options) {
-    const auto rows = options["group"].flag() ? Partitions::Rows::group : Partitions::Rows::batch;
+    const auto rows = static_cast<Partitions::Rows>(options["rows"].integer());
     return {.units = partitionsOf(state).list(rows, options["side"].size()).chunks.size(),
             .maximum = kMostChunksInMorsel};
   }

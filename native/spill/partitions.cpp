@@ -11,7 +11,9 @@ namespace morsel {
 namespace {
 
 constexpr size_t kSmallestBlockBytes = size_t{16} << 10;
-constexpr size_t kLargestBlockBytes = size_t{3} << 20;
+/** A block should stay in the cache, unless that makes its chunks too small to read well. */
+constexpr size_t kCachedBlockBytes = size_t{2} << 20;
+constexpr size_t kBlockBytesForPartition = size_t{24} << 10;
 /** A writer holds its block twice, so together the writers take a quarter of the free memory. */
 constexpr size_t kFreeForBlocks = 8;
 
@@ -51,6 +53,7 @@ Partitions::Partitions(const Spec& spec, const BudgetPtr& budget)
       batch_(budget),
       listing_{SpillChunks(budget), BudgetVector<uint64_t>(budget)} {
   for (const Spec& side : spec["sides"].items()) formats_.emplace_back(side);
+  rowOverhead_ += format(0).textColumns() * sizeof(Text);
   for (const Spec& descending : spec["descending"].items())
     key_.push_back({format(0).types().at(key_.size()), descending.flag()});
 }
@@ -58,8 +61,10 @@ Partitions::Partitions(const Spec& spec, const BudgetPtr& budget)
 std::unique_ptr<SpillWriter> Partitions::newWriter(size_t side, Call& call) {
   const size_t share = budget_->available() / kFreeForBlocks / call.execution().run().lanes().size();
   const std::lock_guard lock(mutex_);
-  const SpillWriter::Options options{.partitionCount = oversized_ ? splitters().rangeCount() : pending_.size(),
-                                     .blockBytes = std::clamp(share, kSmallestBlockBytes, kLargestBlockBytes),
+  const size_t count = oversized_ ? splitters().rangeCount() : pending_.size();
+  const size_t wanted = std::max(kCachedBlockBytes, count * kBlockBytesForPartition);
+  const SpillWriter::Options options{.partitionCount = count,
+                                     .blockBytes = std::clamp(share, kSmallestBlockBytes, wanted),
                                      .tinyChunks = forced_,
                                      .task = writers_++};
   return std::make_unique<SpillWriter>(format(side), store_, call.task(), options);
@@ -92,12 +97,15 @@ const Partitions::Listing& Partitions::list(Rows wanted, size_t side) {
   };
   if (wanted == Rows::batch) add(batch_);
   if (wanted == Rows::remaining) std::ranges::for_each(pending_, add);
-  if (wanted == Rows::group && status_.isFirstPiece) {
+  if ((wanted == Rows::group && status_.isFirstPiece) || (wanted == Rows::tie && status_.isFirstOfTie)) {
     // The rows of the batch's margin are among the pieces to come.
     add(batch_);
     uint64_t rows = batch_.rows;
     for (; rows > static_cast<uint64_t>(status_.ownTo); chunks.pop_back()) rows -= chunks.back().rows;
-    std::ranges::for_each(pieces_, add);
+    for (const Partition& piece : pieces_) {
+      if (wanted == Rows::tie && (piece.tieRows == 0 || piece.startsTie)) break;
+      add(piece);
+    }
   }
   listing_.starts.assign(1, 0);
   for (const SpillChunk& chunk : chunks) listing_.starts.push_back(listing_.starts.back() + chunk.rows);

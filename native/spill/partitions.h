@@ -24,6 +24,9 @@ struct Partition {
   uint64_t bytes = 0;
   /** How many leading parts of the key are known to be the same in all rows. */
   size_t equalParts = 0;
+  /** For a cut from rows with one key: how many those are in all, and whether this is the first cut. */
+  uint64_t tieRows = 0;
+  bool startsTie = false;
 };
 
 /** What bytecode may know of the batch. Matches STATUS_FIELDS in src/generator/spill/partitions.ts. */
@@ -36,6 +39,9 @@ struct BatchStatus {
   int64_t groupRows, rowsBefore, rowsBeforeNext;
   /** The batch's own rows, by their place in its order. The others are the margins, which belong to its neighbours. */
   int64_t ownFrom, ownTo;
+  /** Whether its own rows are a cut from rows with one key, or the first cut; and the rows of that tie and before it.
+   */
+  int64_t isTie, isFirstOfTie, tieRows, rowsBeforeTie;
 };
 
 /**
@@ -79,8 +85,8 @@ class Partitions : public State {
   size_t wantedSplitters() const { return oversized_->wanted; }
 
   const BatchStatus& status() const { return status_; }
-  /** The chunks of the batch, of all rows that are still to come, or of the group whose first piece the batch is. */
-  enum class Rows : uint8_t { batch, remaining, group };
+  /** The chunks of the batch, of all rows that are still to come, or of the group or tie that the batch begins. */
+  enum class Rows : uint8_t { batch, remaining, group, tie };
   const Listing& list(Rows rows, size_t side);
   const Listing& listing() const { return listing_; }
   /** In pieces, a byte for each row of side 1, which lasts from the first piece to the last. Otherwise null. */

@@ -91,6 +91,11 @@ export class Activity {
     }
   }
 
+  /** For a run that can no longer start again, and so must not be squeezed out by others. */
+  claimMemory(): void {
+    if (this.run) runtime.claimMemory(this.run.execution);
+  }
+
   /** The most that the present run has held. */
   get peakMemoryBytes(): number {
     return this.run ? runtime.executionUsage(this.run.execution).peakMemoryBytes : 0;

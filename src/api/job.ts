@@ -55,6 +55,7 @@ export class Job extends Activity {
         try {
           for await (const batch of produce(await script.answer())) {
             this.throwIfCancelled();
+            if (!hasDelivered) this.claimMemory();
             hasDelivered = true;
             this.isParked = true;
             yield batch;

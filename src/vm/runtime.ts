@@ -27,6 +27,8 @@ interface ExecutionExports {
   /** Throws whatever stopped the workers. */
   closePipeline(execution: Handle): void;
   executionUsage(execution: Handle): { peakMemoryBytes: number; bytesRead: number; spilledBytes: number };
+  /** Keeps what the run holds, and room for its scans and its result to grow, from other runs. */
+  claimMemory(execution: Handle): void;
   wake(execution: Handle): void;
   cancel(execution: Handle): void;
   /** The listener hears when the workers end a pipeline, and when a state has output. */

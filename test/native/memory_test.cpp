@@ -182,3 +182,24 @@ TEST(arenaKeepsAllocationsInPlace) {
   moved.allocate(kKilobyte);
   CHECK(budget->used() == kMegabyte);
 }
+
+TEST(budgetKeepsWhatItClaimsFromOthers) {
+  const auto parent = std::make_shared<Budget>(100);
+  Budget other(SIZE_MAX, parent);
+  {
+    Budget claimant(SIZE_MAX, parent);
+    claimant.reserve(10);
+    claimant.claim(30);
+    claimant.release(10);
+    CHECK(runsOutOfMemory([&] { other.reserve(61); }));
+    other.reserve(55);
+    CHECK(claimant.available() == 45);
+    claimant.reserve(42);
+    claimant.claim(1000);
+    CHECK(parent->used() == 100);
+    claimant.dropClaim();
+    CHECK(parent->used() == 97);
+    claimant.claim(2);
+  }
+  CHECK(parent->used() == 55);
+}

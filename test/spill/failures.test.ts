@@ -142,6 +142,39 @@ describe('running out of memory', { timeout: 120_000 }, () => {
     expect(await Promise.all(counts)).toEqual(counts.map((_, index) => 200_000 - index));
   });
 
+  it('leaves a stream that has begun the memory to go on', async () => {
+    const { db } = await smallDatabase({ memoryLimit: '24MB' });
+    await db.query('CREATE TABLE ballast (n BIGINT)');
+    let rows = 0;
+    for await (const batch of db.query(SORTED).batches()) {
+      for (let size = 2 ** 20; rows === 0 && size > 2 ** 10; ) {
+        const insert = `INSERT INTO ballast SELECT (random() * 4e18)::BIGINT FROM range(${size})`;
+        await db.query(insert).catch(() => (size /= 2));
+      }
+      rows += batch.numRows;
+    }
+    expect(rows).toBe(400_000);
+  });
+
+  it('starts a COPY again', async () => {
+    const { db } = await smallDatabase({ memoryLimit: '16MB' });
+    const path = join(testFolder(), 'sorted.csv');
+    await db.query(`COPY (${MISJUDGED} ORDER BY k) TO '${path}'`);
+    const check = `SELECT count(*), count(*) FILTER (k <= before) FROM (SELECT k, lag(k) OVER () AS before FROM '${path}')`;
+    expect(await testDatabase().query(check).values()).toEqual([[400_000, 0]]);
+  });
+
+  it('holds one text for a state that every row overwrites', async () => {
+    const db = testDatabase({ memoryLimit: '8MB' });
+    const texts = `SELECT range % 2 AS g, lpad(range::VARCHAR, 40 + (range // 100000)::INT, '0') AS s FROM range(1000000)`;
+    const last = (number) => String(number).padStart(49, '0');
+    expect(
+      await db
+        .query(`SELECT last(s), arg_max(s, s[-6:]), max(length(s) || s) FROM (${texts}) GROUP BY g ORDER BY g`)
+        .values(),
+    ).toEqual([999_998, 999_999].map((number) => [last(number), last(number), `49${last(number)}`]));
+  });
+
   it('gives OUT_OF_MEMORY for what cannot spill, and the database goes on', async () => {
     const { db, expectNoFiles } = await smallDatabase();
     expect((await failureOf(db.query('SELECT len(list(s)) FROM t GROUP BY hot'))).code).toBe('OUT_OF_MEMORY');

@@ -32,6 +32,10 @@ const QUERIES = {
   ),
   'a window with one large partition': summary(`SELECT i, row_number() OVER w, lead(s, 3) OVER w, sum(k) OVER w
     FROM t WINDOW w AS (PARTITION BY hot ORDER BY k)`),
+  'a window with a large tie':
+    summary(`SELECT i, rank() OVER w, dense_rank() OVER w, cume_dist() OVER w, sum(k) OVER w, max(s) OVER w
+    FROM t WINDOW w AS (ORDER BY hot)`),
+  'the last of many texts': 'SELECT last(s || k), max(lpad(i::VARCHAR, 60, s || 0)) FROM (FROM t ORDER BY k)',
   'a window of all rows': summary('SELECT i, count(s) OVER (), max(s) OVER (), dense_rank() OVER (ORDER BY s) FROM t'),
 };
 
@@ -99,6 +103,9 @@ describe.each(['interpreted', 'optimized'])('in tiny batches, %s', (tier) => {
     async (window) => {
       const calls = [...CALLS, ...FRAMED].map((call) => call.replace('#', window));
       for (const call of tier === 'interpreted' ? calls : []) await agrees(`SELECT i, ${call} FROM t`, 'in order');
+      await agrees(
+        `SELECT i, rank() OVER w, cume_dist() OVER w, lag(s, 5) OVER w, lead(k) OVER w FROM t WINDOW w AS (${window})`,
+      );
       await agrees(`SELECT i, ${calls.filter((_, index) => tier === 'interpreted' || index % 4 === 0)} FROM t`);
     },
   );

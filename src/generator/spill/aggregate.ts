@@ -60,11 +60,12 @@ export function spillAggregate(
       stopped,
     );
 
+  const rows = spiller.batchRows(input.estimatedRows, columns, rowOverhead);
   const followsOrder = aggregates.some(({ binding, ordinal }) => binding.orderSensitive && !ordinal);
   const partitions = spiller.partitions(plan, {
     descending: [false],
     groupParts: 1,
-    scatters: !followsOrder,
+    scatters: followsOrder ? undefined : input.estimatedRows / Math.max(rows, 1),
     rowOverhead,
   });
   for (const b of builders) b.compact();
@@ -73,7 +74,6 @@ export function spillAggregate(
     builders.map((b, index) => [hashOf(b, keyValues[index])]),
     columns,
   );
-  const rows = spiller.batchRows(input.estimatedRows, columns, rowOverhead);
   const batch = spiller.batchOf(partitions, columns, rows);
   return forEachBatch(partitions, plan.needed, () =>
     spiller.plainly({ ...plan, keys, input: batch, estimatedRows: Math.min(plan.estimatedRows, rows) }, stopped),

@@ -31,16 +31,24 @@ class SpillingJoin {
   private readonly spiller: Spiller;
   private readonly join: Join;
   private readonly partitions: Partitions;
+  /** The share of the rows to expect in one batch. */
+  private readonly share: number;
   private ownFilter: KeyFilter | undefined;
 
   constructor(spiller: Spiller, join: Join) {
     this.spiller = spiller;
     this.join = join;
+    const builtRows = Math.max(join.build.estimatedRows, 1);
+    this.share = spiller.batchRows(builtRows, join.build.needed, BUILT_ROW_BYTES) / builtRows;
     const hasKey = join.keys.length > 0;
     // Which of several equally near rows an ASOF join takes depends on their order, and on seeing them all.
     const isAsOf = join.range?.nearest === true;
     this.partitions = spiller.partitions(join, {
-      ...{ descending: hasKey ? [false] : [], groupParts: hasKey ? 1 : 0, scatters: hasKey && !isAsOf },
+      ...{
+        descending: hasKey ? [false] : [],
+        groupParts: hasKey ? 1 : 0,
+        scatters: hasKey && !isAsOf ? 1 / this.share : undefined,
+      },
       ...{ pieces: !isAsOf, cutsTies: true, rowOverhead: BUILT_ROW_BYTES },
       copies: join.keys.some(({ build }) => build.type.id === 'VARCHAR') ? 2 : 1,
     });
@@ -129,10 +137,9 @@ class SpillingJoin {
    * must then be decided once, so its flag says whether an earlier piece had a partner for it.
    */
   private joinBatch(): Stream[] {
-    const { spiller, join, partitions } = this;
+    const { spiller, join, partitions, share } = this;
     const { type } = join;
-    const rows = spiller.batchRows(join.build.estimatedRows, join.build.needed, BUILT_ROW_BYTES);
-    const share = rows / Math.max(join.build.estimatedRows, 1);
+    const rows = join.build.estimatedRows * share;
     const pads = type === 'left' || type === 'full';
     const matched: Column = join.mark ?? spiller.policy.context.newColumn('matched', BOOLEAN);
     const extra = pads ? [matched] : [];

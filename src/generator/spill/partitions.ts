@@ -12,8 +12,11 @@ export type PartitionSpec = {
   readonly descending: readonly boolean[];
   /** Rows that agree in so many leading parts are a group. */
   readonly groupParts: number;
-  /** Whether the key is one hash, by which rows are divided as they come. That saves a pass, but loses their order. */
-  readonly scatters?: boolean;
+  /**
+   * Where the key is one hash, the expected number of batches. Rows are then divided as they come, which saves a pass
+   * but loses their order.
+   */
+  readonly scatters?: number | undefined;
   /** The bytes that the operator needs for a row beside the row itself, and how many copies of that it holds. */
   readonly rowOverhead: number;
   readonly copies?: number;
@@ -31,10 +34,14 @@ export type PartitionSpec = {
 const STATUS_FIELDS = [
   ...['isWhole', 'isPiece', 'isFirstPiece', 'isLastPiece'],
   ...['groupRows', 'rowsBefore', 'rowsBeforeNext', 'ownFrom', 'ownTo'],
+  ...['isTie', 'isFirstOfTie', 'tieRows', 'rowsBeforeTie'],
 ] as const;
 type StatusField = (typeof STATUS_FIELDS)[number];
 
-const HASH_BITS = 6;
+/** `Partitions::Rows` in the same file. */
+const ROW_SETS = ['batch', 'remaining', 'group', 'tie'] as const;
+
+const HASH_BITS = { fewest: 6, most: 8 };
 const ROWS_IN_CHUNK = 1024;
 export const ROW_COUNTS = { min: 0n, max: 1n << 60n };
 
@@ -55,7 +62,8 @@ export class Partitions {
 
   constructor(generation: Generation, { directory, forced }: Spilling, { scatters, ...spec }: PartitionSpec) {
     this.generation = generation;
-    const hashBits = scatters ? HASH_BITS : 0;
+    const wanted = Math.max(Math.ceil(Math.log2(scatters ?? 1)), HASH_BITS.fewest);
+    const hashBits = scatters === undefined ? 0 : Math.min(wanted, HASH_BITS.most);
     const defaults = { copies: 1, marginBefore: 0, marginAfter: 0 };
     this.state = generation.program.state('partitions', {
       ...{ ...defaults, ...spec },
@@ -91,8 +99,8 @@ export class Partitions {
     return this.sides[side].columns;
   }
 
-  /** Opens a stream over the batch or, with `group`, over the whole group if the batch is its first piece. */
-  scan(side: number, expectedRows: number, { group = false } = {}): BatchScan {
+  /** Opens a stream over the batch or over all of the group or the tie that the batch begins, if it begins one. */
+  scan(side: number, expectedRows: number, rows: (typeof ROW_SETS)[number] = 'batch'): BatchScan {
     const { layout, mostRows } = this.sides[side];
     const stream = new Stream(this.generation, 'partitions', expectedRows);
     const { b } = stream;
@@ -101,7 +109,7 @@ export class Partitions {
     const arrays = layout.types.length;
     const { firstSlot } = b.source('partitions.scan', {
       state: this.state,
-      options: { side, group },
+      options: { side, rows: ROW_SETS.indexOf(rows) },
       slots: arrays + 2,
       unitsPerRow: 1 / ROWS_IN_CHUNK,
     });

@@ -17,7 +17,7 @@ type Feed = (filters: readonly KeyFilter[]) => Stream[];
 const HIDDEN = -2;
 /** What a batch is expected to take, at most and as a share of the free memory. */
 const BATCH_BYTES = 2 ** 24;
-const FREE_FOR_BATCH = 16;
+const FREE_FOR_BATCH = 8;
 
 /**
  * Generates the spilling form of operators. That is the ordinary operator, run once for each batch of its input, which

@@ -10,8 +10,8 @@ export interface Piecewise {
    * - `total`: it is an aggregate of the whole partition, which a pass of its own computes.
    */
   readonly way: 'local' | 'position' | 'carried' | 'total';
-  /** Whether rows that tie must lie in one piece. */
-  readonly needsPeers?: boolean;
+  /** Where it depends on the rows that tie: whether their count or total will do, or they must lie in one piece. */
+  readonly peers?: 'counted' | 'present' | undefined;
   /** How far it looks, in rows. */
   readonly before?: number;
   readonly after?: number;
@@ -42,14 +42,15 @@ function overFrame(call: WindowCall, isOrdered: boolean): Piecewise | undefined 
   const { unit, start, end, exclude } = frame;
   const [first, last] = [distanceOf(start), distanceOf(end)];
   if (unit === 'rows' && first !== undefined && last !== undefined)
-    return { ...reaching(first, last), needsPeers: exclude === 'group' || exclude === 'ties' };
+    return { ...reaching(first, last), peers: exclude === 'group' || exclude === 'ties' ? 'present' : undefined };
   if (start.kind !== 'unbounded' || exclude !== 'none' || distinct || call.ordinal) return undefined;
   const isWhole = end.kind === 'unbounded' || (end.kind === 'current' && unit !== 'rows' && !isOrdered);
   if (isWhole && typeof fn !== 'string') return fn.orderSensitive && isOrdered ? undefined : { way: 'total' };
   if (fn === 'first_value' && !call.ignoreNulls && !('value' in end)) return { way: 'carried' };
   if (end.kind !== 'current') return undefined;
   const carries = typeof fn === 'string' ? fn !== 'nth_value' : canSplit({ column: call.column, binding: fn, args });
-  return carries ? { way: 'carried', needsPeers: unit !== 'rows' } : undefined;
+  const peers = typeof fn === 'string' ? 'present' : 'counted';
+  return carries ? { way: 'carried', peers: unit === 'rows' ? undefined : peers } : undefined;
 }
 
 /** Undefined for a call that needs all of its partition at once. */
@@ -62,9 +63,9 @@ export function piecewise(call: WindowCall, isOrdered: boolean): Piecewise | und
     case 'rank':
     case 'percent_rank':
     case 'cume_dist':
-      return { way: 'position', needsPeers: true };
+      return { way: 'position', peers: 'counted' };
     case 'dense_rank':
-      return { way: 'carried', needsPeers: true };
+      return { way: 'carried', peers: 'counted' };
     case 'lag':
     case 'lead': {
       const distance = constantOf(call.args[1]);

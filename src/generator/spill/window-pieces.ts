@@ -1,7 +1,6 @@
-import type { Register, StateRef } from '../../bytecode/graph.ts';
 import { internal } from '../../errors.ts';
 import { type Column, type Expression, reference } from '../../plan/expression.ts';
-import type { AggregateCall, WindowCall } from '../../plan/logical.ts';
+import type { WindowCall } from '../../plan/logical.ts';
 import type { PhysicalOf } from '../../plan/physical.ts';
 import { splitAggregate } from '../../plan/rules/split-aggregate.ts';
 import { callAggregate, callScalar, cast, coalesce } from '../../plan/transform-build.ts';
@@ -9,13 +8,13 @@ import { BIGINT, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { selectValue } from '../expressions.ts';
 import { lower } from '../lower.ts';
-import { anyShape, RowLayout } from '../rows.ts';
 import { Stream } from '../stream.ts';
 import { tileAt } from '../window/ranking.ts';
 import { forEachBatch } from './batches.ts';
 import type { PartitionSpec, Partitions } from './partitions.ts';
 import type { Spiller } from './spiller.ts';
 import { type Piecewise, piecewise } from './window-calls.ts';
+import { Cell, Totals } from './window-cells.ts';
 
 type Window = PhysicalOf<'window'>;
 
@@ -25,26 +24,6 @@ const JOINERS = new Map(Object.entries({ min: 'least', bool_and: 'least', max: '
 
 const wayOf = (plan: Window, call: WindowCall) => piecewise(call, plan.orderBy.length > 0);
 
-/** A value that outlasts the batch. */
-class Cell {
-  private readonly layout: RowLayout;
-  private readonly state: StateRef;
-
-  constructor({ generation }: Spiller, type: SqlType) {
-    this.layout = new RowLayout([anyShape(type)]);
-    this.state = generation.program.state('block', { bytes: this.layout.end });
-  }
-
-  get({ b }: Stream): Value {
-    return this.layout.load(b, b.bind('block.bind', this.state))[0];
-  }
-
-  set({ b }: Stream, condition: Register, value: Value): void {
-    const copied = { ...value, data: b.fleeting(value.data) };
-    b.under(condition, () => this.layout.store(b, b.bind('block.bind', this.state), [copied]));
-  }
-}
-
 /** Runs a window over pieces of a partition as if each were all of it, and then corrects the values of its calls. */
 export class WindowPieces {
   readonly spec: Pick<PartitionSpec, 'pieces' | 'cutsTies' | 'marginBefore' | 'marginAfter'>;
@@ -52,7 +31,8 @@ export class WindowPieces {
   /** What the window over a batch computes, and what then makes the wanted values of that. */
   private readonly calls: WindowCall[] = [];
   private readonly corrections: ((stream: Stream, partitions: Partitions) => void)[] = [];
-  private readonly totals: { call: AggregateCall; cell: Cell }[] = [];
+  private readonly totals: Totals;
+  private readonly tieTotals: Totals;
   private readonly carries: { current: Cell; next: Cell }[] = [];
   private readonly rowNumber: Column;
 
@@ -63,13 +43,15 @@ export class WindowPieces {
   constructor(spiller: Spiller, plan: Window) {
     this.spiller = spiller;
     this.rowNumber = this.compute({ function: 'row_number', args: [], frame: UP_TO_PEERS }, BIGINT);
-    const ways = plan.calls.map((call) => this.add(call, wayOf(plan, call) ?? internal('A call needs its partition')));
-    this.spec = {
-      pieces: true,
-      cutsTies: !ways.some(({ needsPeers }) => needsPeers),
-      marginBefore: Math.max(0, ...ways.map(({ before = 0 }) => before)),
-      marginAfter: Math.max(0, ...ways.map(({ after = 0 }) => after)),
-    };
+    [this.totals, this.tieTotals] = [new Totals(spiller, 'group'), new Totals(spiller, 'tie')];
+    const ways = plan.calls.map((call) => wayOf(plan, call) ?? internal('A call needs its partition'));
+    const marginBefore = Math.max(0, ...ways.map(({ before = 0 }) => before));
+    const marginAfter = Math.max(0, ...ways.map(({ after = 0 }) => after));
+    // A margin may begin within a tie, where no value that is carried for all of the tie could be taken up.
+    const allowsCuts = ({ way, peers }: Piecewise) =>
+      !peers || (peers === 'counted' && (way === 'position' || marginBefore + marginAfter === 0));
+    this.spec = { pieces: true, cutsTies: ways.every(allowsCuts), marginBefore, marginAfter };
+    for (const [index, call] of plan.calls.entries()) this.add(call, ways[index]);
   }
 
   produce(partitions: Partitions, window: Window): Stream[] {
@@ -93,33 +75,15 @@ export class WindowPieces {
     return forEachBatch(partitions, window.needed, generate, () => this.prepare(partitions, window));
   }
 
-  /** Before each batch: moves on what the last one left, and aggregates a partition whose first piece has come. */
+  /** Before each batch: moves on what the last one left, and aggregates what this one begins. */
   private prepare(partitions: Partitions, window: Window): void {
-    const { spiller, totals, carries } = this;
+    const { spiller, carries } = this;
     if (carries.length > 0) {
       const [stream] = Stream.ofRows(spiller.generation, 'last piece', 1);
       for (const { current, next } of carries) current.set(stream, stream.b.true, next.get(stream));
       stream.finish('next piece');
     }
-    if (totals.length === 0) return;
-    const { needed, estimatedRows } = window.input;
-    const input = spiller.standIn(needed, estimatedRows, () => [
-      partitions.scan(0, estimatedRows, { group: true }).stream,
-    ]);
-    const aggregates = totals.map(({ call }) => call);
-    const outputs = aggregates.map(({ column }) => column);
-    const [stream] = spiller.plainly({
-      kind: 'aggregate',
-      id: window.id,
-      input,
-      keys: [],
-      aggregates,
-      needed: outputs,
-      estimatedRows: 1,
-    });
-    for (const { call, cell } of totals)
-      cell.set(stream, partitions.status(stream.b, 'isFirstPiece'), stream.get(call.column));
-    stream.finish('partition totals');
+    for (const totals of [this.totals, this.tieTotals]) totals.compute(partitions, window.input);
   }
 
   private compute(call: Omit<WindowCall, 'column'>, type: SqlType): Column {
@@ -128,25 +92,23 @@ export class WindowPieces {
     return column;
   }
 
-  private add(call: WindowCall, way: Piecewise): Piecewise {
+  private add(call: WindowCall, way: Piecewise): void {
     const { column, function: fn, args, filter } = call;
     const { context } = this.spiller.policy;
     if (way.way === 'carried' && typeof fn !== 'string') {
       const { partials, finish } = splitAggregate({ column, binding: fn, args, filter }, context);
-      for (const { binding, ...partial } of partials) this.carry({ ...call, ...partial, function: binding });
+      for (const { binding, ...partial } of partials) this.carry({ ...call, ...partial, function: binding }, way);
       const value = finish(partials.map((partial) => reference(partial.column)));
       this.corrections.push((stream) => stream.set(column, lower(stream, value)));
-    } else if (way.way === 'carried') this.carry(call);
+    } else if (way.way === 'carried') this.carry(call, way);
     else {
       this.calls.push(call);
       if (way.way === 'position') this.correct(column, this.byPosition(call));
       if (way.way === 'total' && typeof fn !== 'string') {
-        const cell = new Cell(this.spiller, column.type);
-        this.totals.push({ call: { column, binding: fn, args, filter }, cell });
+        const cell = this.totals.add({ column, binding: fn, args, filter });
         this.correct(column, (stream) => cell.get(stream));
       }
     }
-    return way;
   }
 
   /** Has a column take another value in pieces. */
@@ -169,7 +131,11 @@ export class WindowPieces {
     return (stream, partitions) => {
       const { b } = stream;
       const rows = partitions.status(b, 'groupRows');
-      const place = b.add(stream.get(name === 'ntile' ? this.rowNumber : own).data, partitions.status(b, 'rowsBefore'));
+      let place = b.add(stream.get(name === 'ntile' ? this.rowNumber : own).data, partitions.status(b, 'rowsBefore'));
+      if (isRatio || name === 'rank') {
+        const inTie = name === 'cume_dist' ? partitions.status(b, 'tieRows') : 1;
+        place = b.select(partitions.status(b, 'isTie'), b.add(partitions.status(b, 'rowsBeforeTie'), inTie), place);
+      }
       if (name === 'ntile') {
         const { data, valid } = lower(stream, call.args[0]);
         return { type, data: tileAt(b, b.subtract(place, 1), rows, b.max(data, 1)), valid };
@@ -190,28 +156,34 @@ export class WindowPieces {
     return coalesce(cast(callScalar(joiner ?? '+', [before, within], context), within.type, context), before, within);
   }
 
-  private carry(call: WindowCall): void {
-    const { column } = call;
+  private carry(call: WindowCall, { peers }: Piecewise): void {
+    const { column, function: fn, args, filter } = call;
     const [current, next] = [0, 1].map(() => new Cell(this.spiller, column.type));
-    const [before, within] = [
-      this.spiller.policy.context.newColumn('before', column.type),
-      this.compute(call, column.type),
-    ];
+    const before = this.spiller.policy.context.newColumn('before', column.type);
+    const within = this.compute(call, column.type);
     const joined = this.joined(call, reference(before), reference(within));
+    const spansCuts = peers !== undefined && this.spec.cutsTies;
+    const ofTie =
+      spansCuts && typeof fn !== 'string' && this.tieTotals.add({ column: within, binding: fn, args, filter });
     this.carries.push({ current, next });
     this.corrections.push((stream, partitions) => {
       const { b } = stream;
-      const rowsBefore = partitions.status(b, 'rowsBefore');
-      const continues = b.greater(rowsBefore, 0);
+      const status = partitions.status.bind(partitions, b);
+      const isTie = spansCuts ? status('isTie') : b.false;
+      if (ofTie) stream.set(within, selectValue(b, isTie, ofTie.get(stream), stream.get(within)));
       stream.set(before, current.get(stream));
+      // The first cut of a tie has settled the value for the others.
+      const repeats = b.and(isTie, b.not(status('isFirstOfTie')));
+      const continues = b.and(b.greater(status('rowsBefore'), 0), b.not(repeats));
+      const continued = b.under(continues, () => lower(stream, joined));
       const value = selectValue(
         b,
         continues,
-        b.under(continues, () => lower(stream, joined)),
-        stream.get(within),
+        continued,
+        selectValue(b, repeats, stream.get(before), stream.get(within)),
       );
-      const place = b.add(rowsBefore, stream.get(this.rowNumber).data);
-      next.set(stream, b.equal(place, partitions.status(b, 'rowsBeforeNext')), value);
+      const place = b.add(status('rowsBefore'), stream.get(this.rowNumber).data);
+      next.set(stream, b.equal(place, status('rowsBeforeNext')), value);
       stream.set(column, value);
     });
   }
