@@ -55,6 +55,7 @@ class Entries {
     for (;;) {
       if (pages.left == 0) {
         if (pages.row == end && !pages.mayContinue()) return true;
+        if (definitions.size == 0) pages.releaseTexts();
         if (!pages.nextPage(std::max(first, pages.row))) return false;
       }
       if (next_ == end_) decodeLevels();
