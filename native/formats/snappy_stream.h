@@ -30,7 +30,8 @@ struct Stream {
     size_t length = tag >> 2;
     if ((tag & 3) == kLiteral) {
       if (length >= kLongLiteral && !takeNumber(length - kLongLiteral + 1, length)) return false;
-      if (++length > inLeft() || length > outLeft()) return false;
+      ++length;
+      if (length > inLeft() || length > outLeft()) return false;
       out = std::copy_n(in, length, out);
       in += length;
       return true;
