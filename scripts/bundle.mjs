@@ -1,48 +1,72 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { root, run } from './shell.mjs';
 
 const dist = join(root, 'dist');
 
-/** Bundles as CommonJS, the one form that both `import` and `require` load on Node.js 20. */
+const BUNDLES = { engine: 'src/index.ts', command: 'src/cli/main.ts' };
+
+/** Bundles as plain scripts, the one form for which V8's compiled code can ship with the package. */
 export async function bundle() {
   const { build } = await import('esbuild');
-  await build({
+  const common = {
     absWorkingDir: root,
-    entryPoints: { engine: 'src/index.ts', cli: 'src/cli/main.ts' },
     outdir: dist,
     outExtension: { '.js': '.cjs' },
     bundle: true,
     packages: 'external',
     platform: 'node',
     format: 'cjs',
-    target: 'node20',
+    target: 'node26',
+    logLevel: 'warning',
+  };
+  mkdirSync(dist, { recursive: true });
+  // V8 would take an old cache for any source of the same length.
+  for (const name of readdirSync(dist)) if (name.endsWith('.cache')) rmSync(join(dist, name));
+  await build({ ...common, entryPoints: ['src/load.ts'] });
+  const { outputFiles } = await build({
+    ...common,
+    entryPoints: BUNDLES,
+    write: false,
     define: { 'import.meta.url': 'importMetaUrl' },
-    banner: { js: `'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(__filename).href;` },
-    // Scanning the text is most of the time that loading takes. Names stay, for stack traces and profiles.
+    // Scanning the text is most of the time that loading takes without a cache. Names stay, for stack traces.
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 160,
-    logLevel: 'warning',
   });
+  for (const { path, text } of outputFiles) writeFileSync(path, asFunction(text));
   writeEntryPoints();
+  for (const name of Object.keys(BUNDLES))
+    run('node', ['scripts/warm-up.cjs', name], { stdio: ['ignore', 'ignore', 'inherit'] });
+}
+
+/** The form that src/load.ts runs. It is all ASCII, which is the quickest to read. */
+function asFunction(code) {
+  const body = code
+    .replaceAll(/\bimport\((?=\s*")/g, 'importModule(')
+    .replaceAll(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  const url = "const importMetaUrl = require('node:url').pathToFileURL(filename).href;";
+  return `(function (module, require, filename, importModule) {'use strict'; ${url}\n${body}})\n`;
 }
 
 /** Each hands the engine the build of apache-arrow that its own kind of importer gets, so that `instanceof` holds. */
 function writeEntryPoints() {
   const write = (name, lines) => writeFileSync(join(dist, name), `${lines.join('\n')}\n`);
-  const names = Object.keys(createRequire(import.meta.url)(join(dist, 'engine.cjs'))).filter((name) => name !== 'open');
+  const names = Object.keys(createRequire(import.meta.url)(join(dist, 'load.cjs')).load('engine')).filter(
+    (name) => name !== 'open',
+  );
   write('index.cjs', [
-    "const engine = require('./engine.cjs');",
+    "const engine = require('./load.cjs').load('engine');",
     ...names.map((name) => `exports.${name} = engine.${name};`),
     "exports.open = (options, arrow = async () => require('apache-arrow')) => engine.open(options, arrow);",
   ]);
-  // An `import` of the bundle would make Node.js scan all of it for export names at every start.
   write('index.mjs', [
     "import { createRequire } from 'node:module';",
-    `export const { ${[...names, 'open'].join(', ')} } = createRequire(import.meta.url)('./engine.cjs');`,
+    `export const { ${[...names, 'open'].join(', ')} } = createRequire(import.meta.url)('./load.cjs').load('engine');`,
   ]);
+  write('cli.cjs', ['#!/usr/bin/env node', "require('./load.cjs').load('command');"]);
+  chmodSync(join(dist, 'cli.cjs'), 0o755);
 }
 
 /** The declarations are marked as CommonJS, like the bundle, so that both kinds of importer share one set. */

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { MorselError } from '../errors.ts';
 import { parseCall, UsageError } from './arguments.ts';
 import { harmless } from './terminal.ts';

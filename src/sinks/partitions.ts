@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { Builder } from '../bytecode/builder.ts';
 import type { Register } from '../bytecode/graph.ts';
 import { bindError } from '../catalog/names.ts';
@@ -75,5 +74,5 @@ export const foldersOf = ({ names }: Partitioning, key: string): string[] =>
 /** Each partition has one file. */
 export function fileNameOf({ filePattern, extension }: Partitioning, usualExtension: string): string {
   const pattern = /\{(i|uuid)\}/.test(filePattern) ? filePattern : `${filePattern}{i}`;
-  return `${pattern.replaceAll('{i}', '0').replaceAll('{uuid}', randomUUID())}.${extension ?? usualExtension}`;
+  return `${pattern.replaceAll('{i}', '0').replaceAll('{uuid}', crypto.randomUUID())}.${extension ?? usualExtension}`;
 }

@@ -109,7 +109,7 @@ describe.skipIf(isSkipped)('S3', () => {
 
 it('says how to install the AWS SDK where it is missing', () => {
   const [project, installed] = [join(import.meta.dirname, '../..'), testFolder()];
-  cpSync(`${project}/dist/engine.cjs`, `${installed}/dist/engine.cjs`);
+  cpSync(`${project}/dist`, `${installed}/dist`, { recursive: true });
   mkdirSync(`${installed}/node_modules`);
   for (const name of ['build', 'node_modules/picomatch', 'node_modules/fastest-levenshtein']) {
     symlinkSync(`${project}/${name}`, `${installed}/${name}`);
@@ -119,7 +119,7 @@ it('says how to install the AWS SDK where it is missing', () => {
     region: 'us-east-1',
     credentials: { accessKeyId: 'a', secretAccessKey: 'b' },
   };
-  const script = `require('./dist/engine.cjs').open(${JSON.stringify({ s3 })}).query("FROM 's3://lake/a.csv'").then(null, (error) => console.log(error.message))`;
+  const script = `require('./dist/index.cjs').open(${JSON.stringify({ s3 })}).query("FROM 's3://lake/a.csv'").then(null, (error) => console.log(error.message))`;
   const { stdout } = spawnSync(process.execPath, ['-e', script], { cwd: installed, env: {}, encoding: 'utf8' });
   expect(stdout).toContain('npm install @aws-sdk/client-s3');
 });

@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -12,7 +11,10 @@ function removeUnfinished(): void {
 
 /** A path in the folder for a file or folder that is being written. It is hidden, and removed if the process exits. */
 export function scratchIn(folder: string): string {
-  const path = join(folder, `.morselvm-${randomBytes(8).toString('hex')}.partial`);
+  const path = join(
+    folder,
+    `.morselvm-${Buffer.from(crypto.getRandomValues(new Uint8Array(8))).toString('hex')}.partial`,
+  );
   if (unfinished.size === 0) process.on('exit', removeUnfinished);
   unfinished.add(path);
   return path;
