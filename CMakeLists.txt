@@ -1,8 +1,12 @@
 # Configured by scripts/native.mjs through cmake-js, which supplies CMAKE_JS_INC, CMAKE_PREFIX_PATH and LLVM_ROOT.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(morselvm LANGUAGES CXX)
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "${CMAKE_CXX_COMPILER} is GCC ${CMAKE_CXX_COMPILER_VERSION}. Set CXX to GCC 16 or newer.")
+endif()
+
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
@@ -18,6 +22,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_compile_options(-march=x86-64-v2)
 endif()
 include_directories(native)
+if(LINUX)
+  # The machines that run the addon may have an older C++ library than the compiler's.
+  add_link_options(-static-libstdc++ -static-libgcc)
+endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)

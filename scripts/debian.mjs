@@ -17,7 +17,6 @@ export const multiarch = `${process.arch === 'arm64' ? 'aarch64' : 'x86_64'}-lin
 
 /** Libraries to link are kept apart from programs, whose dependencies must not shadow the system's headers. */
 export const librariesRoot = join(depsDirectory, 'libraries');
-export const compilerRoot = join(depsDirectory, 'compiler');
 
 export function isDebian() {
   return existsSync('/etc/os-release') && /^ID=debian$/m.test(readFileSync('/etc/os-release', 'utf8'));
@@ -64,14 +63,13 @@ function unpack(fetchArguments, destination, skipped = []) {
   run('cp', ['--archive', '--link', '--force', '--no-target-directory', staging, destination]);
 }
 
-/** Writes .deps/bin/NAME, which runs a program from the tree .deps/TREE with that tree's shared libraries. */
-function writeLauncher(name, { tree, libraries, program = name, flags = [] }) {
-  const libraryPath = libraries.map((directory) => `$tree/${directory}/${multiarch}`).join(':');
+/** Writes .deps/bin/NAME, which runs an unpacked program with the shared libraries that were unpacked with it. */
+function writeLauncher(name) {
   const script = [
     '#!/bin/sh',
-    `tree=$(dirname "$(readlink -f "$0")")/../${tree}`,
-    `export LD_LIBRARY_PATH="${libraryPath}\${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"`,
-    ['exec', `"$tree/usr/bin/${program}"`, ...flags, '"$@"'].join(' '),
+    'tree=$(dirname "$(readlink -f "$0")")/../tools',
+    `export LD_LIBRARY_PATH="$tree/usr/lib/${multiarch}:$tree/lib/${multiarch}\${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"`,
+    `exec "$tree/usr/bin/${name}" "$@"`,
   ];
   mkdirSync(join(depsDirectory, 'bin'), { recursive: true });
   writeFileSync(join(depsDirectory, 'bin', name), `${script.join('\n')}\n`, { mode: 0o755 });
@@ -85,14 +83,5 @@ export function unpackLibraries(packages) {
 export function unpackTools(packages, programs) {
   // A newer C library would not match the system's loader.
   unpack(['install', '--download-only', '--reinstall', ...packages], join(depsDirectory, 'tools'), ['libc6']);
-  for (const program of programs) writeLauncher(program, { tree: 'tools', libraries: ['usr/lib', 'lib'] });
-}
-
-/** A compiler needs a whole system root of its own, so apt is told that nothing is installed. */
-export function unpackCompiler(packages) {
-  const fetchArguments = ['install', '--download-only', '-o', 'Dir::State::status=/dev/null', ...packages];
-  unpack(fetchArguments, compilerRoot);
-  const flags = ['--sysroot="$tree"', '-B"$tree/usr/bin"', '-idirafter /usr/include'];
-  for (const name of ['c++', 'g++'])
-    writeLauncher(name, { tree: 'compiler', libraries: ['usr/lib'], program: 'g++', flags });
+  for (const program of programs) writeLauncher(program);
 }

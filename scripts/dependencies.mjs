@@ -1,11 +1,11 @@
 // Finds what the build needs, and fetches what is missing.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isDebian, librariesRoot, multiarch, unpackCompiler, unpackLibraries, unpackTools } from './debian.mjs';
+import { isDebian, librariesRoot, multiarch, unpackLibraries, unpackTools } from './debian.mjs';
 import { abort, findProgram, root, run, toStandardError } from './shell.mjs';
 
 const isLinux = process.platform === 'linux';
-const llvmVersions = [19, 20, 21, 22];
+const llvmVersions = [22];
 
 /** Installation prefixes to search, best first. */
 export const prefixes = [join(librariesRoot, 'usr'), '/usr/local', '/usr', '/opt/homebrew'];
@@ -44,14 +44,12 @@ export function findCompiler() {
   return process.env.CXX ?? findProgram('c++');
 }
 
-const compiler = { isPresent: () => findCompiler() !== undefined, unpack: unpackCompiler, debian: ['g++'] };
-
 const buildRequirements = [
   {
     isPresent: () => findLlvm() !== undefined,
     unpack: unpackLibraries,
-    debian: ['llvm-19-dev', 'llvm-19', 'libz3-4'],
-    homebrew: 'llvm@19',
+    debian: ['llvm-22-dev', 'llvm-22', 'libz3-4'],
+    homebrew: 'llvm@22',
   },
   library('re2/re2.h', ['libre2-dev', 'libre2-9'], 're2'),
   library('utf8proc.h', ['libutf8proc-dev'], 'utf8proc'),
@@ -62,15 +60,9 @@ const buildRequirements = [
   library('fast_float/fast_float.h', ['libfast-float-dev'], 'fast_float'),
   library('hwy/highway.h', ['libhwy-dev', 'libhwy1'], 'highway'),
   library('xxhash.h', ['libxxhash-dev'], 'xxhash'),
-  tool('cmake', ['cmake'], 'cmake'),
   tool('ninja', ['ninja-build'], 'ninja'),
   ...(isLinux
-    ? [
-        library('numa.h', ['libnuma-dev', 'libnuma1']),
-        library('zlib.h', ['zlib1g-dev']),
-        tool('ld.mold', ['mold']),
-        compiler,
-      ]
+    ? [library('numa.h', ['libnuma-dev', 'libnuma1']), library('zlib.h', ['zlib1g-dev']), tool('ld.mold', ['mold'])]
     : []),
 ];
 
@@ -103,6 +95,13 @@ export function ensureNodeModules() {
 }
 
 export function ensureBuildDependencies() {
+  // Debian's own are too old. CMakeLists.txt checks the versions.
+  if (!findCompiler() || !findProgram('cmake')) {
+    const command = isLinux
+      ? 'conda install --channel conda-forge gxx=16 cmake=4.4'
+      : 'xcode-select --install && brew install cmake';
+    abort(`Building needs a C++23 compiler (GCC 16) and CMake 4.4. One way to get them:\n\n  ${command}\n`);
+  }
   ensure(buildRequirements);
 }
 
@@ -110,6 +109,6 @@ export function ensureBuildDependencies() {
 export function ensureClangTool(name) {
   const besideLlvm = join(findLlvm() ?? '', 'bin', name);
   if (!isLinux && existsSync(besideLlvm)) return besideLlvm;
-  ensure([tool(`${name}-19`, [`${name}-19`], 'llvm@19')]);
-  return findProgram(`${name}-19`);
+  ensure([tool(`${name}-22`, [`${name}-22`], 'llvm@22')]);
+  return findProgram(`${name}-22`);
 }

@@ -1,8 +1,6 @@
 import { execFile } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { promisify } from 'node:util';
-import { compilerRoot } from './debian.mjs';
 import { ensureClangTool } from './dependencies.mjs';
 import { buildNative } from './native.mjs';
 import { abort, nativeSources, root, run } from './shell.mjs';
@@ -31,8 +29,6 @@ export async function tidy(paths) {
   // Brings the generated headers and the compilation database up to date, and compiles nothing.
   buildNative(['build.ninja']);
   const flags = ['-p', 'build', '--quiet'];
-  if (existsSync(compilerRoot))
-    flags.push(`--extra-arg=--sysroot=${compilerRoot}`, '--extra-arg=-idirafter/usr/include');
   const clangTidy = ensureClangTool('clang-tidy');
   const pending = nativeSourcesIn(paths).filter((file) => file.startsWith('native') && file.endsWith('.cpp'));
   const failed = [];

@@ -4,7 +4,7 @@ import { ensureBuildDependencies, findCompiler, findLlvm, prefixes } from './dep
 import { findProgram, root, run, toStandardError } from './shell.mjs';
 
 export function generateSources() {
-  if (existsSync(join(root, 'scripts/generate.ts'))) run('node', ['--import', 'tsx', 'scripts/generate.ts']);
+  run('node', ['scripts/generate.ts']);
 }
 
 /** Only the first build configures: after that, Ninja reruns CMake when it has to. */

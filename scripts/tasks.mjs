@@ -26,11 +26,11 @@ const tasks = {
   async bench(args) {
     buildNative();
     await bundle();
-    run('tsx', ['bench/main.ts', ...args]);
+    run('node', ['bench/main.ts', ...args]);
   },
   docs() {
     buildNative();
-    run('tsx', ['scripts/generate.ts', '--docs']);
+    run('node', ['scripts/generate.ts', '--docs']);
   },
   typecheck() {
     generateSources();

@@ -1,5 +1,5 @@
 // Runs the differential fuzzer for as long as asked, and prints each finding as a line of JSON.
-// npx tsx test/fuzz/run.ts [--seed FIRST] [--schemas N] [--show SEED]
+// node test/fuzz/run.ts [--seed FIRST] [--schemas N] [--show SEED]
 import { parseArgs } from 'node:util';
 import { emptyTally, fuzzSchema } from './differential.ts';
 import { Random } from './random.ts';

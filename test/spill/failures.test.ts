@@ -20,7 +20,7 @@ async function smallDatabase(options = {}, rows = 400_000) {
 
 /** Arguments for Node.js that run a script with a small `db`. */
 const scriptWith = (tempDirectory, script) => [
-  ...['--import', 'tsx', '--input-type=module', '-e'],
+  ...['--input-type=module', '-e'],
   `import { open } from ${JSON.stringify(new URL('../../src/index.ts', import.meta.url).href)};
    const db = open({ memoryLimit: '8MB', threads: 2, tempDirectory: ${JSON.stringify(tempDirectory)} });
    await db.query(${JSON.stringify(rowsView('t', 400_000))});

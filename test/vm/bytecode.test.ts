@@ -27,7 +27,7 @@ function sumOfSquares() {
 }
 
 describe('docs/bytecode.md', () => {
-  test('has the current opcodes (to update it: npx tsx scripts/generate.ts --docs)', () => {
+  test('has the current opcodes (to update it: npm run docs)', () => {
     expect(page).toBe(withOpcodeTable(page));
   });
 

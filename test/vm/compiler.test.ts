@@ -96,6 +96,6 @@ test.each([0, 2, 10])('the process can exit %i ms into its first compilations', 
     for (let index = 0; index < 20; index++) compile([loop, loop, loop], 'optimized');
     setTimeout(() => process.exit(7), ${delay});`;
   const cwd = fileURLToPath(new URL('../..', import.meta.url));
-  const child = spawnSync(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', script], { cwd });
+  const child = spawnSync(process.execPath, ['--input-type=module', '-e', script], { cwd });
   expect({ status: child.status, stderr: String(child.stderr) }).toEqual({ status: 7, stderr: '' });
 });
