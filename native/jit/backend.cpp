@@ -6,6 +6,7 @@
 #include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/BranchProbabilityInfo.h>
 #include <llvm/Analysis/DemandedBits.h>
+#include <llvm/Analysis/LastRunTrackingAnalysis.h>
 #include <llvm/Analysis/LoopAccessAnalysis.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
@@ -79,9 +80,10 @@ class Optimizer {
     functions_.registerPass([&] { return machine.getTargetIRAnalysis(); });
     functions_.registerPass([&] { return llvm::ModuleAnalysisManagerFunctionProxy(modules_); });
     provide<llvm::AAManager, llvm::AssumptionAnalysis, llvm::BlockFrequencyAnalysis, llvm::BranchProbabilityAnalysis,
-            llvm::DemandedBitsAnalysis, llvm::DominatorTreeAnalysis, llvm::LoopAccessAnalysis, llvm::LoopAnalysis,
-            llvm::OptimizationRemarkEmitterAnalysis, llvm::PassInstrumentationAnalysis, llvm::PostDominatorTreeAnalysis,
-            llvm::ScalarEvolutionAnalysis, llvm::ShouldRunExtraVectorPasses, llvm::TargetLibraryAnalysis>();
+            llvm::DemandedBitsAnalysis, llvm::DominatorTreeAnalysis, llvm::LastRunTrackingAnalysis,
+            llvm::LoopAccessAnalysis, llvm::LoopAnalysis, llvm::OptimizationRemarkEmitterAnalysis,
+            llvm::PassInstrumentationAnalysis, llvm::PostDominatorTreeAnalysis, llvm::ScalarEvolutionAnalysis,
+            llvm::ShouldRunExtraVectorPasses, llvm::TargetLibraryAnalysis>();
     modules_.registerPass([] { return llvm::ProfileSummaryAnalysis(); });
 
     scalarPasses_.addPass(llvm::EarlyCSEPass());
@@ -139,7 +141,7 @@ class Backend {
     context.setDiscardValueNames(form_ == Form::object);
     context.setDiagnosticHandler(std::make_unique<Diagnostics>());
     llvm::Module module("pipeline", context);
-    module.setTargetTriple(machine_->getTargetTriple().str());
+    module.setTargetTriple(machine_->getTargetTriple());
     module.setDataLayout(machine_->createDataLayout());
     for (size_t index = 0; index < request.loops.size(); ++index) {
       const LoopPlan plan = planLoop(request.loops[index], request.optimize);
