@@ -3,6 +3,7 @@ export { Database, open, type RegisterOptions, type Source } from './api/databas
 export type { OpenOptions, QueryOptions } from './api/options.ts';
 export type { ParameterValue, ParameterValues } from './api/parameters.ts';
 export type { Phases, PlanProfile, Profile } from './api/profile.ts';
+export type { Progress } from './api/progress.ts';
 export { type ColumnDescription, Query, type Row } from './api/query.ts';
 export { type ErrorCode, MorselError, type Span } from './errors.ts';
 export type {

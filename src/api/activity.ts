@@ -5,6 +5,7 @@ import { ENDED, Run } from '../vm/run.ts';
 import { runtime, unloadProgram } from '../vm/runtime.ts';
 import type { Engine } from './engine.ts';
 import { checkQueryOptions, type QueryOptions } from './options.ts';
+import { reportProgress } from './progress.ts';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -17,7 +18,8 @@ export class Activity {
   hasDelivered = false;
   /** Each worker has vectors, buffers and tables of its own, so a run gets only one for this much of the limit. */
   bytesForThread = 8e6;
-  private run: Run | undefined;
+  /** The run that is going, or the last one. */
+  run: Run | undefined;
   private cancellation: MorselError | undefined;
   private ending: AbortController | undefined;
   private interrupt: ((reason: MorselError) => void) | undefined;
@@ -136,7 +138,7 @@ export class Activity {
   private watch(options: QueryOptions): void {
     checkQueryOptions(options);
     this.onWarning = options.onWarning;
-    const { signal, timeout = Number.POSITIVE_INFINITY } = options;
+    const { signal, onProgress, timeout = Number.POSITIVE_INFINITY } = options;
     const abort = () =>
       this.cancel(new MorselError('CANCELLED', 'The query was cancelled.', { cause: signal?.reason }));
     const expire = () => this.cancel(new MorselError('TIMEOUT', `The query ran past its timeout of ${timeout} ms.`));
@@ -147,9 +149,11 @@ export class Activity {
       const deadline = performance.now() + timeout;
       this.checkDeadline = () => performance.now() >= deadline && expire();
     }
+    const reports = onProgress && reportProgress(this, onProgress);
     signal?.addEventListener('abort', abort);
     this.stopWatching = () => {
       clearTimeout(timer);
+      clearInterval(reports);
       signal?.removeEventListener('abort', abort);
     };
     if (signal?.aborted) abort();

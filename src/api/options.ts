@@ -6,6 +6,7 @@ import { suggestion } from '../suggestion.ts';
 import type { ValueOptions } from '../types/js-value.ts';
 import type { TierSetting } from '../vm/tiering.ts';
 import type { WarningListener } from '../warnings.ts';
+import type { ProgressListener } from './progress.ts';
 
 export interface OpenOptions extends ValueOptions {
   /** Workers that a query may use. By default, the CPUs that the process is allowed. */
@@ -31,6 +32,8 @@ export interface QueryOptions {
   readonly signal?: AbortSignal | undefined;
   /** Milliseconds from the start of a run, after which it fails with `TIMEOUT`. */
   readonly timeout?: number | undefined;
+  /** Called every 100 ms while the query runs, so never for a short one. */
+  readonly onProgress?: ProgressListener | undefined;
   /** In the place of the database's. */
   readonly onWarning?: WarningListener | undefined;
 }
@@ -120,6 +123,7 @@ const OPEN_RULES: Rules<OpenOptions> = {
 const QUERY_RULES: Rules<QueryOptions> = {
   signal: { takes: 'an AbortSignal', accepts: (value) => value instanceof AbortSignal },
   timeout: { takes: 'a number of milliseconds', accepts: (value) => typeof value === 'number' && value >= 0 },
+  onProgress: FUNCTION,
   onWarning: FUNCTION,
 };
 

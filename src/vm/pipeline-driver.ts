@@ -3,6 +3,7 @@ import type { Handle } from '../native.ts';
 import { type CodeEntry, type CompiledTier, codeFor } from './code-cache.ts';
 import { acquireFrame, type Frame, releaseFrame } from './frame.ts';
 import { interpret } from './interpreter.ts';
+import type { OpenPipeline } from './progress.ts';
 import { Progress, pipelineFigures, runtime } from './runtime.ts';
 import { lanesOf, type PipelineRecord } from './statistics.ts';
 import { type Costs, costsOf, type Tier, type TierSetting, WORTH_WORKERS_MS } from './tiering.ts';
@@ -33,25 +34,36 @@ const SETTLED_MS = 0.5;
 export class PipelineDriver {
   private readonly host: DriverHost;
   private readonly pipeline: Pipeline;
+  private readonly index: number;
   private readonly costs: Costs;
   private readonly lanes: number;
   private code: CodeEntry | undefined;
   private tier: Tier = 'interpreted';
   private compileMs = 0;
-  private open = true;
+  private units = 0;
+  private open = false;
   private launched = false;
 
-  constructor(host: DriverHost, pipeline: Pipeline) {
+  constructor(host: DriverHost, pipeline: Pipeline, index: number) {
     this.host = host;
+    this.index = index;
     this.pipeline = pipeline;
     this.costs = costsOf(pipeline);
     this.lanes = pipeline.serial ? 1 : host.threads;
   }
 
-  *run(index: number): Steps<PipelineRecord> {
+  get position(): OpenPipeline | undefined {
+    const { index, units, host } = this;
+    return this.open ? { index, units, remaining: runtime.remainingUnits(host.execution) } : undefined;
+  }
+
+  *run(): Steps<PipelineRecord> {
+    const { index } = this;
     const { execution } = this.host;
     const started = performance.now();
     const units = runtime.openPipeline(execution, index, this.lanes);
+    this.units = units;
+    this.open = true;
     let frame: Frame | undefined;
     try {
       if (units > 0) {

@@ -4,6 +4,7 @@ import { internal, MorselError } from '../errors.ts';
 import type { Handle } from '../native.ts';
 import type { Warning, WarningListener } from '../warnings.ts';
 import { compileAhead, type DriverHost, PipelineDriver, type Steps } from './pipeline-driver.ts';
+import { fractionDone } from './progress.ts';
 import { loadProgram, runtime } from './runtime.ts';
 import { RunLog, type RunStatistics } from './statistics.ts';
 import type { TierSetting } from './tiering.ts';
@@ -41,6 +42,10 @@ export class Run implements DriverHost, RunContext {
   private listeners: (() => void)[] | undefined;
   private inputs: Set<{ readonly bytes: number }> | undefined;
   private cleanUps: (() => void)[] | undefined;
+  private driver: PipelineDriver | undefined;
+  /** How many of the program's actions have ended. */
+  private step = 0;
+  private greatestFraction = 0;
   private woken = false;
   private cancellation: { readonly reason: unknown } | undefined;
   private executing = false;
@@ -163,6 +168,14 @@ export class Run implements DriverHost, RunContext {
     return { ...this.log.summarize(), ...usage };
   }
 
+  /** An estimate that never falls, or undefined where there is none. */
+  fractionDone(): number | undefined {
+    const fraction = fractionDone(this.program, this.step, this.log.summarize().pipelines, this.driver?.position);
+    if (fraction === undefined) return undefined;
+    this.greatestFraction = Math.max(this.greatestFraction, fraction);
+    return this.greatestFraction;
+  }
+
   /** Frees the run's memory, cancelling it first if it is still going. */
   release(): void {
     if (this.released) return;
@@ -227,7 +240,8 @@ export class Run implements DriverHost, RunContext {
     for (const action of actions) {
       switch (action.kind) {
         case 'run':
-          this.log.add(yield* new PipelineDriver(this, this.program.pipelines[action.pipeline]).run(action.pipeline));
+          this.driver = new PipelineDriver(this, this.program.pipelines[action.pipeline], action.pipeline);
+          this.log.add(yield* this.driver.run());
           break;
         case 'reset':
           runtime.resetState(this.execution, action.state);
@@ -247,6 +261,7 @@ export class Run implements DriverHost, RunContext {
           }
           break;
       }
+      if (actions === this.program.actions) this.step++;
     }
   }
 
