@@ -12,7 +12,7 @@ import { Binding } from './binding.ts';
 import { Connector } from './connector.ts';
 import type { RegisterOptions, Source } from './database.ts';
 import type { Engine } from './engine.ts';
-import { widenFor } from './files.ts';
+import { mendFiles } from './files.ts';
 import { checkOptions } from './options.ts';
 import { Parameters } from './parameters.ts';
 import { prepareWrite } from './prepare.ts';
@@ -58,10 +58,11 @@ class Appending {
     const request = this.engine.files.trust({ ...given, textColumns: textColumnsOf(this.table().source.columns) });
     for (;;) {
       const file = await this.activity.until(this.engine.files.open(request, this.activity.signal));
+      file.mayRestart = () => file.isRepeatable;
       try {
         return await this.activity.exclusively(() => this.insertAny(file, false));
       } catch (error) {
-        if (!widenFor(error, [file])) throw error;
+        if (!(await mendFiles(this.activity, error, [file]))) throw error;
       }
     }
   }

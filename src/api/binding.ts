@@ -5,6 +5,7 @@ import type { FileSource } from '../sources/files/source.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import type { Statement } from '../sql/ast.ts';
 import type { Activity } from './activity.ts';
+import { areRepeatable } from './files.ts';
 import type { Parameters } from './parameters.ts';
 import { Planning } from './plan-context.ts';
 import { prepareQuery } from './prepare.ts';
@@ -53,15 +54,15 @@ export class Binding implements BindContext {
 
   /** Whether binding failed for want of a column or a type that a file has, though its sample did not show it. */
   async findsMoreAfter(error: unknown): Promise<boolean> {
-    const doubtful = this.files.filter((file) => file.mayHoldMore);
-    if (!(error instanceof MorselError) || error.code !== 'BIND' || doubtful.length === 0) return false;
+    if (!(error instanceof MorselError) || error.code !== 'BIND' || this.files.length === 0) return false;
     const { widensOnReading } = await import('./proofread.ts');
-    return widensOnReading(this.activity, doubtful);
+    return widensOnReading(this.activity, this.files);
   }
 
   readonly openFile: BindContext['openFile'] = async (request) => {
     const file = await this.activity.until(this.activity.engine.files.open(request, this.activity.signal));
     this.files.push(file);
+    file.mayRestart = areRepeatable.bind(undefined, this.files);
     return file;
   };
 

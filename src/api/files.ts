@@ -2,6 +2,7 @@ import type { FileRequest } from '../catalog/relation.ts';
 import type { FileCollection } from '../sources/files/collection.ts';
 import type { RemoteOptions } from '../sources/files/remote/options.ts';
 import type { FileSource } from '../sources/files/source.ts';
+import type { Activity } from './activity.ts';
 import type { FileAccess } from './file-access.ts';
 
 const MOST_KEPT = 256;
@@ -41,7 +42,13 @@ export class Files {
   }
 }
 
-/** Whether a new plan may avoid the error: a guessed type is wider now, or the files have changed. */
-export function widenFor(error: unknown, files: readonly FileSource[]): boolean {
-  return files.every((source) => source.isRepeatable) && files.some((source) => source.mendsItself(error));
+export const areRepeatable = (files: readonly FileSource[]): boolean => files.every((source) => source.isRepeatable);
+
+/** Whether another attempt may avoid the error: a guessed type is wider or known now, or the files have changed. */
+export async function mendFiles(activity: Activity, error: unknown, files: readonly FileSource[]): Promise<boolean> {
+  if (!areRepeatable(files)) return false;
+  const search = files.map((source) => source.searchCalledForBy(error)).find(Boolean);
+  if (!search) return files.some((source) => source.mendsItself(error));
+  await (await import('./blank-columns.ts')).searchBlankColumns(activity, search);
+  return true;
 }

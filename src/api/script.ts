@@ -15,7 +15,7 @@ import { Binding } from './binding.ts';
 import { executeCopy, type Redirection } from './copy.ts';
 import type { Engine } from './engine.ts';
 import { explain } from './explain.ts';
-import { widenFor } from './files.ts';
+import { areRepeatable, mendFiles } from './files.ts';
 import { MemoryPressure } from './memory-pressure.ts';
 import { type QueryOptions, show } from './options.ts';
 import { Parameters, type ParameterValues } from './parameters.ts';
@@ -99,8 +99,8 @@ export class Script {
   /** Whether the statement that failed may do better in another attempt. */
   async recoverFrom(error: unknown): Promise<boolean> {
     if (this.activity.hasDelivered) return false;
-    if (widenFor(error, this.files)) return true;
-    return this.files.every((source) => source.isRepeatable) && this.pressure.relieve(error);
+    if (await mendFiles(this.activity, error, this.files)) return true;
+    return areRepeatable(this.files) && this.pressure.relieve(error);
   }
 
   /** The columns of the last statement's result, on the database as it is now. */

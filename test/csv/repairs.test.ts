@@ -45,3 +45,13 @@ test('with no listener the process is warned, and a sound file gives no warning'
   await db.query(`FROM read_csv('${saved('a,b\n1,2\n3\n')}', null_padding => true)`);
   expect(emit.mock.lastCall[0]).toMatch(/null_padding padded 1 row, at line 3/);
 });
+
+test('skipped JSON records are reported too', async () => {
+  const file = join(testFolder({ 'rows.jsonl': '{"a":1}\n{"a":\n\n{"a":1.5}\n{"a":4}\n' }), 'rows.jsonl');
+  const onWarning = vi.fn();
+  const sql = `SELECT sum(a) FROM read_json('${file}', columns => {'a': 'INTEGER'}, ignore_errors => true)`;
+  expect(await scalar(testDatabase({ onWarning }), sql)).toBe(5);
+  expect(onWarning.mock.calls).toMatchObject([
+    [{ code: 'ROWS_SKIPPED', file, count: 2, rows: [{ line: 2 }, { line: 4 }] }],
+  ]);
+});

@@ -3,8 +3,7 @@
 namespace morsel::csv {
 
 File::File(const Spec& originSpec, const Spec& spec)
-    : FileState(originSpec),
-      format{origin.path(), spec["format"]["compression"].text(), spec["format"]["encoding"].text()},
+    : TextFileState(originSpec, spec["format"]),
       dialect(Dialect::of(spec["dialect"])),
       kernels(Kernels::upTo(spec["instructions"].text())),
       firstByte(spec["firstByte"].size()),
@@ -15,16 +14,5 @@ File::File(const Spec& originSpec, const Spec& spec)
 }
 
 Extent File::extent() const { return textExtent(isStream() ? std::nullopt : origin.size(), firstByte, largestMorsel_); }
-
-std::shared_ptr<Pass> File::joinPass(Execution& execution) {
-  return join<Pass>([&] {
-    // A recursive query meets the same rows in each pass.
-    repairs->skipped.take();
-    repairs->padded.take();
-    auto pass = std::make_shared<Pass>();
-    pass->input = origin.openInOrder(execution, format);
-    return pass;
-  });
-}
 
 }  // namespace morsel::csv

@@ -18,7 +18,7 @@ class Scan final : public Routine {
 
   explicit Scan(Call& call)
       : file_(call.state<File>()),
-        pass_(file_.joinPass(call.execution())),
+        pass_(file_.joinPass<Pass>(call.execution())),
         chunk_(file_, *pass_, call.execution()),
         splitter_(file_, call.budget()),
         scratch_(call.budget(), sizeof(uint32_t) * 2 * kVectorSize) {
@@ -112,8 +112,8 @@ class Scan final : public Routine {
     const std::string problem = parser.isGuessed()
                                     ? "{} does not fit " + parser.typeName() + ", the type that a sample suggested. " +
                                           "Name the type, as in types => {'" + name + "': 'VARCHAR'}"
-                                    : "{} cannot be read as " + parser.typeName() + ". " +
-                                          "Change the types option, or list it in nullstr if it means NULL";
+                                    : "{} cannot be read as " + parser.typeName() + " unchanged. " +
+                                          "Give the column another type, or list the value in nullstr if it means NULL";
     const uint64_t line = chunk_.lineAt(batch.column(reader.index()).begin(row));
     failure_ = fieldFailure(ErrorCode::conversion, file_, line, reader.index(), reader.valueAt(batch, row), problem);
     failure_->detail.insert({"type", parser.typeName()});

@@ -37,24 +37,27 @@ bool areLong(const Fields& fields) {
   return 2 * longCount > count;
 }
 
-/// A cast would round it away.
-bool hasFraction(std::string_view text) {
-  const size_t point = text.find('.');
-  if (point != std::string_view::npos && text.find_first_of("eE") == std::string_view::npos) {
-    return text.find_first_of("123456789", point) != std::string_view::npos;
+/// Whether seconds are written with a digit other than zero past the sixth.
+bool hasNanoseconds(std::string_view text) {
+  constexpr size_t kDigitsKept = 6;
+  for (size_t point = text.find('.'); point != std::string_view::npos; point = text.find('.', point + 1)) {
+    const std::string_view rest = text.substr(point + 1);
+    const std::string_view digits = rest.substr(0, rest.find_first_not_of("0123456789"));
+    const std::string_view unit = trimSpace(rest.substr(digits.size()));
+    const bool isOfClock = text.substr(0, point).contains(':') || unit.starts_with('s') || unit.starts_with('S');
+    if (isOfClock && digits.find_first_not_of('0', kDigitsKept) != std::string_view::npos) return true;
   }
-  double number = 0;
-  return text.find_first_of(".eE") != std::string_view::npos && parseFloat(text, number) &&
-         number != std::trunc(number);
+  return false;
+}
+
+/// A number that is too large for the type would become infinite.
+template <class Float>
+bool parseFinite(std::string_view text, Float& number) {
+  return parseFloat(text, number) && !(std::isinf(number) && std::ranges::any_of(text, isDigit));
 }
 
 std::optional<time::Pattern> patternOf(std::string_view format) {
   return format.empty() ? std::nullopt : std::optional(time::Pattern(format));
-}
-
-/// A scan knows no zone, so the text must give its offset.
-std::optional<int64_t> instantOf(const std::optional<time::Written>& written) {
-  return written && written->offset ? written->timestamp(*written->offset) : std::nullopt;
 }
 
 constexpr std::string_view kMinusSign = "\u2212";
@@ -180,25 +183,26 @@ bool ValueParser::parseAsCast(std::string_view text, std::span<std::byte> value)
     case Syntax::boolean:
       return parseInto<bool>(parseBoolean, text, value);
     case Syntax::integer:
-      return !hasFraction(text) && parseInteger(text, wide) && storeInRange(wide, value);
+      return parseInteger(text, wide) && fitsScale(text, 0) && storeInRange(wide, value);
     case Syntax::decimal:
-      return parseDecimal(text, scale_, wide) && storeInRange(wide, value);
+      return (parsing::parseShortDecimal(text, scale_, wide) ||
+              (parseDecimal(text, scale_, wide) && fitsScale(text, scale_))) &&
+             storeInRange(wide, value);
     case Syntax::float32:
-      return parseInto<float>(parseFloat<float>, text, value);
+      return parseInto<float>(parseFinite<float>, text, value);
     case Syntax::float64:
-      return parseInto<double>(parseFloat<double>, text, value);
+      return parseInto<double>(parseFinite<double>, text, value);
     case Syntax::uuid:
       return parseInto<int128>(parseUuid, text, value);
-    case Syntax::date:
-      return store(time::parseDate(text), value);
     case Syntax::time:
-      return store(time::parseTime(text), value);
+      // With a date before it, a time of day shows its offset. One that has a date of its own is then refused.
+      return storeMoment(time::parseWritten("1970-01-01 " + std::string(text)), text, value);
+    case Syntax::date:
     case Syntax::timestamp:
-      return store(time::parseTimestamp(text), value);
     case Syntax::instant:
-      return store(instantOf(time::parseWritten(text)), value);
+      return storeMoment(time::parseWritten(text), text, value);
     case Syntax::interval:
-      return store(time::parseInterval(text), value);
+      return !hasNanoseconds(text) && store(time::parseInterval(text), value);
     default:
       return false;
   }
@@ -216,9 +220,17 @@ bool ValueParser::parseFormatted(std::string_view text, std::span<std::byte> val
   if (!written && dayFormat_) written = dayFormat_->parse(text);
   // %Y also takes fewer than four digits, which would make dates of 1/21/77 and of the version 1.2.3.
   constexpr int32_t kYear1000 = -354'285;
-  if (!written || (isGuessed_ && written->date < kYear1000)) return false;
-  if (syntax_ == Syntax::date) return store(std::optional(written->date), value);
-  return store(syntax_ == Syntax::instant ? instantOf(written) : written->timestamp(), value);
+  return !(written && isGuessed_ && written->date < kYear1000) && storeMoment(written, text, value);
+}
+
+bool ValueParser::storeMoment(const std::optional<time::Written>& written, std::string_view text,
+                              std::span<std::byte> value) const {
+  if (!written || hasNanoseconds(text)) return false;
+  // A scan knows no zone, so the text of an instant must give its offset.
+  if (syntax_ == Syntax::instant) return written->offset && store(written->timestamp(*written->offset), value);
+  if (written->offset.value_or(0) != 0 || !written->zone.empty()) return false;
+  if (syntax_ == Syntax::date) return written->time == 0 && store(std::optional(written->date), value);
+  return store(syntax_ == Syntax::time ? std::optional(written->time) : written->timestamp(), value);
 }
 
 }  // namespace morsel::csv

@@ -55,6 +55,9 @@ class ValueParser {
   bool parsePlain(std::string_view text, std::span<std::byte> value) const;
   bool parseAsCast(std::string_view text, std::span<std::byte> value) const;
   bool parseFormatted(std::string_view text, std::span<std::byte> value) const;
+  /// Refuses a date or time of which the type would drop a part.
+  bool storeMoment(const std::optional<time::Written>& written, std::string_view text,
+                   std::span<std::byte> value) const;
   bool storeInRange(int128 number, std::span<std::byte> value) const;
 
   Syntax syntax_;

@@ -18,8 +18,9 @@ void clearRows(std::span<const Column> columns, uint32_t first, uint32_t count) 
 
 }  // namespace
 
-Decoder::Decoder(const Rules& rules, const Spec& decoding, const BudgetPtr& budget)
+Decoder::Decoder(const Rules& rules, const Spec& decoding, RowLog& skipped, const BudgetPtr& budget)
     : rules_(rules),
+      skipped_(skipped),
       budget_(budget),
       root_(decoding["root"], budget),
       hasRecords_(decoding["hasRecords"].flag()),
@@ -48,11 +49,18 @@ uint32_t Decoder::read(std::span<const Column> columns, Arena& arena) {
       continue;
     }
     clearRows(columns, row, 1);
-    // A wrong guess is the engine's fault and not the record's, so it is never a reason to skip one.
-    if (!isSound || (rules_.skipsBrokenRecords && !hasWrongGuess())) misfit_.reset();
+    skipIfAllowed(record, isSound);
     isDone_ = misfit_.has_value();
   }
   return row;
+}
+
+[[gnu::noinline]] void Decoder::skipIfAllowed(const char* record, bool isSound) {
+  if (!isSound) misfit_.reset();
+  // A wrong guess is the engine's fault and not the record's, so it is never a reason to skip one.
+  if (!rules_.skipsBrokenRecords || records_.isBroken() || hasWrongGuess()) return;
+  skipped_.add(records_.lineAt(record), misfit_ ? misfit_->problem() : "the text is not valid JSON in UTF-8");
+  misfit_.reset();
 }
 
 const char* Decoder::readRecord(const char* at, std::span<const Column> columns, uint32_t row, Arena& arena) {
@@ -150,29 +158,33 @@ bool Decoder::settleRepeats(Node& node, const char* at) {
   return nullptr;
 }
 
+std::string Decoder::Misfit::value() const { return excerpt({at, Scanner().value(at, 0)}); }
+
+std::string Decoder::Misfit::problem() const {
+  const Spec& plan = *node->plan;
+  const std::string within = plan["path"].text().empty() ? "" : " in " + plan["path"].text();
+  if (cause == Cause::newKey) return "the key \"" + key + "\"" + within + " was not in the sample";
+  if (cause == Cause::repeatedKey) return "the key \"" + key + "\" is repeated" + within;
+  if (cause == Cause::notRecord) return value() + within + " is not an object";
+  if (!node->isGuessed) return value() + within + " cannot be read as " + plan["typeName"].text() + " unchanged";
+  return value() + within + " does not fit " + plan["typeName"].text() + ", the type that a sample suggested";
+}
+
+std::string Decoder::Misfit::advice() const {
+  if (cause == Cause::repeatedKey) return "Choose with duplicate_keys => 'first' or 'last'";
+  if (cause == Cause::notRecord) return "Read each record as one value with records => false";
+  if (!isWrongGuess()) return "Change the types or columns option";
+  const std::string& column = (*node->plan)["column"].text();
+  return column.empty() ? "Name the columns that you need with the columns option"
+                        : "Name the type, as in types => {'" + column + "': 'JSON'}";
+}
+
 std::optional<Failure> Decoder::failure() const {
   if (!misfit_) return records_.isBroken() ? std::optional(records_.failure()) : std::nullopt;
-  const auto& [cause, node, at, key] = *misfit_;
-  const Spec& plan = *node->plan;
-  const std::string& column = plan["column"].text();
-  const std::string value = excerpt({at, Scanner().value(at, 0)});
-  const std::string within = plan["path"].text().empty() ? "" : " in " + plan["path"].text();
-  const std::string naming = column.empty() ? "Name the columns that you need with the columns option"
-                                            : "Name the type, as in types => {'" + column + "': 'JSON'}";
-  std::string problem = value + within;
-  if (cause == Misfit::Cause::newKey) {
-    problem = "the key \"" + key + "\"" + within + " was not in the sample. " + naming;
-  } else if (cause == Misfit::Cause::repeatedKey) {
-    problem = "the key \"" + key + "\" is repeated" + within + ". Choose with duplicate_keys => 'first' or 'last'";
-  } else if (cause == Misfit::Cause::notRecord) {
-    problem += " is not an object. Read each record as one value with records => false";
-  } else if (node->isGuessed) {
-    problem += " does not fit " + plan["typeName"].text() + ", the type that a sample suggested. " + naming;
-  } else {
-    problem += " cannot be read as " + plan["typeName"].text() + ". Change the types or columns option";
-  }
-  Failure failure = records_.failureAt(ErrorCode::conversion, at, problem);
-  failure.detail.insert({{"column", column.empty() ? key : column}, {"value", value}});
+  const std::string& column = (*misfit_->node->plan)["column"].text();
+  Failure failure =
+      records_.failureAt(ErrorCode::conversion, misfit_->at, misfit_->problem() + ". " + misfit_->advice());
+  failure.detail.insert({{"column", column.empty() ? misfit_->key : column}, {"value", misfit_->value()}});
   return failure;
 }
 

@@ -5,14 +5,15 @@
 #include "formats/json/node.h"
 #include "formats/json/records.h"
 #include "formats/json/sinks.h"
+#include "formats/repairs.h"
 
 namespace morsel::json {
 
 /// Reads records straight into vectors, in one pass that also checks what it does not convert. It needs only bytes.
 class Decoder {
  public:
-  /// Takes `Decoding` of src/sources/json/plan.ts, which must outlive it.
-  Decoder(const Rules& rules, const Spec& decoding, const BudgetPtr& budget);
+  /// Takes `Decoding` of src/sources/json/plan.ts, which must outlive it, as must the log of skipped records.
+  Decoder(const Rules& rules, const Spec& decoding, RowLog& skipped, const BudgetPtr& budget);
 
   void begin(const Stretch& stretch);
   /// Fills up to `kVectorSize` rows, and gives their count. Long values lie in the stretch or in `arena`.
@@ -33,6 +34,11 @@ class Decoder {
 
     bool isWrongGuess() const { return cause == Cause::newKey || (cause == Cause::value && node->isGuessed); }
 
+    /// What is wrong, and what would mend it.
+    std::string problem() const;
+    std::string advice() const;
+    std::string value() const;
+
     Cause cause;
     const Node* node;
     const char* at;
@@ -47,6 +53,8 @@ class Decoder {
   };
 
   const char* readRecord(const char* at, std::span<const Column> columns, uint32_t row, Arena& arena);
+  /// Passes over a record that is malformed or does not fit, where the rules allow that.
+  void skipIfAllowed(const char* record, bool isSound);
   std::nullptr_t refuse(Misfit::Cause cause, const Node& node, const char* at, std::string_view key = {});
 
   template <class Sink>
@@ -69,6 +77,7 @@ class Decoder {
   bool settleRepeats(Node& node, const char* at);
 
   const Rules& rules_;
+  RowLog& skipped_;
   BudgetPtr budget_;
   Node root_;
   /// Whether the root's members are the columns, and not the root itself.

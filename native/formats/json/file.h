@@ -1,17 +1,16 @@
 #pragma once
 
-#include "formats/input_state.h"
 #include "formats/json/records.h"
 #include "formats/ledger.h"
+#include "formats/text_file_state.h"
 
 namespace morsel::json {
 
 /// A JSON file as one run sees it. src/sources/json/format.ts describes it.
-class File : public FileState {
+class File : public TextFileState {
  public:
   explicit File(const Spec& spec)
-      : FileState(spec["origin"]),
-        format(InputFormat::of(spec["format"])),
+      : TextFileState(spec["origin"], spec["format"]),
         rules(Rules::of(spec["rules"])),
         decoding(spec["decoding"]),
         surveySettings(spec["survey"]),
@@ -19,11 +18,8 @@ class File : public FileState {
         largestMorsel(spec["largestMorsel"].size()),
         leastReview(spec["leastReview"].size()) {}
 
-  /// Whether the length of the text is known only once it has been read.
-  bool isStream() const { return !origin.size() || !format.isPlain(); }
   Extent extent() const { return textExtent(isStream() ? std::nullopt : origin.size(), firstByte, largestMorsel); }
 
-  const InputFormat format;
   const Rules rules;
   const Spec decoding;
   const Spec surveySettings;

@@ -25,7 +25,7 @@ void Records::begin(const Stretch& stretch) {
   at_ = stretch.text.data();
   end_ = stretch.text.data() + stretch.text.size();
   *end_ = '\0';
-  record_ = firstBadByte_ = nullptr;
+  record_ = firstBadByte_ = countedTo_ = nullptr;
   isBroken_ = isTooLong_ = false;
   phase_ = stretch.start.hasOpened ? Phase::afterArray : Phase::beforeArray;
   if (stretch.start.depth > 0) phase_ = Phase::inArray;
@@ -128,9 +128,17 @@ Failure Records::failure() const {
   return failureAt(ErrorCode::input, at, "malformed JSON" + place + ": " + problem + advice);
 }
 
+uint64_t Records::lineAt(const char* at) const {
+  if (!countedTo_ || at < countedTo_) {
+    countedTo_ = stretch_.text.data();
+    countedLines_ = stretch_.start.line;
+  }
+  countedLines_ += std::count(std::exchange(countedTo_, at), at, '\n');
+  return countedLines_;
+}
+
 Failure Records::failureAt(ErrorCode code, const char* at, const std::string& problem) const {
-  const std::string_view before(stretch_.text.data(), at);
-  const std::string line = std::to_string(stretch_.start.line + std::ranges::count(before, '\n'));
+  const std::string line = std::to_string(lineAt(at));
   return {code, "'" + rules_.path + "', line " + line + ": " + problem, {{"file", rules_.path}, {"line", line}}};
 }
 

@@ -51,6 +51,8 @@ class Records {
   bool isCutShort() const;
   /// Says what is broken.
   Failure failure() const;
+  /// The number of the line with the byte `at`. It counts on from the last place that it was asked for.
+  uint64_t lineAt(const char* at) const;
   /// An error about the byte `at`.
   Failure failureAt(ErrorCode code, const char* at, const std::string& problem) const;
 
@@ -72,6 +74,8 @@ class Records {
   /// With lines, the end of the record's, which is a zero byte until `close`.
   char* lineEnd_ = nullptr;
   const char* firstBadByte_ = nullptr;
+  mutable const char* countedTo_ = nullptr;
+  mutable uint64_t countedLines_ = 0;
   Phase phase_ = Phase::beforeArray;
   bool isBroken_ = false;
   bool isTooLong_ = false;

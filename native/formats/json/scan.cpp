@@ -56,13 +56,9 @@ class Scan final : public Routine {
 
   explicit Scan(Call& call)
       : file_(call.state<File>()),
-        pass_(file_.join<Pass>([&] {
-          auto pass = std::make_shared<Pass>();
-          pass->input = file_.origin.openInOrder(call.execution(), file_.format);
-          return pass;
-        })),
+        pass_(file_.joinPass<Pass>(call.execution())),
         chunk_(file_.rules, file_.firstByte, *pass_, call.execution()),
-        decoder_(file_.rules, file_.decoding, call.budget()),
+        decoder_(file_.rules, file_.decoding, file_.repairs->skipped, call.budget()),
         columns_(call.outputCount() / 2) {}
 
   Flow run(Call& call) override {

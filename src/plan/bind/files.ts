@@ -1,9 +1,12 @@
 import { bindError, foldName, sameName, suggestion } from '../../catalog/names.ts';
 import { FILE_FORMATS, type FileRequest, type RegisteredFile } from '../../catalog/relation.ts';
 import type { Span } from '../../errors.ts';
+import type { ScalarBinding } from '../../functions/binding.ts';
 import type * as ast from '../../sql/ast.ts';
-import { type Field, typeName } from '../../types/sql-type.ts';
-import { reference } from '../expression.ts';
+import { LosslessCast } from '../../types/cast-lossless.ts';
+import { canCast } from '../../types/coercion.ts';
+import { type Field, isIntegral, isNested, sameType, typeName } from '../../types/sql-type.ts';
+import { type Expression, reference } from '../expression.ts';
 import type { Binder } from './binder.ts';
 import { bareClause, located } from './clause.ts';
 import { allRows, readSource } from './from.ts';
@@ -44,14 +47,32 @@ export function placesOf(wanted: readonly string[], names: readonly string[], ow
   });
 }
 
-/** The declared columns of an external table, found by name and cast. */
+/** A file's value for a column, which fails where the column's type would round or cut it. */
+export function loaded(binder: Binder, value: Expression, column: Field, span: Span): Expression {
+  const [from, to] = [value.type, column.type];
+  if (!canCast(from, to, 'explicit')) {
+    throw bindError(`Column "${column.name}" is ${typeName(to)}, and cannot take ${typeName(from)}.`, span);
+  }
+  if (sameType(from, to) || to.id === 'VARCHAR' || (isIntegral(from) && isIntegral(to)))
+    return cast(binder, value, to, span);
+  const { lower } = new LosslessCast(column, binder.settings, false);
+  const binding: ScalarBinding = {
+    ...{ name: `$as ${typeName(to)}`, parameters: [from], returns: to, strict: true, total: false },
+    lower: (b, [operand]) => lower(b, operand),
+  };
+  return { kind: 'call', binding, type: to, args: [value], span };
+}
+
+/** The declared columns of an external table, found by name and converted. */
 export function declaredRows(binder: Binder, file: FileRequest, declared: readonly Field[], span: Span): Rows {
   const source = located(span, () => binder.file(file));
   const rows = allRows(readSource(binder, source));
   const names = declared.map(({ name }) => name);
-  const values = placesOf(names, rows.names, source.description, span).map((place, at) =>
-    cast(binder, reference(rows.sources[place]), declared[at].type, span),
-  );
+  const values = placesOf(names, rows.names, source.description, span).map((place, at) => {
+    const [value, column] = [reference(rows.sources[place]), declared[at]];
+    // A struct may be declared with some of its fields, as the table is with some of its columns.
+    return isNested(column.type) ? cast(binder, value, column.type, span) : loaded(binder, value, column, span);
+  });
   return { ...evaluate(binder, rows, values), names };
 }
 

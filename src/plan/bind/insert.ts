@@ -12,7 +12,7 @@ import { bareClause, counted, type Environment, located, unsupported } from './c
 import { withCommonTables } from './common-tables.ts';
 import { bindUpsert, withoutConflicts } from './conflicts.ts';
 import { admitted, enforceConstraints, uniqueKeys } from './constraints.ts';
-import { formatNamed, placesOf, textColumnsOf } from './files.ts';
+import { formatNamed, loaded, placesOf, textColumnsOf } from './files.ts';
 import { allRows, readSource } from './from.ts';
 import { bindOptions } from './options.ts';
 import { evaluate, ONE_ROW } from './plans.ts';
@@ -129,9 +129,10 @@ export function bindCopy(binder: Binder, node: ast.Copy): BoundWrite {
       'The table',
       node.span,
     );
-  return append(
-    binder,
-    target,
-    completeRows(binder, target, places ? places.map((at) => indexes[at]) : indexes, rows, node.span),
+  const filled = places ? places.map((at) => indexes[at]) : indexes;
+  checkWidth(target, filled, rows.sources.length, node.span);
+  const values = filled.map((index, at) =>
+    loaded(binder, reference(rows.sources[at]), target.fields[index], node.span),
   );
+  return append(binder, target, completeRows(binder, target, filled, evaluate(binder, rows, values), node.span));
 }

@@ -9,11 +9,12 @@ export interface Finding extends Detection {
   readonly raw: RawSample;
   readonly headBytes: number;
   readonly expansion: number;
+  readonly isWhole: boolean;
 }
 
 export const DEFAULT_LONGEST_ROW = 32 << 20;
 
-const FIRST_HEAD_BYTES = 16 << 10;
+export const FIRST_HEAD_BYTES = 16 << 10;
 /** How far the head grows for the sake of more rows: by default, and where `sample_size` asks for them. */
 const LONGEST_HEAD_BYTES = 1 << 20;
 const LONGEST_REQUESTED_HEAD_BYTES = 16 << 20;
@@ -33,7 +34,7 @@ function examine(
   if (known?.headBytes === headBytes && sameSample(raw, known.raw)) return known;
   const sample = decodeSample(path, raw, settings, headBytes);
   const detection = detect(sample, settings);
-  return detection && { ...detection, raw, headBytes, expansion: sample.expansion };
+  return detection && { ...detection, raw, headBytes, expansion: sample.expansion, isWhole: sample.isWhole };
 }
 
 /** Reads as much of the input's head as detection needs. */

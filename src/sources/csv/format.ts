@@ -3,14 +3,15 @@ import type { MorselError } from '../../errors.ts';
 import { type Handle, native } from '../../native.ts';
 import { type SqlType, typeName } from '../../types/sql-type.ts';
 import type { FileColumn, FileFormat, FileHandle, FileRead, FileTable } from '../files/format.ts';
+import { reportRepairs } from '../files/repairs.ts';
 import { sharedSpec } from '../files/shared-spec.ts';
 import { likelySize, scanText } from '../files/text.ts';
 import type { ColumnEstimates } from '../table-source.ts';
-import { DEFAULT_LONGEST_ROW, type Finding, investigate } from './detection.ts';
+import { isModel, isWrittenAlike } from './alike.ts';
+import { DEFAULT_LONGEST_ROW, FIRST_HEAD_BYTES, type Finding, investigate } from './detection.ts';
 import type { Layout } from './layout.ts';
 import { type Settings, settingsOf } from './options.ts';
-import { type Reading, readingSpec, widerReading } from './readings.ts';
-import { reportRepairs } from './repairs.ts';
+import { BLANK, lateReadings, type Reading, readingSpec, widerReading } from './readings.ts';
 
 /** How the scan works, which never changes what it finds. */
 export interface CsvTuning {
@@ -40,7 +41,7 @@ export class CsvTable implements FileTable {
   private readonly parts: Parts;
 
   constructor(parts: Parts) {
-    const { layout, values } = parts.finding;
+    const { layout } = parts.finding;
     this.parts = parts;
     this.columns =
       parts.columns ??
@@ -48,7 +49,7 @@ export class CsvTable implements FileTable {
         name: layout.names[column],
         type: reading.type,
         isGuessed: reading.isGuessed,
-        isBlank: reading.isGuessed && reading === layout.readings[column] && values[column].length === 0,
+        isBlank: reading === BLANK,
       }));
   }
 
@@ -61,18 +62,32 @@ export class CsvTable implements FileTable {
     return this.parts.finding.bytesPerRow;
   }
 
-  /** A file that begins with the same header, byte for byte, is taken to be written alike. The scan checks each value. */
+  get isSampledWhole(): boolean {
+    return this.parts.finding.isWhole && this.parts.path === this.layout.format.path;
+  }
+
+  /** Spares a file its own detection, if its head shows that it is written as this one is. */
   async forAlike({ path, size, read }: FileHandle): Promise<CsvTable | undefined> {
-    const { format, hasHeader, firstByte } = this.layout;
-    if (!hasHeader || format.compression !== 'none' || format.encoding !== '') return undefined;
-    const header = this.parts.finding.raw.head.subarray(0, firstByte);
-    if (header.at(-1) !== 0x0a || !header.equals(await read(0, firstByte))) return undefined;
+    const { finding, readings, settings } = this.parts;
+    if (!isModel(finding.layout, readings)) return undefined;
+    const head = await read(0, Math.min(size, FIRST_HEAD_BYTES));
+    if (!isWrittenAlike(finding, settings, head, head.length === size)) return undefined;
     return new CsvTable({ ...this.parts, path, size, columns: this.columns });
   }
 
   retype(types: ReadonlyMap<number, SqlType>): CsvTable {
     const { readings } = this.parts;
-    return this.readAs(readings.map((reading, column) => ({ ...reading, type: types.get(column) ?? reading.type })));
+    return this.readAs(
+      readings.map((reading, column) => {
+        const type = types.get(column);
+        return type ? { ...reading, type } : reading;
+      }),
+    );
+  }
+
+  learn(values: ReadonlyMap<number, readonly string[]>): CsvTable {
+    const { readings, settings } = this.parts;
+    return this.readAs(lateReadings(readings, values, settings, this.layout.dialect.delimiter));
   }
 
   widen({ detail }: MorselError): CsvTable | undefined {
@@ -153,6 +168,7 @@ export class CsvTable implements FileTable {
   describeColumn(column: number): string[] {
     const { format, point, grouping } = this.parts.readings[column];
     return [
+      ...(this.columns[column].isBlank ? ['no value in the sample'] : []),
       ...(format ? [`format ${character(format)}`] : []),
       ...(point && point !== '.' ? [`decimal separator ${character(point)}`] : []),
       ...(grouping ? [`thousands ${character(grouping)}`] : []),

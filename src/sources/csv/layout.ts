@@ -5,7 +5,7 @@ import { isNumeric, type SqlType } from '../../types/sql-type.ts';
 import type { InputFormat } from '../files/text.ts';
 import { detectDialect } from './dialect.ts';
 import type { Settings } from './options.ts';
-import { chooseReadings, declaredReading, fittingReadings, type Reading, TEXT } from './readings.ts';
+import { BLANK, chooseReadings, declaredReading, fittingReadings, type Reading, TEXT } from './readings.ts';
 import { type Dialect, lineEnd, type Row, splitRows } from './rows.ts';
 import { decodeBytes, encodeBytes, type Sample } from './sample.ts';
 import { looksLikeFigure, namesYears } from './titles.ts';
@@ -212,7 +212,8 @@ export function detect(sample: Sample, options: Settings): Detection | undefined
     if (types[column]) return declaredReading(types[column], guess, settings);
     const mayBeText = hasHeader && (isNumeric(guess.type) || guess.type.id === 'BOOLEAN');
     if (mayBeText && isQuotedAsText(first, body, column, dialect.delimiter)) return TEXT;
-    return settings.allText || settings.detects === false ? TEXT : guess;
+    if (settings.allText || settings.detects === false) return TEXT;
+    return values[column].length > 0 ? guess : BLANK;
   });
 
   const tableStart = first && (hasHeader || titleRows > 0) ? first.start : from;

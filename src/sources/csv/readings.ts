@@ -37,6 +37,8 @@ type Convention = keyof typeof RIVALS;
 const RIVALS = { point: 'comma', comma: 'point', dayFirst: 'monthFirst', monthFirst: 'dayFirst' } as const;
 
 export const TEXT: Reading = { type: VARCHAR, isGuessed: true };
+/** For a column that has shown no value yet. */
+export const BLANK: Reading = { ...TEXT };
 
 const addon = native<{
   /** For each column, the positions of the readings that take all its values. The scan uses the same parsers. */
@@ -154,6 +156,22 @@ export function chooseReadings(fitting: readonly (readonly Reading[])[], delimit
       readings[0].convention === 'point' && readings[0].grouping === undefined && delimiter !== ';';
     return settled ?? (isPlainDecimal ? readings[0] : TEXT);
   });
+}
+
+/** The readings of a file once values have turned up for blank columns, which are given by their places. */
+export function lateReadings(
+  readings: readonly Reading[],
+  values: ReadonlyMap<number, readonly string[]>,
+  settings: Settings,
+  delimiter: string,
+): Reading[] {
+  const columns = Array.from(values.values(), (column) => column.map(encodeBytes));
+  const fitting = fittingReadings(columns, settings, delimiter);
+  const places = [...values.keys()];
+  return chooseReadings(
+    readings.map((reading, column) => fitting[places.indexOf(column)] ?? [reading]),
+    delimiter,
+  );
 }
 
 /** The reading of a column whose type was given. It spells its values as the options say, or as the sample proves. */

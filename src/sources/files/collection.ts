@@ -1,3 +1,4 @@
+import { foldName, sameName } from '../../catalog/names.ts';
 import type { MorselError } from '../../errors.ts';
 import type { FileFormat, FileHandle, FileTable } from './format.ts';
 import { type Member, Opener } from './opener.ts';
@@ -10,6 +11,8 @@ interface Memo extends Pick<StoredFile, 'path' | 'version' | 'isSettled' | 'isRe
   readonly table: FileTable;
   /** What values called for in this version of the file, to be done again if it is opened again. */
   readonly widenings: ((table: FileTable) => FileTable)[];
+  /** The blank columns that this version has been searched for, by folded name. */
+  readonly searched: Set<string>;
 }
 
 type FormatChooser = (path: string, open: () => Promise<FileHandle>) => Promise<FileFormat>;
@@ -90,15 +93,44 @@ export class FileCollection {
   widen(schema: Schema, error: MorselError): boolean {
     const widening = (table: FileTable) => schema.fit(table)?.table.widen?.(error) ?? table;
     // URLs that differ only in their queries have one path.
-    for (const [location, memo] of this.memos) {
-      const table = memo.path === error.detail.file ? widening(memo.table) : memo.table;
-      if (table === memo.table) continue;
-      this.memos.set(location, { ...memo, table, widenings: [...memo.widenings, widening] });
-      this.witnesses.add(location);
-      this.generation++;
-      return true;
+    return this.memos
+      .entries()
+      .some(([location, memo]) => memo.path === error.detail.file && this.revise(location, memo, widening));
+  }
+
+  /** Whether the file has a column of this name that is blank so far, and may have values past its sample. */
+  mayHideValues({ location, table }: Member, name: string): boolean {
+    const memo = this.memos.get(location);
+    if (!table.learn || table.isSampledWhole || !memo?.isRepeatable || memo.searched.has(foldName(name))) return false;
+    return table.columns.some((column) => column.isBlank && sameName(column.name, name));
+  }
+
+  /** Takes the values that a search of these files found, by column. Gives whether a type changed. */
+  learn(members: readonly Member[], found: ReadonlyMap<string, readonly string[]>): boolean {
+    const learning = (table: FileTable) => {
+      const values = table.columns.flatMap(({ name, isBlank }, position) => {
+        const own = isBlank ? found.get(foldName(name)) : undefined;
+        return own?.length ? [[position, own] as const] : [];
+      });
+      return (values.length > 0 && table.learn?.(new Map(values))) || table;
+    };
+    const { generation } = this;
+    for (const { location, file } of members) {
+      const memo = this.memos.get(location);
+      if (memo?.version !== file.version) continue;
+      for (const name of found.keys()) memo.searched.add(name);
+      this.revise(location, memo, learning);
     }
-    return false;
+    return this.generation > generation;
+  }
+
+  private revise(location: string, memo: Memo, widening: (table: FileTable) => FileTable): boolean {
+    const table = widening(memo.table);
+    if (table === memo.table) return false;
+    this.memos.set(location, { ...memo, table, widenings: [...memo.widenings, widening] });
+    this.witnesses.add(location);
+    this.generation++;
+    return true;
   }
 
   private async examine(
@@ -116,9 +148,9 @@ export class FileCollection {
     if (!format.streams) await file.drain?.();
     const found = await format.open(file, this.options.format, sibling).finally(() => file.rest?.());
     const known = this.memos.get(location);
-    const widenings = known?.version === version ? known.widenings : [];
+    const { widenings = [], searched = new Set<string>() } = known?.version === version ? known : {};
     const table = widenings.reduce((narrow, widen) => widen(narrow), found);
-    this.memos.set(location, { path, version, isSettled, isRepeatable: file.isRepeatable, table, widenings });
+    this.memos.set(location, { path, version, isSettled, isRepeatable: file.isRepeatable, table, widenings, searched });
     return table;
   }
 

@@ -68,6 +68,10 @@ export interface FileTable {
   describeColumn?(column: number): string[];
   /** The same file with guessed columns, given by their places, read as other types. */
   retype?(types: ReadonlyMap<number, SqlType>): FileTable;
+  /** Whether the sample was all of the file. */
+  readonly isSampledWhole?: boolean;
+  /** The same file with types for its blank columns, given by their places, from values that the sample missed. */
+  learn?(values: ReadonlyMap<number, readonly string[]>): FileTable;
   /**
    * The same file with a wider column, if this CONVERSION error is about a guess of this table. `detail.file` of the
    * error must be the handle's `path`. The query then starts again.

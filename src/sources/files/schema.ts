@@ -117,7 +117,7 @@ export class Schema {
     this.textColumns = textColumns;
     this.indexes = new Map([...merged.keys()].map((key, index) => [key, index]));
     this.fields = [...merged].map(([key, field]) =>
-      field.isGuessed && textColumns.has(key) ? { ...field, type: sql.VARCHAR } : field,
+      field.isGuessed && textColumns.has(key) ? { ...field, type: sql.VARCHAR, isBlank: false } : field,
     );
     const variants = this.fields.map(() => new Map<string, FileColumn>());
     const counts = this.fields.map(() => 0);
@@ -158,6 +158,11 @@ export class Schema {
     if (this.columns.some(({ isOptional }, index) => !isOptional && !places[index])) return undefined;
     this.fits.set(original, { table, places });
     return { table, places };
+  }
+
+  /** Whether no file has shown a value of the column. */
+  isBlank(column: number): boolean {
+    return this.fields[column].isBlank === true;
   }
 
   private indexOf({ name }: FileColumn): number {

@@ -1,5 +1,6 @@
 import type { Builder } from '../../bytecode/builder.ts';
 import type { RunContext } from '../../bytecode/program.ts';
+import { foldName } from '../../catalog/names.ts';
 import { MorselError } from '../../errors.ts';
 import { type Handle, native } from '../../native.ts';
 import { type Field, sameFields } from '../../types/sql-type.ts';
@@ -7,6 +8,7 @@ import { pacer } from '../../vm/time-slice.ts';
 import type { ColumnEstimates, Scan, ScanRequest, TableSource } from '../table-source.ts';
 import type { FileCollection } from './collection.ts';
 import type { FileTable } from './format.ts';
+import type { Member } from './opener.ts';
 import { ScanCode } from './scan-code.ts';
 import type { Fit } from './schema.ts';
 import { View } from './view.ts';
@@ -21,6 +23,19 @@ const TOLERATED_DRIFT = 8;
 const FEW_ROWS = 10_000;
 const MOST_SEARCHED_BYTES = 2 ** 32;
 
+/** A look for the values of columns whose type is unknown, because they were empty throughout the samples. */
+export interface BlankSearch {
+  readonly source: FileSource;
+  readonly columns: readonly number[];
+  /** Reads only the files that are to be searched. */
+  scan(b: Builder, columns: readonly number[]): Scan;
+  /** Takes the first values of each column. Gives whether a type changed. */
+  conclude(found: ReadonlyMap<number, readonly string[]>): boolean;
+}
+
+/** Chooses the files that a run reads. */
+type Chooser = (view: View, code: ScanCode, run: RunContext) => Promise<readonly Member[]>;
+
 /**
  * One or many files as one plan saw them. Each run lists and opens them anew. If they no longer suit the plan, the run
  * fails before it yields a row, and `mendsItself` has the statement planned again.
@@ -31,6 +46,8 @@ export class FileSource implements TableSource {
   readonly columns: readonly Field[];
   /** Whether a column that is not known yet would be part of the result, as under a star. */
   wantsEveryColumn = false;
+  /** Whether the statement can start again. Where it cannot, a column that is blank in the sample stays text. */
+  mayRestart = () => false;
   private readonly collection: FileCollection;
   private readonly planned: View;
   private readonly generation: number;
@@ -78,8 +95,7 @@ export class FileSource implements TableSource {
 
   /** Whether the files may have columns that their samples lack, and are few enough bytes to be searched for them. */
   get mayHoldMore(): boolean {
-    const { format, example } = this.planned.survey;
-    return format.omitsColumns === true && example.file.size * this.fileCount <= MOST_SEARCHED_BYTES;
+    return this.isKeyed && this.isSearchable;
   }
 
   /** Whether a new plan may avoid the error: the files have changed, or a guessed type is wider now. */
@@ -113,12 +129,72 @@ export class FileSource implements TableSource {
     return isOneTable ? this.example.sample?.(columns) : undefined;
   }
 
+  searchCalledForBy(error: unknown): BlankSearch | undefined {
+    return error instanceof UntypedColumns && error.search.source === this ? error.search : undefined;
+  }
+
+  /** Looks for types for the blank columns: in the other files, and then by `search`. Gives whether it found any. */
+  async typesBlanks(search: (search: BlankSearch) => Promise<boolean>): Promise<boolean> {
+    const { survey } = this.planned;
+    const blank = this.blankAmong([...this.columns.keys()]);
+    if (blank.length === 0 || !this.isSearchable) return false;
+    const members = await survey.openAll([...survey.entries.keys()]);
+    if (this.heedsMisfits(members)) return true;
+    const wanted = this.searchOf(members, blank);
+    return wanted !== undefined && search(wanted);
+  }
+
   scan(b: Builder, request: ScanRequest): Scan {
+    // A glance at the first rows must not wait for a whole file.
+    const isGlance = request.enough !== undefined && !request.filter?.predicates.length;
+    return this.scanOf(b, request, isGlance ? [] : this.blankAmong(request.columns), (view, code, run) =>
+      code.openFiles(view.survey, view.pathColumns, run),
+    );
+  }
+
+  private get isSearchable(): boolean {
+    return this.planned.survey.example.file.size * this.fileCount <= MOST_SEARCHED_BYTES;
+  }
+
+  /** Whether some of the files need another schema, which later plans will have. */
+  private heedsMisfits(members: readonly Member[]): boolean {
+    const misfits = members.filter(({ table }) => !this.planned.survey.schema.fit(table));
+    this.collection.heed(misfits);
+    return misfits.length > 0;
+  }
+
+  private blankAmong(columns: readonly number[]): number[] {
+    return columns.filter((column) => {
+      const { from, index } = this.planned.columns[column];
+      return from === 'file' && this.planned.survey.schema.isBlank(index);
+    });
+  }
+
+  private searchOf(members: readonly Member[], blank: readonly number[]): BlankSearch | undefined {
+    const hides = (member: Member, column: number) => this.collection.mayHideValues(member, this.columns[column].name);
+    const columns = blank.filter((column) => members.some((member) => hides(member, column)));
+    if (columns.length === 0) return undefined;
+    const searched = members.filter((member) => columns.some((column) => hides(member, column)));
+    const locations = new Set(searched.map(({ location }) => location));
+    const choose: Chooser = ({ survey }) =>
+      survey.openAll(survey.entries.flatMap(({ location }, index) => (locations.has(location) ? [index] : [])));
+    return {
+      source: this,
+      columns,
+      scan: (b, wanted) => this.scanOf(b, { columns: wanted, bounds: [] }, [], choose),
+      conclude: (found) => {
+        const named = columns.map((column) => [foldName(this.columns[column].name), found.get(column) ?? []] as const);
+        return this.collection.learn(searched, new Map(named));
+      },
+    };
+  }
+
+  private scanOf(b: Builder, request: ScanRequest, blank: readonly number[], choose: Chooser): Scan {
     b.program.relyOn(() => this.isCurrent);
     const state = b.program.resource(this.description, (run) => {
       const set = addon.createFileSet();
       run.onEnd(() => addon.release(set));
-      run.waitFor(this.fill(set, code, run));
+      run.waitFor(this.fill(set, code, run, blank, choose));
       return set;
     });
     const code: ScanCode = new ScanCode(b, state, request, this.planned.columns, this.planned.survey);
@@ -137,16 +213,23 @@ export class FileSource implements TableSource {
     return view;
   }
 
-  private async fill(set: Handle, code: ScanCode, run: RunContext): Promise<void> {
+  private async fill(
+    set: Handle,
+    code: ScanCode,
+    run: RunContext,
+    blank: readonly number[],
+    choose: Chooser,
+  ): Promise<void> {
     // The scans of one run see the same files.
     if (!this.views.has(run)) this.views.set(run, this.look(run));
-    const { survey, pathColumns } = await (this.views.get(run) as Promise<View>);
+    const view = await (this.views.get(run) as Promise<View>);
+    const { survey, pathColumns } = view;
     const { schema } = this.planned.survey;
     run.countInput(survey.traffic);
-    const members = await code.openFiles(survey, pathColumns, run);
-    const misfits = members.filter(({ table }) => !schema.fit(table));
-    this.collection.heed(misfits);
-    if (misfits.length > 0) throw this.outdate();
+    const members = await choose(view, code, run);
+    if (this.heedsMisfits(members)) throw this.outdate();
+    const search = blank.length > 0 && this.mayRestart() && this.searchOf(members, blank);
+    if (search) throw new UntypedColumns(search);
     const fits = members.map(({ table }) => schema.fit(table) as Fit);
     if (!(await code.suits(fits, run))) throw this.outdate();
     const pace = pacer();
@@ -173,3 +256,15 @@ export class FileSource implements TableSource {
 }
 
 class OutdatedPlan extends MorselError {}
+
+/** Fails a run before it yields a row, so that the search can be made and the statement started again. */
+class UntypedColumns extends MorselError {
+  readonly search: BlankSearch;
+
+  constructor(search: BlankSearch) {
+    const { name } = search.source.columns[search.columns[0]];
+    const problem = `Column "${name}" of ${search.source.description} has no value in the sample`;
+    super('CONVERSION', `${problem}. Name its type, as in types => {'${name}': 'VARCHAR'}`);
+    this.search = search;
+  }
+}

@@ -3,6 +3,7 @@ import type { MorselError } from '../../errors.ts';
 import { type Handle, native } from '../../native.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { FileColumn, FileFormat, FileRead, FileTable } from '../files/format.ts';
+import { reportRepairs } from '../files/repairs.ts';
 import { scanText } from '../files/text.ts';
 import type { ColumnEstimates } from '../table-source.ts';
 import { type Layout, layoutOf, layoutWith } from './layout.ts';
@@ -84,12 +85,14 @@ class JsonTable implements FileTable {
   createState(read: FileRead): Handle {
     const { path, settings, tuning, layout } = this.parts;
     const { format, framing, firstByte } = this.parts.sample;
-    return addon.createJsonFile({
+    const state = addon.createJsonFile({
       ...{ origin: read.origin, format, firstByte, ...tuning },
       rules: rulesOf(path, framing, settings),
       decoding: decodingOf(layout, read, settings),
       survey: surveySettingsOf(settings),
     });
+    if (read.run && settings.skipsBrokenRecords) reportRepairs(read.run, state, path);
+    return state;
   }
 
   describe(): [string, string][] {

@@ -3,10 +3,11 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include "runtime/state.h"
 
-namespace morsel::csv {
+namespace morsel {
 
 /// Rows that an option skipped or padded: how many, and the first few. Thread-safe.
 class RowLog {
@@ -14,7 +15,7 @@ class RowLog {
   struct Summary {
     uint64_t count = 0;
     /// What was wrong, by line.
-    std::map<uint64_t, std::string> first;
+    std::multimap<uint64_t, std::string> first;
   };
 
   void add(uint64_t line, const std::string& problem) {
@@ -45,4 +46,4 @@ struct Repairs : State {
   RowLog padded;
 };
 
-}  // namespace morsel::csv
+}  // namespace morsel

@@ -5,8 +5,8 @@ import type { Warning } from '../../warnings.ts';
 type RowLog = Pick<Warning, 'count' | 'rows'>;
 
 const addon = native<{
-  csvRepairsOf(file: Handle): Handle;
-  takeCsvRepairs(repairs: Handle): { skipped: RowLog; padded: RowLog };
+  repairsOf(file: Handle): Handle;
+  takeRepairs(repairs: Handle): { skipped: RowLog; padded: RowLog };
 }>();
 
 const LINES_SHOWN = 5;
@@ -19,9 +19,9 @@ function describe({ count, rows }: RowLog): string {
 
 /** Warns, as the run ends, of the rows of a file that `ignore_errors` skipped or `null_padding` padded. */
 export function reportRepairs(run: RunContext, state: Handle, file: string): void {
-  const repairs = addon.csvRepairsOf(state);
+  const repairs = addon.repairsOf(state);
   run.onEnd(() => {
-    const { skipped, padded } = addon.takeCsvRepairs(repairs);
+    const { skipped, padded } = addon.takeRepairs(repairs);
     addon.release(repairs);
     if (skipped.count > 0) {
       const message = `'${file}': ignore_errors skipped ${describe(skipped)}. In line ${skipped.rows[0].line}, ${skipped.rows[0].problem}.`;
