@@ -6,7 +6,7 @@ import { interpret } from './interpreter.ts';
 import type { OpenPipeline } from './progress.ts';
 import { Progress, pipelineFigures, runtime } from './runtime.ts';
 import { lanesOf, type PipelineRecord } from './statistics.ts';
-import { type Costs, costsOf, type Tier, type TierSetting, WORTH_WORKERS_MS } from './tiering.ts';
+import { type Costs, costsOf, HABITUAL_RUNS, type Tier, type TierSetting, WORTH_WORKERS_MS } from './tiering.ts';
 import { charge } from './time-slice.ts';
 
 /** Work that yields whatever it must wait for, so that what never waits costs no promise. */
@@ -103,7 +103,8 @@ export class PipelineDriver {
       this.tier = 'optimized';
     } else if (tier === 'adaptive') {
       const guessMs = this.costs.guessInterpretedMs(units);
-      if (guessMs + this.costs.unnoticedMs > WORTH_WORKERS_MS) this.compileFor(guessMs);
+      const { unnoticedMs, slowRuns } = this.costs;
+      if (guessMs + unnoticedMs > WORTH_WORKERS_MS || slowRuns >= HABITUAL_RUNS) this.compileFor(guessMs);
       while (this.pipeline.waitsForDisk && !this.adopt('optimized') && !this.adopt('baseline'))
         yield this.request('baseline');
     } else if (tier !== 'interpreted') {
@@ -209,6 +210,7 @@ export class PipelineDriver {
       if (units > 0) this.costs.compiledMsPerUnit = workMs / units;
     }
     if (!this.adapts || this.tier === 'optimized') return;
+    if (!this.host.synchronous && ++this.costs.slowRuns === HABITUAL_RUNS) this.compileInBackground('optimized');
     if (!this.code) {
       this.costs.unnoticedMs += timeMs;
       return;

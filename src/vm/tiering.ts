@@ -7,6 +7,9 @@ export type TierSetting = Tier | 'adaptive';
 /** Below this, waking the workers and hearing back from them costs more than they save. */
 export const WORTH_WORKERS_MS = 0.2;
 
+/** A pipeline that has run this often will probably run many more times, so even a tiny one is worth compiling. */
+export const HABITUAL_RUNS = 8;
+
 const INTERPRETED_NS_PER_INSTRUCTION = 1.2;
 const NS_PER_CALL = 2;
 /** The share of its interpreted time that a pipeline takes, on one thread. */
@@ -18,6 +21,7 @@ export class Costs {
   readonly compileMs: Readonly<Record<CompiledTier, number>>;
   /** Time on the JS thread in runs that were too small to look for machine code. */
   unnoticedMs = 0;
+  slowRuns = 0;
   /** As last measured in compiled code, on one thread. */
   compiledMsPerUnit: number | undefined;
   private readonly guessedMsPerRow: number;
