@@ -61,22 +61,6 @@ export const shorthands: readonly ScalarEntry[] = [
     '[2] <@ [2, 3]',
     'true',
   ]),
-  shorthand('list_median(list)', "list_aggregate(list, 'median')", 'The median of the elements.', [
-    'list_median([1, 9, 2])',
-    '2.0',
-  ]),
-  shorthand(
-    'list_dot_product(list, other) list_inner_product',
-    'CASE WHEN len(list) <> len(other) THEN error(\'The lists must have one length\') WHEN list_count(list) < len(list) OR list_count(other) < len(other) THEN error(\'The lists must not hold NULL\') WHEN len(list) = len(other) THEN coalesce(list_sum(["$e"::DOUBLE * other["$i"] FOR "$e", "$i" IN list]), 0) END',
-    'The sum of the products of two lists of numbers.',
-    ['list_dot_product([1, 2], [3, 4])', '11.0'],
-  ),
-  shorthand(
-    'list_cosine_similarity(list, other)',
-    'list_dot_product(list, other) / sqrt(list_dot_product(list, list) * list_dot_product(other, other))',
-    'The cosine of the angle between two lists of numbers.',
-    ['list_cosine_similarity([3, 4], [4, 3])', '0.96'],
-  ),
   shorthand(
     'generate_subscripts(list, dimension)',
     "unnest(generate_series(1, CASE WHEN dimension = 1 THEN len(list) ELSE error('The dimension must be 1') END))",

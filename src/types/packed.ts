@@ -75,27 +75,33 @@ export function fieldAt(b: Builder, struct: Value, place: number): Value {
   return known ? { ...known, type } : readPart(b, struct.data, b.constant('i64', place), type, 'str');
 }
 
-/**
- * Transforms each element of a list, or entry of a map. The elements pass through the pipeline as rows of their own,
- * so `transform` may use any code that works on rows.
- */
-export function mapElements(b: Builder, list: Value, transform: (element: Value) => Value): Register {
+/** The elements pass through the pipeline as rows of their own, so `visit` may use any code that works on rows. */
+function rebuild(b: Builder, list: Value, visit: (element: Value) => [result: Value, isKept: Register]): Register {
   const type = elementType(list.type);
-  const known = knownParts(list.data)?.map((part) => transform({ ...part, type }));
-  if (known) return packList(b, known);
-
   const { guard } = b;
   b.guard = b.true;
   const [data, valid, present, last] = b.reshape('packed.spread', {
     inputs: [list.data, guard],
     outputs: [machineType(type), 'bool', 'bool', 'bool'],
   }).outputs;
-  const result = b.under(present, () => transform({ type, data, valid }));
-  const inputs = [result.data, result.valid, present, last];
+  const [result, isKept] = b.under(present, () => visit({ type, data, valid }));
+  const inputs = [result.data, result.valid, b.and(present, isKept), last];
   const [gathered] = b.reshape('packed.gather', { inputs, outputs: ['str'], once: true }).outputs;
   b.guard = guard;
   return gathered;
 }
+
+/** Transforms each element of a list, or entry of a map. */
+export function mapElements(b: Builder, list: Value, transform: (element: Value) => Value): Register {
+  const known = knownParts(list.data)?.map((part) => transform({ ...part, type: elementType(list.type) }));
+  return known ? packList(b, known) : rebuild(b, list, (element) => [transform(element), b.true]);
+}
+
+export const filterElements = (b: Builder, list: Value, test: (element: Value) => Value): Register =>
+  rebuild(b, list, (element) => {
+    const { data, valid } = test(element);
+    return [element, b.and(valid, data)];
+  });
 
 /** Joins a list of texts, and skips its NULLs. */
 export function joinTexts(b: Builder, list: Register, separator: Register, open = '', close = ''): Register {

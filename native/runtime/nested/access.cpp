@@ -5,21 +5,6 @@
 namespace morsel {
 namespace {
 
-/** Calls `visit` with an integer as wide as a fixed-width type. */
-template <class Visit>
-void withWord(Type type, Visit visit) {
-  switch (widthOf(type)) {
-    case 1:
-      return visit(uint8_t{});
-    case 4:
-      return visit(uint32_t{});
-    case 8:
-      return visit(uint64_t{});
-    default:
-      return visit(uint128{});
-  }
-}
-
 /** Every list has the same size, so the rows are written side by side, one element after another. */
 template <class Element>
 void packFixed(Call& call, uint32_t rows) {
@@ -100,55 +85,70 @@ class Spread : public Routine {
   Flow run(Call& call) override {
     if (!call.resumed) row_ = index_ = 0;
     const uint32_t rows = call.count;
-    const ElementOutput elements(call, 1, kVectorSize);
-    auto* origins = call.output<uint32_t>(0);
-    auto* valid = call.output<uint8_t>(2);
-    auto* present = call.output<uint8_t>(3);
-    auto* last = call.output<uint8_t>(4);
-    for (uint8_t* flags : {valid, present, last}) std::fill_n(flags, kVectorSize, 0);
-    uint32_t made = 0;
-    for (; row_ < rows && made < kVectorSize; ++row_, index_ = 0) {
-      const Packed list(call.input<uint8_t>(1)[row_] ? call.input<Text>(0)[row_].view() : std::string_view());
-      const uint32_t taken = std::min(list.count() - index_, kVectorSize - made);
-      const uint32_t end = made + std::max(taken, 1U);
-      for (uint32_t row = row_, at = made; at < end; ++at) origins[at] = row;
-      for (uint32_t index = index_, at = made; at < made + taken; ++at, ++index) {
-        valid[at] = list.valid(index);
-        present[at] = 1;
-        elements.set(at, list.element(index, elements.type()));
-      }
-      made = end;
-      index_ += taken;
-      if (index_ < list.count()) break;
-      last[end - 1] = 1;
-    }
-    call.count = made;
+    if (call.outputType(1) == Type::str)
+      spread<Text>(call);
+    else
+      withWord(call.outputType(1), [&]<class Word>(Word) { spread<Word>(call); });
     return row_ < rows ? Flow::more : Flow::next;
   }
 
  private:
+  template <class Element>
+  void spread(Call& call) {
+    const Text* const lists = call.input<Text>(0);
+    const auto* const wanted = call.input<uint8_t>(1);
+    auto* const origins = call.output<uint32_t>(0);
+    auto* const elements = call.output<Element>(1);
+    auto* const valid = call.output<uint8_t>(2);
+    auto* const present = call.output<uint8_t>(3);
+    auto* const last = call.output<uint8_t>(4);
+    std::fill_n(present, kVectorSize, 1);
+    std::fill_n(last, kVectorSize, 0);
+    uint32_t made = 0;
+    uint32_t row = row_;
+    uint32_t index = index_;
+    for (const uint32_t rows = call.count; row < rows && made < kVectorSize; ++row, index = 0) {
+      const Packed list(wanted[row] ? lists[row].view() : std::string_view());
+      if (list.count() == 0) {
+        origins[made] = row;
+        elements[made] = {};
+        valid[made] = present[made] = 0;
+        ++made;
+      }
+      for (const uint32_t end = std::min(list.count(), index + kVectorSize - made); index < end; ++index, ++made) {
+        origins[made] = row;
+        valid[made] = list.valid(index);
+        if constexpr (std::is_same_v<Element, Text>)
+          elements[made] = Text::of(list.element(index, Type::str));
+        else
+          elements[made] = loadUnaligned<Element>(list.fixedElements() + size_t{index} * sizeof(Element));
+      }
+      if (index < list.count()) break;
+      last[made - 1] = 1;
+    }
+    row_ = row;
+    index_ = index;
+    call.count = made;
+  }
+
   uint32_t row_ = 0;
   uint32_t index_ = 0;
 };
 const RoutineKind<Spread> spread("packed.spread");
 
-/** Takes inputs like the outputs of `packed.spread`, and keeps the last row of each list, with the whole list. */
+/**
+ * Takes inputs like the outputs of `packed.spread`, and keeps the last row of each list, with the list of the elements
+ * that are present.
+ */
 class Gather : public Routine {
  public:
   explicit Gather(Call& call) : builder_(call, call.inputType(0)) {}
 
   Flow run(Call& call) override {
-    const auto* valid = call.input<uint8_t>(1);
-    const auto* present = call.input<uint8_t>(2);
-    const auto* last = call.input<uint8_t>(3);
-    const uint32_t rows = std::exchange(call.count, 0);
-    for (uint32_t begin = 0, end = 0; begin < rows; begin = end) {
-      for (++end; end < rows && !last[end - 1];) ++end;
-      if (present[begin]) builder_.addRows(call.input<char>(0), valid, begin, end);
-      if (!last[end - 1]) break;
-      call.output<uint32_t>(0)[call.count] = end - 1;
-      call.output<Text>(1)[call.count++] = builder_.finish();
-    }
+    if (call.inputType(0) == Type::str)
+      gather<Text>(call);
+    else
+      withWord(call.inputType(0), [&]<class Word>(Word) { gather<Word>(call); });
     return Flow::next;
   }
 
@@ -156,6 +156,45 @@ class Gather : public Routine {
   void endMorsel(Call&) override { builder_.finish(); }
 
  private:
+  template <class Element>
+  void gather(Call& call) {
+    constexpr bool kIsFixed = !std::is_same_v<Element, Text>;
+    const auto* const elements = call.input<Element>(0);
+    const auto* const valid = call.input<uint8_t>(1);
+    const auto* const present = call.input<uint8_t>(2);
+    const auto* const last = call.input<uint8_t>(3);
+    auto* const origins = call.output<uint32_t>(0);
+    Text* const lists = call.output<Text>(1);
+    const uint32_t rows = call.count;
+    char* next = kIsFixed ? call.allocateText((rows + 1) * (5 + sizeof(Element))) : nullptr;
+    uint32_t made = 0;
+    for (uint32_t begin = 0, end = 0; begin < rows; begin = end) {
+      uint32_t count = 0;
+      do count += present[end];
+      while (!last[end++] && end < rows);
+      origins[made] = end - 1;
+      if constexpr (kIsFixed) {
+        if (last[end - 1] && (begin > 0 || builder_.isEmpty())) {
+          // Absent elements are written too, and then overwritten, which spares a branch. Validity goes first for that.
+          char* const data = next + 4 + count;
+          storeUnaligned(next, count);
+          for (uint32_t row = begin, at = 0; row < end; at += present[row++])
+            next[4 + at] = static_cast<char>(valid[row]);
+          for (uint32_t row = begin, at = 0; row < end; at += present[row++])
+            storeUnaligned(data + at * sizeof(Element), valid[row] ? elements[row] : Element{});
+          const size_t size = count == 0 ? 0 : 4 + count * (1 + sizeof(Element));
+          lists[made++] = Text::of(next, size);
+          next += size;
+          continue;
+        }
+      }
+      for (uint32_t row = begin; row < end; ++row)
+        if (present[row]) valid[row] ? builder_.add(inputBytes(call, 0, row)) : builder_.addNull();
+      if (last[end - 1]) lists[made++] = builder_.finish();
+    }
+    call.count = made;
+  }
+
   ListBuilder builder_;
 };
 const RoutineKind<Gather> gather("packed.gather");

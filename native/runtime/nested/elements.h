@@ -25,6 +25,21 @@ inline void copyBytes(char* target, std::string_view bytes) {
     std::memcpy(target, bytes.data(), bytes.size());
 }
 
+/** Calls `visit` with an integer as wide as a fixed-width type. */
+template <class Visit>
+void withWord(Type type, Visit visit) {
+  switch (widthOf(type)) {
+    case 1:
+      return visit(uint8_t{});
+    case 4:
+      return visit(uint32_t{});
+    case 8:
+      return visit(uint64_t{});
+    default:
+      return visit(uint128{});
+  }
+}
+
 /** An output that is written from machine bytes, whatever its type. It starts as zeros, and borrows long texts. */
 class ElementOutput {
  public:
@@ -94,20 +109,8 @@ class ListBuilder {
       bytes_.append({list.element(begin, type_).data(), (end - begin) * widthOf(type_)});
     }
   }
-  /** Adds rows of a vector. */
-  void addRows(const char* vector, const uint8_t* valid, uint32_t begin, uint32_t end) {
-    if (type_ == Type::str) {
-      for (uint32_t row = begin; row < end; ++row)
-        valid[row] ? add(reinterpret_cast<const Text*>(vector)[row].view()) : addNull();
-      return;
-    }
-    const size_t width = widthOf(type_);
-    validity_.append({reinterpret_cast<const char*>(valid) + begin, end - begin});
-    char* const target = bytes_.extend((end - begin) * width);
-    copyBytes(target, {vector + begin * width, (end - begin) * width});
-    for (uint32_t row = begin; row < end; ++row)
-      if (!valid[row]) std::memset(target + (row - begin) * width, 0, width);
-  }
+
+  bool isEmpty() const { return validity_.size() == 0; }
 
   Text finish() { return Text::of(finishBytes()); }
 

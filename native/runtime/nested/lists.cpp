@@ -42,10 +42,34 @@ const VectorFunction slice("list.slice", [](Call& call) {
   });
 });
 
+/** Empty where the struct or its field is NULL. */
+std::string_view fixedField(const Packed& structs, uint32_t index, uint32_t field) {
+  const Packed fields(structs.element(index, Type::str));
+  return field < fields.count() ? fields.element(field, Type::str) : std::string_view();
+}
+
 /** One field of each struct in a list. */
 const VectorFunction field("list.field", [](Call& call) {
   const uint32_t field = call.options()["field"].size();
-  buildLists(call, elementType(call), [&](ListBuilder& values, uint32_t row) {
+  if (elementType(call) != Type::str) {
+    return withWord(elementType(call), [&]<class Word>(Word) {
+      mapRows<Text, Text>(call, [&](const Text& value) {
+        const Packed list(value.view());
+        if (list.count() == 0) return Text{};
+        const size_t size = 4 + list.count() * (1 + sizeof(Word));
+        char* const values = call.allocateText(size);
+        storeUnaligned(values, list.count());
+        for (uint32_t index = 0; index < list.count(); ++index) {
+          const std::string_view bytes = fixedField(list, index, field);
+          values[4 + index] = static_cast<char>(!bytes.empty());
+          storeUnaligned(values + 4 + list.count() + index * sizeof(Word),
+                         bytes.empty() ? 0 : loadUnaligned<Word>(bytes.data()));
+        }
+        return Text::of(values, size);
+      });
+    });
+  }
+  buildLists(call, Type::str, [&](ListBuilder& values, uint32_t row) {
     const Packed list = packedInput(call, 0, row);
     for (uint32_t index = 0; index < list.count(); ++index) {
       const Packed fields(list.element(index, Type::str));
@@ -59,19 +83,34 @@ const VectorFunction field("list.field", [](Call& call) {
 
 /** Pairs the elements of two lists as structs, up to the end of the shorter. */
 const VectorFunction zip("list.zip", [](Call& call) {
-  const Type types[] = {call.options()["first"].type(), call.options()["second"].type()};
-  ListBuilder pair(call, Type::str);
-  buildLists(call, Type::str, [&](ListBuilder& pairs, uint32_t row) {
-    const Packed lists[] = {packedInput(call, 0, row), packedInput(call, 1, row)};
-    for (uint32_t index = 0; index < std::min(lists[0].count(), lists[1].count()); ++index) {
-      for (const size_t side : {0, 1}) {
-        if (lists[side].valid(index))
-          pair.add(lists[side].element(index, types[side]));
-        else
-          pair.addNull();
-      }
-      pairs.add(pair.finishBytes());
+  const Type firstType = call.options()["first"].type();
+  const Type secondType = call.options()["second"].type();
+  const size_t pairHead = PackedWriter::sizeFor(2, Type::str);
+  mapRows<Text, Text, Text>(call, [=, &call](const Text& firstBytes, const Text& secondBytes) {
+    const Packed firsts(firstBytes.view());
+    const Packed seconds(secondBytes.view());
+    const uint32_t count = std::min(firsts.count(), seconds.count());
+    if (count == 0) return Text{};
+    char* const list = call.allocateText(
+        PackedWriter::sizeFor(count, Type::str, count * pairHead + firstBytes.size() + secondBytes.size()));
+    storeUnaligned(list, count);
+    char* const pairs = list + PackedWriter::sizeFor(count, Type::str);
+    char* next = pairs;
+    for (uint32_t index = 0; index < count; ++index) {
+      const auto first = firsts.valid(index) ? firsts.element(index, firstType) : std::string_view();
+      const auto second = seconds.valid(index) ? seconds.element(index, secondType) : std::string_view();
+      storeUnaligned(next, uint32_t{2});
+      next[4] = static_cast<char>(firsts.valid(index));
+      next[5] = static_cast<char>(seconds.valid(index));
+      storeUnaligned(next + 6, static_cast<uint32_t>(first.size()));
+      storeUnaligned(next + 10, static_cast<uint32_t>(first.size() + second.size()));
+      copyBytes(next + pairHead, first);
+      copyBytes(next + pairHead + first.size(), second);
+      next += pairHead + first.size() + second.size();
+      list[4 + index] = 1;
+      storeUnaligned(list + 4 + count + size_t{index} * 4, static_cast<uint32_t>(next - pairs));
     }
+    return Text::of(list, next - list);
   });
 });
 

@@ -121,6 +121,8 @@ function continuous(type: SqlType): Method | undefined {
   return isNumeric(type) || type.id === 'INTERVAL' || type.id.startsWith('TIME') ? interpolating(type) : undefined;
 }
 
+export const medianMethod = (type: SqlType): Method => continuous(type) ?? discrete(type);
+
 function atFractions(methodOf: (type: SqlType) => Method | undefined): GenericOverload<AggregateBody> {
   return {
     signature: '(value T, fraction DOUBLE or DOUBLE[]) → T or T[]',
@@ -159,7 +161,7 @@ export const quantiles: readonly AggregateEntry[] = [
     signature: '(value T) → T',
     resolve(args) {
       if (args.length !== 1) return undefined;
-      const { takes, gives, find } = continuous(args[0].type) ?? discrete(args[0].type);
+      const { takes, gives, find } = medianMethod(args[0].type);
       return { parameters: [takes], returns: gives, ...overRanked(gives, (b, values) => find(b, values, [HALF])[0]) };
     },
   }),

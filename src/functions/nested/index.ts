@@ -7,12 +7,14 @@ import { slices } from './slices.ts';
 import { structs } from './structs.ts';
 import { summaries } from './summaries.ts';
 import { zip } from './transform.ts';
+import { vectors } from './vectors.ts';
 
 export const nestedFunctions: readonly ScalarEntry[] = [
   ...lists,
   ...slices,
   ...series,
   ...summaries,
+  ...vectors,
   zip,
   ...structs,
   ...maps,

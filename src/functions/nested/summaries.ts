@@ -25,6 +25,8 @@ import {
   VARCHAR,
 } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
+import { medianMethod } from '../aggregates/quantiles.ts';
+import { HALF } from '../aggregates/quantiles-fractions.ts';
 import { type Argument, type CallContext, sortsNullsFirst } from '../binding.ts';
 import { type Example, type GenericOverload, type ScalarBody, scalar } from '../define.ts';
 import { constantText, isList, isText, onList, refuse } from './overloads.ts';
@@ -150,6 +152,19 @@ export const summaries = [
       return summarizing(DOUBLE, (b, list, count) =>
         b.divide(b.convert(sumOf(b, list), 'f64'), b.multiply(b.convert(count, 'f64'), 10 ** scaleOf(element))),
       );
+    }),
+  }),
+  scalar('list_median', {
+    doc: 'The median of the elements, as `median` gives it.',
+    examples: [['list_median([1, 9, NULL, 2])', '2.0']],
+    ...onList('(list T[]) → T', [], (element) => {
+      const { takes, gives, find } = medianMethod(element);
+      const median = (b: Builder, list: Value, count: Register) =>
+        b.under(
+          b.notEqual(count, 0),
+          () => find(b, { count, atRanks: (ranks) => elementsAtRanks(b, list, ranks) }, [HALF])[0],
+        );
+      return { ...summarizing(gives, median), element: takes };
     }),
   }),
   extreme('list_min', false, ['list_min([2, NULL, 1])', '1']),

@@ -1,23 +1,27 @@
 import { internal } from '../../errors.ts';
-import { elementType, mapElements, zipLists } from '../../types/packed.ts';
+import { elementType, filterElements, mapElements, zipLists } from '../../types/packed.ts';
 import { listOf, type SqlType, structOf } from '../../types/sql-type.ts';
 import type { ScalarBinding } from '../binding.ts';
 import { scalar } from '../define.ts';
 
-/** `list_transform`. Its lambda is given an element, and then the call's other arguments. */
-export const transformation = (
+const OVER_ELEMENTS = { list_transform: mapElements, list_filter: filterElements };
+export type OverElements = keyof typeof OVER_ELEMENTS;
+
+/** The lambda is given an element, and then the call's other arguments. */
+export const overElements = (
+  name: OverElements,
   parameters: readonly SqlType[],
   result: SqlType,
   varies: ScalarBinding['varies'],
 ): ScalarBinding => ({
-  name: 'list_transform',
+  name,
   parameters,
   returns: listOf(result),
   strict: false,
   total: false,
   varies,
   lower(b, [list, ...captured], lambda = () => internal('A lambda is missing')) {
-    const data = b.under(list.valid, () => mapElements(b, list, (element) => lambda([element, ...captured])));
+    const data = b.under(list.valid, () => OVER_ELEMENTS[name](b, list, (element) => lambda([element, ...captured])));
     return { type: listOf(result), data, valid: list.valid };
   },
 });

@@ -1,25 +1,17 @@
 import { bindError, foldName } from '../../catalog/names.ts';
-import { transformation } from '../../functions/nested/transform.ts';
+import { type OverElements, overElements } from '../../functions/nested/transform.ts';
 import type * as ast from '../../sql/ast.ts';
 import { elementType } from '../../types/packed.ts';
-import { listOf, typeName } from '../../types/sql-type.ts';
-import {
-  type Column,
-  constant,
-  type Expression,
-  isVolatile,
-  mapArguments,
-  reference,
-  someExpression,
-} from '../expression.ts';
+import { typeName } from '../../types/sql-type.ts';
+import { type Column, type Expression, isVolatile, mapArguments, reference, someExpression } from '../expression.ts';
 import { expectArguments } from './calls.ts';
 import { binderOf, type Clause, spanOf } from './clause.ts';
 import { bindCondition, bindExpression, repeatable } from './expression.ts';
-import { bigint, call, choose } from './typing.ts';
+import { bigint, call } from './typing.ts';
 import { asList } from './unnest.ts';
 
 /** Whatever the body takes from its surroundings becomes an argument, where the planner's rules can see it. */
-function transform(list: Expression, element: Column, body: Expression): Expression {
+function apply(name: OverElements, list: Expression, element: Column, body: Expression): Expression {
   const args = [list];
   const close = (part: Expression): Expression => {
     if (part.kind !== 'column' && part.kind !== 'parameter' && part.kind !== 'subquery')
@@ -30,17 +22,16 @@ function transform(list: Expression, element: Column, body: Expression): Express
   const lambda = close(body);
   const readsClock = someExpression(lambda, (part) => part.kind === 'call' && part.binding.varies === 'run');
   const varies = isVolatile(lambda) ? 'row' : readsClock ? 'run' : undefined;
-  const binding = transformation(
+  const binding = overElements(
+    name,
     args.map(({ type }) => type),
-    body.type,
+    name === 'list_filter' ? element.type : body.type,
     varies,
   );
   return { kind: 'call', binding, lambda, type: binding.returns, args };
 }
 
-type BindBody = (clause: Clause, body: ast.Expression, element: Expression) => Expression;
-
-function bindOverElements(clause: Clause, node: ast.CallExpression, bindBody: BindBody): Expression {
+function bindOverElements(clause: Clause, node: ast.CallExpression, name: OverElements): Expression {
   expectArguments(node, 2);
   const [source, lambda] = node.arguments;
   if (lambda.kind !== 'lambda' || lambda.parameters.length > 2) {
@@ -63,19 +54,15 @@ function bindOverElements(clause: Clause, node: ast.CallExpression, bindBody: Bi
     ? [1, 2].map((field) => call(binder, 'struct_extract', [reference(element), bigint(field)], span))
     : [reference(element)];
   const variables = new Map(clause.variables);
-  for (const [at, name] of lambda.parameters.entries()) variables.set(foldName(name), values[at]);
+  for (const [at, parameter] of lambda.parameters.entries()) variables.set(foldName(parameter), values[at]);
   const inner = { ...clause, variables, windows: undefined, unnests: undefined, place: 'a lambda' };
-  return transform(list, element, bindBody(inner, lambda.body, values[0]));
+  if (name === 'list_transform') return apply(name, list, element, bindExpression(inner, lambda.body));
+  const kept = apply(name, list, element, bindCondition(inner, lambda.body));
+  return hasPlace ? apply('list_transform', kept, element, values[0]) : kept;
 }
 
 export const bindListTransform = (clause: Clause, node: ast.CallExpression): Expression =>
-  bindOverElements(clause, node, bindExpression);
+  bindOverElements(clause, node, 'list_transform');
 
-/** Each element becomes a list of itself, or NULL, and those are joined. */
-export function bindListFilter(clause: Clause, node: ast.CallExpression): Expression {
-  const binder = binderOf(clause);
-  const lists = bindOverElements(clause, node, (inner, body, element) =>
-    choose(bindCondition(inner, body), call(binder, 'list_value', [element]), constant(listOf(element.type), null)),
-  );
-  return call(binder, 'flatten', [lists], spanOf(clause, node));
-}
+export const bindListFilter = (clause: Clause, node: ast.CallExpression): Expression =>
+  bindOverElements(clause, node, 'list_filter');
