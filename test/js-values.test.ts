@@ -1,5 +1,5 @@
 import { tableFromArrays } from 'apache-arrow';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { toSources } from '../src/sources/objects/sources.ts';
 import { parameterOf } from '../src/types/js-value-parameter.ts';
@@ -84,7 +84,7 @@ describe('inference', () => {
     const survives = async (values) => {
       expect((await load({ x: values })).rows).toEqual(asRows(values));
     };
-    await fc.assert(fc.asyncProperty(texts, survives), { seed: 1, numRuns: 25 });
+    await fc.assert(fc.property(texts, survives), { seed: 1, numRuns: 25 });
   });
 
   const cyclic = { name: 'loop' };

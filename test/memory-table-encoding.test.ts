@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Builder } from '../src/bytecode/builder.ts';
 import { contains, FULL_RANGE, narrowestStorage } from '../src/bytecode/machine.ts';
@@ -88,7 +88,7 @@ describe('round trips', () => {
     ],
     [VARCHAR, [fc.constantFrom('', 'x', 'a text that is not inline'), fc.string({ maxLength: 30, size: 'max' })]],
   ];
-  test.each(families)('random appends of $id', (type, kinds) => {
+  test.each(families)('random appends of $id', async (type, kinds) => {
     const run = fc.tuple(
       fc.oneof(
         fc.constant([null]),
@@ -105,7 +105,7 @@ describe('round trips', () => {
       table.drop();
       expect(used()).toBe(0);
     };
-    fc.assert(fc.property(fc.array(append, { minLength: 1, maxLength: 5 }), property), {
+    await fc.assert(fc.property(fc.array(append, { minLength: 1, maxLength: 5 }), property), {
       seed: 1,
       numRuns: 25,
       endOnFailure: true,
@@ -136,7 +136,7 @@ describe('integers', () => {
     expectWithinRange(table);
   });
 
-  test('a class holds its range, in the same storage and on the same side of zero', () => {
+  test('a class holds its range, in the same storage and on the same side of zero', async () => {
     const bound = fc
       .integer({ min: 1, max: 127 })
       .chain((bits) => fc.bigInt(-(2n ** BigInt(bits)), 2n ** BigInt(bits) - 1n));
@@ -149,7 +149,7 @@ describe('integers', () => {
         true,
       );
     };
-    fc.assert(fc.property(bound, bound, fc.boolean(), property), { seed: 2, numRuns: 2000 });
+    await fc.assert(fc.property(bound, bound, fc.boolean(), property), { seed: 2, numRuns: 2000 });
   });
 });
 

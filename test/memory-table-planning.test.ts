@@ -130,8 +130,8 @@ describe('estimates', () => {
       [null, null, null, null],
     ]);
     expect(table.columns.map((_, column) => table.estimateColumn(column))).toEqual([
-      { nullFraction: 0.25, distinct: 2, min: -70, max: 5 },
-      { nullFraction: 0, distinct: 3, min: -1.5, max: 2.25 },
+      { nullFraction: 0.25, distinct: 2, min: -70, max: 5, ascends: false },
+      { nullFraction: 0, distinct: 3, min: -1.5, max: 2.25, ascends: false },
       { nullFraction: 0.25, distinct: 3, min: Math.PI, max: 1e300 },
       { nullFraction: 0.25, distinct: 2 },
       { nullFraction: 1, distinct: 0 },

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { MorselError } from '../src/errors.ts';
 import { excerpt } from '../src/sql/excerpt.ts';
@@ -41,7 +41,7 @@ describe('syntax errors', () => {
     expect(error).toMatchObject({ code: 'SYNTAX', span, message: expect.stringContaining(message) });
   });
 
-  it('gives only typed errors for any run of tokens', () => {
+  it('gives only typed errors for any run of tokens', async () => {
     const tokens = `select from where with as ( ( ) ) [ ] { } , . : :: * - = not in between and case when end
       over join on order by group interval day values insert into create table set copy to explain
       a b 1 'x' $1 ; union`;
@@ -54,7 +54,7 @@ describe('syntax errors', () => {
         return error instanceof MorselError && error.span.start <= error.span.end;
       }
     });
-    fc.assert(property, { seed: 1, numRuns: 10_000 });
+    await fc.assert(property, { seed: 1, numRuns: 10_000 });
   });
 });
 

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { fingerprint } from '../src/sql/fingerprint.ts';
 import { parse } from '../src/sql/parse.ts';
@@ -55,7 +55,7 @@ it('reports the literals that are baked into the tree or spelled in a name', () 
   expect(used).toEqual(new Set([0, 1]));
 });
 
-it('parses texts with one key to one tree, where the baked literals agree', () => {
+it('parses texts with one key to one tree, where the baked literals agree', async () => {
   const templates = [
     'SELECT #, # + a, -# FROM t WHERE b IN (#, #) AND c LIKE @ ORDER BY # LIMIT #',
     'SELECT a::decimal(#, #), INTERVAL # DAY, INTERVAL @, DATE @, {@: #} AS @ FROM @',
@@ -88,6 +88,6 @@ it('parses texts with one key to one tree, where the baked literals agree', () =
     compared++;
     expect(shape(first)).toBe(shape(second));
   });
-  fc.assert(property, { seed: 2, numRuns: 1000 });
+  await fc.assert(property, { seed: 2, numRuns: 1000 });
   expect(compared).toBeGreaterThan(250);
 });

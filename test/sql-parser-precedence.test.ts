@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { loadModule, parseSync } from 'libpg-query';
 import { expect, it } from 'vitest';
 import { parseItem } from './support/syntax.ts';
@@ -87,7 +87,7 @@ function attempt(parse) {
   }
 }
 
-it('groups operators as PostgreSQL does, and rejects what it rejects', () => {
+it('groups operators as PostgreSQL does, and rejects what it rejects', async () => {
   let accepted = 0;
   const property = fc.property(expression, (sql) => {
     const theirs = attempt(() => parseSync(`SELECT (${sql})`).stmts[0].stmt.SelectStmt.targetList[0].ResTarget.val);
@@ -95,6 +95,6 @@ it('groups operators as PostgreSQL does, and rejects what it rejects', () => {
     expect(ours && ourGrouping(ours)).toEqual(theirs && postgresGrouping(theirs));
     if (ours) accepted++;
   });
-  fc.assert(property, { seed: 3, numRuns: 5000 });
+  await fc.assert(property, { seed: 3, numRuns: 5000 });
   expect(accepted).toBeGreaterThan(2500);
 });

@@ -1,7 +1,8 @@
 import { gzipSync } from 'node:zlib';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { failureOf } from '../support/database.ts';
+import { sample } from '../support/sample.ts';
 import { type How, INSTRUCTIONS, read } from './read.ts';
 
 interface Rules {
@@ -88,7 +89,7 @@ const how: fc.Arbitrary<How> = fc.record({
 });
 
 it('agrees with a simple reader wherever the morsels are cut', async () => {
-  const property = fc.asyncProperty(table, rules, how, fc.boolean(), async (table, rules, how, isZipped) => {
+  const property = fc.property(table, rules, how, fc.boolean(), async (table, rules, how, isZipped) => {
     const { width, damage } = table;
     const whole = table.lines.join('');
     const characters = [...(table.isEnded ? whole : whole.replace(/[\r\n]+$/, ''))];
@@ -111,7 +112,7 @@ it.each(INSTRUCTIONS)('reads every number exactly, %s', async (instructions) => 
   const whole = digits(15).map((text) => text.replace(/^0*(?=\d)/, '') || '0');
   const decimal = fc.tuple(sign, whole, digits(12)).map(([s, w, fraction]) => s + w + (fraction && `.${fraction}`));
   const integer = fc.tuple(sign, whole).map((parts) => parts.join(''));
-  const pairs = fc.sample(fc.tuple(decimal, integer), { seed: 754, numRuns: 20_000 });
+  const pairs = sample(fc.tuple(decimal, integer), { seed: 754, numRuns: 20_000 });
   const text = pairs.map((pair) => pair.join(';')).join('\n');
   const expected = pairs.map(([decimal, integer]) => [Number(decimal), Number(BigInt(integer))]);
   for (const content of [text, text.replaceAll('.', ',')]) {
@@ -152,7 +153,7 @@ it.each(INSTRUCTIONS)('takes nothing for a number that is not plainly one, %s', 
 it.each(INSTRUCTIONS)('accepts exactly the valid UTF-8, %s', async (instructions) => {
   const edges = [0x41, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc1, 0xc2, 0xe0, 0xed, 0xef, 0xf0, 0xf4, 0xf5, 0xff];
   const tail = fc.array(fc.constantFrom(...edges.slice(0, 7)), { maxLength: 3 });
-  const sequences = fc.sample(fc.tuple(fc.constantFrom(...edges), tail, fc.nat(2100)), { seed: 8, numRuns: 300 });
+  const sequences = sample(fc.tuple(fc.constantFrom(...edges), tail, fc.nat(2100)), { seed: 8, numRuns: 300 });
   for (const [lead, rest, offset] of sequences) {
     const bytes = Buffer.from([lead, ...rest]);
     const content = Buffer.concat([Buffer.from(`t\nx${'a'.repeat(offset)}`), bytes, Buffer.from('\nb'.repeat(600))]);
@@ -165,13 +166,10 @@ it.each(INSTRUCTIONS)('accepts exactly the valid UTF-8, %s', async (instructions
 });
 
 it('reads every date and time of day', async () => {
-  const moments = fc.sample(
-    fc.date({ min: new Date('0001-01-01'), max: new Date('9999-12-31'), noInvalidDate: true }),
-    {
-      seed: 8601,
-      numRuns: 3000,
-    },
-  );
+  const moments = sample(fc.date({ min: new Date('0001-01-01'), max: new Date('9999-12-31'), noInvalidDate: true }), {
+    seed: 8601,
+    numRuns: 3000,
+  });
   const edges = ['1900-02-28', '1900-03-01', '2000-02-29', '2000-12-31', '2100-03-01'].map((day) => new Date(day));
   const spelled = [...moments, ...edges].map((moment) => moment.toISOString());
   const { rows, types } = await read(spelled.map((text) => `${text.slice(0, 10)},${text}\n`).join(''));

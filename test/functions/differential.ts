@@ -1,7 +1,8 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterAll, expect } from 'vitest';
 import { open } from '../../src/index.ts';
 import { openOracle } from '../support/duckdb.ts';
+import { sample as draw } from '../support/sample.ts';
 
 /** A SQL type, and values of it as text. NULL is added to every domain. */
 export interface Domain {
@@ -15,7 +16,7 @@ const LITERAL_ROWS = 2;
 const FAILING_ROWS = 2;
 const COLUMNS = ['a', 'b', 'c', 'd'];
 
-export const sample = (arbitrary, count: number) => fc.sample(arbitrary, { seed: SEED, numRuns: count });
+export const sample = (arbitrary, count: number) => draw(arbitrary, { seed: SEED, numRuns: count });
 
 const literal = (value: string | null, type: string) =>
   value === null ? `NULL::${type}` : `'${value.replaceAll("'", "''")}'::${type}`;

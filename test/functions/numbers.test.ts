@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { test } from 'vitest';
 import { rangeOf } from '../../src/types/sql-type.ts';
 import { differential, sample } from './differential.ts';

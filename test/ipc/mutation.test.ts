@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MorselError } from '../../src/index.ts';
 import { corpusPath, describeCorpus } from '../support/corpus.ts';
@@ -57,7 +57,7 @@ describeCorpus('damaged Arrow files', () => {
           expect(error.message).toContain(path);
         });
     };
-    await fc.assert(fc.asyncProperty(fc.array(change, { minLength: 1, maxLength: 3 }), reads), {
+    await fc.assert(fc.property(fc.array(change, { minLength: 1, maxLength: 3 }), reads), {
       seed: 4,
       numRuns: RUNS,
       endOnFailure: true,

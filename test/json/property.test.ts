@@ -1,8 +1,9 @@
 import { gzipSync } from 'node:zlib';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { jsonFormat } from '../../src/sources/json/format.ts';
 import { fileOf, readFile } from '../csv/read.ts';
+import { sample } from '../support/sample.ts';
 import { select } from './read.ts';
 
 const RUNS = { seed: 4, numRuns: 200 };
@@ -71,7 +72,7 @@ function agrees(found, original): boolean {
 
 test('records are read as JSON.parse reads them, wherever morsels are cut and whatever the sample missed', () =>
   fc.assert(
-    fc.asyncProperty(files, fc.boolean(), async ({ records, format, how }, isCompressed) => {
+    fc.property(files, fc.boolean(), async ({ records, format, how }, isCompressed) => {
       const content = LAYOUTS[format](records);
       const file = fileOf(isCompressed ? gzipSync(content) : content);
       const { names, rows } = await readFile(file, { format, sample_size: 1 }, how, jsonFormat);
@@ -104,7 +105,7 @@ function parsed(bytes: Buffer) {
 
 test('a damaged array is refused exactly when JSON.parse refuses it, whether or not its values are read', () =>
   fc.assert(
-    fc.asyncProperty(files, mutation, fc.boolean(), async ({ records, how }, change, readsValues) => {
+    fc.property(files, mutation, fc.boolean(), async ({ records, how }, change, readsValues) => {
       const bytes = mutated(LAYOUTS.array(records), change);
       const options = { format: 'array', sample_size: 1, records: false, duplicate_keys: 'last' };
       const reading = readFile(fileOf(bytes), options, readsValues ? how : { ...how, columns: [] }, jsonFormat);
@@ -117,15 +118,13 @@ test('a damaged array is refused exactly when JSON.parse refuses it, whether or 
   ));
 
 test('the functions take the texts that JSON.parse takes', async () => {
-  const texts = fc
-    .sample(
-      fc.tuple(
-        objects.chain((record) => record),
-        mutation,
-      ),
-      RUNS,
-    )
-    .map(([record, change]) => mutated(JSON.stringify(record, null, change[0] % 2), change).toString());
+  const texts = sample(
+    fc.tuple(
+      objects.chain((record) => record),
+      mutation,
+    ),
+    RUNS,
+  ).map(([record, change]) => mutated(JSON.stringify(record, null, change[0] % 2), change).toString());
   const file = fileOf(JSON.stringify(texts));
   const rows = await select(
     `SELECT CASE WHEN json_valid(json) THEN json(json) END AS printed FROM read_json('${file}')`,

@@ -1,5 +1,5 @@
 // For each opcode, small loops that use it, and what they should do.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { VECTOR_SIZE, WIDTH } from '../../src/bytecode/machine.ts';
 import { OPCODES } from '../../src/bytecode/opcodes.ts';
 import { typeIn } from '../../src/bytecode/signature.ts';

@@ -1,9 +1,10 @@
 // Opcodes in combination: LLVM rewrites them together, effects share branches, and primitives share calls.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { OPCODES } from '../../src/bytecode/opcodes.ts';
 import { printLoop } from '../../src/bytecode/print.ts';
 import { freeTypes, resultType, typeIn } from '../../src/bytecode/signature.ts';
+import { sample } from '../support/sample.ts';
 import { memory, memoryAddress, prepare, read, runLoop, TestLoop, TIERS, write } from './machine.ts';
 import { MANUAL } from './manual.ts';
 import { anyValue, edgeValues } from './values.ts';
@@ -62,20 +63,20 @@ test.each([
   ['scalar', false],
   ['vectorised', true],
 ])('random %s loops do the same in every tier', async (_, simd) => {
-  const descriptions = fc.sample(fc.noBias(fc.array(fc.nat(), { minLength: 400, maxLength: 400 })), {
+  const descriptions = sample(fc.noBias(fc.array(fc.nat(), { minLength: 400, maxLength: 400 })), {
     seed: 3,
     numRuns: 40,
   });
   const cases = descriptions.map((numbers) => randomLoop(numbers, simd));
   const prepared = await prepare(cases.map(({ loop }) => loop));
-  const args = Buffer.from(fc.sample(fc.noBias(fc.nat(255)), { seed: 4, numRuns: COUNT }));
+  const args = Buffer.from(sample(fc.noBias(fc.nat(255)), { seed: 4, numRuns: COUNT }));
   args.writeBigUInt64LE(memoryAddress);
 
   for (const [index, { loop, inputs, fields }] of cases.entries()) {
-    const sample = (type, seed, numRuns) => fc.sample(anyValue(type), { seed: index * 100 + seed, numRuns });
-    for (const input of inputs) loop.fill(input, sample(loop.instructions[input].type, input, COUNT));
+    const drawn = (type, seed, numRuns) => sample(anyValue(type), { seed: index * 100 + seed, numRuns });
+    for (const input of inputs) loop.fill(input, drawn(loop.instructions[input].type, input, COUNT));
     const cells = fields.flatMap((type, field) =>
-      sample(type, field, GROUPS).map((value, group) => ({ type, value, at: group * ROW_BYTES + field * FIELD_BYTES })),
+      drawn(type, field, GROUPS).map((value, group) => ({ type, value, at: group * ROW_BYTES + field * FIELD_BYTES })),
     );
     const [interpreted, ...compiled] = TIERS.map((tier) => {
       for (const { type, value, at } of cells) write(memory, at, type, value);

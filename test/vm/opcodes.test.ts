@@ -1,5 +1,5 @@
 import { deepStrictEqual } from 'node:assert';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { OPCODE_NAMES, OPCODES } from '../../src/bytecode/opcodes.ts';
 import { freeTypes, signatureName, signatureOf, typeIn } from '../../src/bytecode/signature.ts';
@@ -34,12 +34,12 @@ describe('every tier does what the manual says', () => {
         }
       };
       examples.forEach(holds);
-      fc.assert(fc.property(inputs, holds), { seed: SEED + index, numRuns: RUNS });
+      await fc.assert(fc.property(inputs, holds), { seed: SEED + index, numRuns: RUNS });
     }
   });
 });
 
-test('folding does what the manual says', () => {
+test('folding does what the manual says', async () => {
   for (const signature of Object.keys(MANUAL).flatMap(signaturesOf)) {
     const { opcode, type } = signature;
     const types = Object.values(OPCODES[opcode].operands).map((declared) => typeIn(signature, declared));
@@ -49,6 +49,6 @@ test('folding does what the manual says', () => {
       const operands = values.map((value, index) => ({ type: types[index], value }));
       expect(fold(opcode, type, operands), signatureName(signature)).toBe(MANUAL[opcode](type, ...values));
     };
-    fc.assert(fc.property(fc.tuple(...types.map(anyValue)), holds), { seed: SEED, numRuns: 20 });
+    await fc.assert(fc.property(fc.tuple(...types.map(anyValue)), holds), { seed: SEED, numRuns: 20 });
   }
 });

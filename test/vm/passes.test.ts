@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Builder } from '../../src/bytecode/builder.ts';
 import { FULL_RANGE } from '../../src/bytecode/machine.ts';
@@ -72,7 +72,7 @@ describe('passes over bytecode', () => {
       'max',
     );
     const steps = fc.array(fc.record({ opcode, left: fc.nat(), right: fc.nat() }), { minLength: 4, maxLength: 12 });
-    const property = fc.asyncProperty(
+    const property = fc.property(
       fc.constantFrom('i32', 'i64', 'i128'),
       fc.array(bigint, { minLength: 2, maxLength: 3 }),
       steps,

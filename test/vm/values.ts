@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { VECTOR_SIZE, WIDTH } from '../../src/bytecode/machine.ts';
 import { asType } from './manual.ts';
 

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { testDatabase, testFolder } from '../support/database.ts';
 import { differences, EDGES, everyType, workbench } from './support.ts';
@@ -15,7 +15,7 @@ it.each([
   const [db, path] = [testDatabase(), `'${testFolder()}/${name}'`];
   const types = fc.shuffledSubarray(Object.keys(EDGES), { minLength: 1, maxLength: 8 });
   const [rows, groupRows] = [fc.integer({ min: 0, max: 3000 }), fc.integer({ min: 20, max: 2500 })];
-  const property = fc.asyncProperty(
+  const property = fc.property(
     types,
     rows,
     groupRows,
@@ -44,7 +44,7 @@ it.each([
     fc.option(fc.string({ unit })),
     fc.option(fc.double()),
   );
-  const property = fc.asyncProperty(fc.array(row, { maxLength: 60, size: 'max' }), async (random) => {
+  const property = fc.property(fc.array(row, { maxLength: 60, size: 'max' }), async (random) => {
     const rows = [[1n, 'text', 0.5], [null, null, null], ...random];
     await db.query('CREATE OR REPLACE TABLE t (n BIGINT, t VARCHAR, d DOUBLE)');
     await db.append(
