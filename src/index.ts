@@ -2,10 +2,10 @@ export { type Connector, connector } from './api/connector.ts';
 export { Database, open, type RegisterOptions, type Source } from './api/database.ts';
 export type { OpenOptions, QueryOptions } from './api/options.ts';
 export type { ParameterValue, ParameterValues } from './api/parameters.ts';
-export type { Phases, PlanProfile, Profile } from './api/profile.ts';
 export type { Progress } from './api/progress.ts';
 export { type ColumnDescription, Query, type Row } from './api/query.ts';
 export { type ErrorCode, MorselError, type Span } from './errors.ts';
+export type { Phases, PlanProfile, Profile } from './profile/profile.ts';
 export type {
   ConnectorDefinition,
   ConnectorFilter,
@@ -14,4 +14,5 @@ export type {
 } from './sources/connector/definition.ts';
 export type { PipelineStatistics as PipelineProfile } from './vm/statistics.ts';
 export type { Tier, TierSetting } from './vm/tiering.ts';
+export type { Compilation, Spill, Timeline, WorkSpan } from './vm/timeline.ts';
 export type { Warning } from './warnings.ts';

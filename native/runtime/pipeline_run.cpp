@@ -1,7 +1,6 @@
 #include "runtime/pipeline_run.h"
 
 #include <algorithm>
-#include <chrono>
 
 #include "runtime/execution.h"
 
@@ -11,8 +10,6 @@ namespace {
 constexpr int kOrdinalShift = 44;
 constexpr int kVectorsInInlineTurn = 16;
 constexpr int kVectorsInWorkerTurn = 512;
-
-uint64_t now() { return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(1); }
 
 Extent extentOf(Execution& execution, const Pipeline& pipeline) {
   const CallSite& source = pipeline.calls.at(0);
@@ -43,6 +40,11 @@ void PipelineRun::setCode(std::shared_ptr<const Code> code, Tier tier) {
   queue_.resetCost();
 }
 
+void PipelineRun::traceTo(std::shared_ptr<Trace> trace, int number) {
+  trace_ = std::move(trace);
+  numberInTrace_ = number;
+}
+
 PipelineRun::Progress PipelineRun::advanceInline(std::byte* frame) {
   if (launchedLanes_ > 0) fail(ErrorCode::internal, "The pipeline has moved to the workers");
   return advance(lanes_[0], {.worker = -1, .node = 0, .competingJobs = 0}, frame);
@@ -57,6 +59,7 @@ void PipelineRun::launch(int lanes) {
   if (tier_ == Tier::interpreted) fail(ErrorCode::internal, "Workers need compiled code");
   Lane& first = lanes_[0];
   if (first.task) first.task->useOwnFrame();
+  if (first.resumedAt != 0) endStretch(first, -1, false);
   first.code = code_[static_cast<size_t>(tier_.load())].get();
   keepAlive_ = execution_.shared_from_this();
   launchedLanes_ = std::clamp(lanes, 1, static_cast<int>(lanes_.size()));
@@ -89,14 +92,30 @@ bool PipelineRun::claim(Lane& lane, const WorkerContext& worker, std::byte* borr
 PipelineRun::Progress PipelineRun::advance(Lane& lane, const WorkerContext& worker, std::byte* borrowedFrame) {
   execution_.throwIfStopped();
   if (!(lane.task && lane.task->inMorsel()) && !claim(lane, worker, borrowedFrame)) return Progress::exhausted;
-  if (lane.resumedAt == 0) lane.resumedAt = now();
+  if (lane.resumedAt == 0) lane.resumedAt = Trace::now();
   const Task::Stop stop = lane.task->advance(lane.code, borrowedFrame ? kVectorsInInlineTurn : kVectorsInWorkerTurn);
   if (stop == Task::Stop::atLoop) return Progress::atLoop;
-  lane.morselNanoseconds += now() - std::exchange(lane.resumedAt, 0);
+  endStretch(lane, worker.worker, stop != Task::Stop::blocked && stop != Task::Stop::paused);
   if (stop == Task::Stop::blocked) return Progress::blocked;
   if (stop == Task::Stop::paused) return Progress::paused;
   recordMorsel(lane);
   return Progress::morselEnded;
+}
+
+void PipelineRun::endStretch(Lane& lane, int worker, bool endsMorsel) {
+  const uint64_t start = std::exchange(lane.resumedAt, 0);
+  const uint64_t end = Trace::now();
+  lane.morselNanoseconds += end - start;
+  if (!trace_) return;
+  // A morsel that began in the interpreter goes on in compiled code once it has moved to a worker.
+  const Tier tier = worker >= 0 && lane.tier == Tier::interpreted ? tier_.load() : lane.tier;
+  trace_->record({.start = start,
+                  .end = end,
+                  .worker = worker,
+                  .pipeline = numberInTrace_,
+                  .tier = static_cast<int>(tier),
+                  .morsels = endsMorsel,
+                  .spilledBytes = execution_.bytesSpilled()});
 }
 
 void PipelineRun::recordMorsel(Lane& lane) {

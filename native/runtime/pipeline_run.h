@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/task.h"
+#include "runtime/trace.h"
 #include "scheduler/morsel_queue.h"
 #include "scheduler/pool.h"
 
@@ -40,6 +41,8 @@ class PipelineRun : public Job, public std::enable_shared_from_this<PipelineRun>
 
   /** Morsels claimed from now on run this code. */
   void setCode(std::shared_ptr<const Code> code, Tier tier);
+  /** Call it before any work. `number` names the pipeline in the trace. */
+  void traceTo(std::shared_ptr<Trace> trace, int number);
   Progress advanceInline(std::byte* frame);
   const Task& inlineTask() const;
   void launch(int lanes);
@@ -54,6 +57,7 @@ class PipelineRun : public Job, public std::enable_shared_from_this<PipelineRun>
   Progress advance(Lane& lane, const WorkerContext& worker, std::byte* borrowedFrame);
   bool claim(Lane& lane, const WorkerContext& worker, std::byte* borrowedFrame);
   void recordMorsel(Lane& lane);
+  void endStretch(Lane& lane, int worker, bool endsMorsel);
 
   Execution& execution_;
   const Pipeline& pipeline_;
@@ -64,6 +68,8 @@ class PipelineRun : public Job, public std::enable_shared_from_this<PipelineRun>
   std::array<std::shared_ptr<const Code>, 3> code_;
   std::atomic<Tier> tier_ = Tier::interpreted;
   std::atomic<int> launchedLanes_ = 0;
+  std::shared_ptr<Trace> trace_;
+  int numberInTrace_ = 0;
   /** Workers keep the query alive, whatever JavaScript does meanwhile. */
   std::shared_ptr<Execution> keepAlive_;
 };

@@ -3,10 +3,10 @@ import type { Loop } from '../bytecode/program.ts';
 import { MorselError } from '../errors.ts';
 import type { BoundExplain } from '../plan/bind/bound.ts';
 import { printPlan } from '../plan/print.ts';
+import { printOperators } from '../profile/text.ts';
 import { assembly, type CompiledTier, llvmIr } from '../vm/compiler.ts';
 import type { TierSetting } from '../vm/tiering.ts';
 import type { Prepared } from './prepare.ts';
-import { printOperators } from './profile-text.ts';
 
 interface Subject {
   readonly statement: BoundExplain['statement'];

@@ -1,8 +1,8 @@
+import type { Profile } from '../profile/profile.ts';
 import type { Field } from '../types/sql-type.ts';
 import { Activity } from './activity.ts';
 import type { Engine } from './engine.ts';
 import { asMorselError, withExcerpt } from './failure.ts';
-import type { Profile } from './profile.ts';
 import { type Answer, discardRows, type Request, Script } from './script.ts';
 
 /**

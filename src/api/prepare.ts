@@ -5,6 +5,7 @@ import { generateProgram } from '../generator/generate.ts';
 import type { BoundCopy, BoundQuery, BoundWrite } from '../plan/bind/bound.ts';
 import type { Branch } from '../plan/logical.ts';
 import { optimize } from '../plan/optimize.ts';
+import type { Phases } from '../profile/profile.ts';
 import { Result } from '../results/result.ts';
 import { Writer } from '../sinks/writer.ts';
 import type { TableLoad } from '../sources/memory-table.ts';
@@ -13,7 +14,6 @@ import { type Field, VARCHAR } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 import { fold } from '../vm/interpreter.ts';
 import type { Planning } from './plan-context.ts';
-import type { Phases } from './profile.ts';
 
 export type PhysicalPlan = ReturnType<typeof generateProgram>;
 

@@ -1,10 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { cannotWrite } from '../errors.ts';
+import { type Profile, profileAsJson } from '../profile/profile.ts';
+import { printProfile } from '../profile/text.ts';
 import type { Engine } from './engine.ts';
-import type { Profile } from './profile.ts';
-import { printProfile } from './profile-text.ts';
-
-export const profileAsJson = (profile: Profile): string => `${JSON.stringify(profile, undefined, 2)}\n`;
 
 /** Where `enable_profiling` and `profiling_output` send profiles. It fails before a statement runs, not after. */
 export function profileOutput({ settings, access }: Engine): ((profile: Profile) => void) | undefined {

@@ -1,9 +1,9 @@
 import type { RecordBatch, Table } from 'apache-arrow';
 import { MorselError } from '../errors.ts';
+import type { Profile } from '../profile/profile.ts';
 import { typeName } from '../types/sql-type.ts';
 import type { Engine } from './engine.ts';
 import { Job } from './job.ts';
-import type { Profile } from './profile.ts';
 import type { Answer, Request } from './script.ts';
 import type { Fragment } from './template.ts';
 

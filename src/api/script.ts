@@ -2,6 +2,7 @@ import type { Datum } from '../bytecode/program.ts';
 import { internal, MorselError } from '../errors.ts';
 import type { BoundChange, BoundExplain, BoundStatement } from '../plan/bind/bound.ts';
 import { slotValues } from '../plan/bind/literals.ts';
+import { printProfile } from '../profile/text.ts';
 import type { Result } from '../results/result.ts';
 import type { FileSource } from '../sources/files/source.ts';
 import type { Statement, StatementBody } from '../sql/ast.ts';
@@ -21,7 +22,6 @@ import { type QueryOptions, show } from './options.ts';
 import { Parameters, type ParameterValues } from './parameters.ts';
 import { fieldsOf, type Prepared, type PreparedQuery, prepare, prepareQuery } from './prepare.ts';
 import { profileOutput } from './profile-output.ts';
-import { printProfile } from './profile-text.ts';
 import { type History, Profiler } from './profiler.ts';
 import type { Hit, Use } from './program-cache.ts';
 import { changeReply, countReply, explainReply, REPLY_FIELDS, type Reply } from './replies.ts';
@@ -76,6 +76,7 @@ export class Script {
   private pressure: MemoryPressure;
   private startedAt = performance.now();
   private parseMs = 0;
+  private restarts = 0;
 
   constructor(activity: Activity, { text, parameters = [], asText = false, profile = false, into }: Request) {
     if (typeof text !== 'string') throw new MorselError('INPUT', `The SQL must be a string, not ${show(text)}.`);
@@ -99,6 +100,7 @@ export class Script {
   /** Whether the statement that failed may do better in another attempt. */
   async recoverFrom(error: unknown): Promise<boolean> {
     if (this.activity.hasDelivered) return false;
+    this.restarts++;
     if (await mendFiles(this.activity, error, this.files)) return true;
     return areRepeatable(this.files) && this.pressure.relieve(error);
   }
@@ -133,6 +135,7 @@ export class Script {
       this.profiler = undefined;
       this.pressure = new MemoryPressure(this.activity);
       this.startedAt = performance.now();
+      this.restarts = 0;
     }
   }
 
@@ -198,13 +201,23 @@ export class Script {
     this.pressure.watch(run, prepared.largestPlain);
     const output = profileOutput(this.engine);
     if (output || this.wantsProfile) {
-      this.profiler = new Profiler(run, prepared, { startedAt: this.startedAt, phases }, output);
+      this.profiler = new Profiler(run, prepared, this.history(phases), output);
     }
     if (prepared.kind === 'query') return this.answerWith('query', prepared, run);
     return this.write(run, prepared).then((count) => {
       this.profiler?.finish();
       return this.reply(prepared.kind, countReply(this.engine, count, this.use.asText));
     });
+  }
+
+  private history(phases: History['phases']): History {
+    const span = this.statements?.[this.position].span;
+    return {
+      sql: this.use.text.slice(span?.start, span?.end),
+      startedAt: this.startedAt,
+      restarts: this.restarts,
+      phases,
+    };
   }
 
   private write(run: Run, prepared: Exclude<Prepared, PreparedQuery>): Promise<number> {
@@ -237,7 +250,7 @@ export class Script {
     if (bound.analyze) {
       const run = this.activity.startOnlyRun(prepared.program, parameters);
       this.pressure.watch(run, prepared.largestPlain);
-      this.profiler = new Profiler(run, prepared, { startedAt: this.startedAt, phases }, profileOutput(this.engine));
+      this.profiler = new Profiler(run, prepared, this.history(phases), profileOutput(this.engine));
       if (prepared.kind === 'query') await discardRows({ result: prepared.result, run });
       else await this.write(run, prepared);
       sections.push(['analyzed_plan', printProfile(this.profiler.finish())]);
@@ -249,10 +262,7 @@ export class Script {
     if (this.isLast) this.activity.passPointOfNoReturn();
     const run = this.activity[kind === 'explain' ? 'startOnlyRun' : 'startRun'](prepared.program, parameters);
     if (this.wantsProfile && this.isLast) {
-      this.profiler ??= new Profiler(run, prepared, {
-        startedAt: this.startedAt,
-        phases: { parse: this.parseMs, bind: 0 },
-      });
+      this.profiler ??= new Profiler(run, prepared, this.history({ parse: this.parseMs, bind: 0 }));
     }
     return this.answerWith(kind, prepared, run);
   }

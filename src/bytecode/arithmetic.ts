@@ -110,6 +110,8 @@ export class Arithmetic extends Emitter {
     range?: Range,
   ): Register {
     const { value, overflows } = this.tryArithmetic(opcode, left, right, range);
+    const { node } = this.program;
+    if (node && overflows.constant === 0n && value.constant === undefined) node.savings.droppedChecks++;
     this.fail(overflows, 'OVERFLOW', message);
     return value;
   }

@@ -192,6 +192,7 @@ export class Builder extends Arithmetic {
       ...layOut(scheduled, [...this.bindings.values()]),
       ...{ description, ordered, serial, waitsForDisk, minimumMorselRows, slotCount, counterCount },
       expectedRows: this.expectedRows,
+      node: this.tallies.find(({ node }) => node >= 0)?.node ?? this.program.node?.id,
       rowsPerUnit: 1 / this.unitsPerRow,
       tallies: this.tallies.map(({ node, from }) => ({
         node,

@@ -27,9 +27,17 @@ export interface Section<T> {
   readonly drops: readonly Action[];
 }
 
+/** Counts what range analysis has spared. */
+export interface Savings {
+  droppedChecks: number;
+  narrowedOperations: number;
+}
+
 /** Collects what the pipelines of a program share, and the order in which they run. */
 export class ProgramBuilder {
   readonly fold: Folder;
+  /** The plan node that is being generated, which is credited with new pipelines and savings. */
+  node: { readonly id: number; readonly savings: Savings } | undefined;
   private readonly states: StateDeclaration[] = [];
   private readonly arguments: ArgumentDeclaration[] = [];
   private readonly argumentsByKey = new Map<string, number>();

@@ -99,6 +99,8 @@ export interface Pipeline {
   /** The planner's guess at the source's rows, so that the driver can compile ahead. */
   readonly expectedRows: number;
   readonly tallies: readonly Tally[];
+  /** The plan node that the profile charges with its time: its source or, for a step inside an operator, that one. */
+  readonly node: number | undefined;
 }
 
 /** What the driver does, in order. */

@@ -12,10 +12,12 @@ import {
   WIDTH,
 } from './machine.ts';
 import { OPCODES, type Opcode } from './opcodes.ts';
+import type { ProgramBuilder } from './program-builder.ts';
 import { unwrappedRange } from './ranges.ts';
 
 /** What a rewrite builds its replacement with. */
 export interface Rewriter {
+  readonly program: ProgramBuilder;
   emit(opcode: Opcode, type: Machine, operands: readonly Register[]): Register;
   constant(type: Machine, value: Scalar): Register;
 }
@@ -105,6 +107,7 @@ function narrow(operation: Operation, rewriter: Rewriter): Register | undefined 
   const result = givesBoolean ? FULL_RANGE.bool : (unwrappedRange(operation) ?? FULL_RANGE[type]);
   const narrower = narrowestMachine(operands.reduce((range, operand) => hull(range, operand.range), result));
   if (WIDTH[narrower] >= WIDTH[type]) return undefined;
+  if (rewriter.program.node) rewriter.program.node.savings.narrowedOperations++;
   const cut = (operand: Register) => (operand.type === type ? rewriter.emit('convert', narrower, [operand]) : operand);
   const narrowed = rewriter.emit(opcode, narrower, operands.map(cut));
   return givesBoolean ? narrowed : rewriter.emit('convert', type, [narrowed]);

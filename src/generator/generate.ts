@@ -12,6 +12,7 @@ import { applyFilters } from './filter.ts';
 import { produceJoin } from './join.ts';
 import { applyKeyFilters, type KeyFilter, splitFilters } from './key-filters.ts';
 import { lowerAll } from './lower.ts';
+import { Proofs } from './proofs.ts';
 import { produceRecursive } from './recursive.ts';
 import { type StoredRows, scanRows, storeRows } from './rows.ts';
 import { limitScan, produceScan } from './scan.ts';
@@ -38,6 +39,7 @@ const valuesOf = (stream: Stream, { sources }: PhysicalBranch) => sources.map((c
 class Generator implements Generation {
   readonly program: ProgramBuilder;
   readonly notes = new Map<number, string>();
+  readonly proofs = new Map<number, Proofs>();
   readonly shares = new Map<number, StoredRows>();
   setup: Stream | undefined;
   private readonly spiller: Spiller | undefined;
@@ -48,7 +50,14 @@ class Generator implements Generation {
   }
 
   produce(plan: Physical, filters: readonly KeyFilter[] = []): Stream[] {
+    const outer = this.program.node;
+    const proofs = new Proofs();
+    this.proofs.set(plan.id, proofs);
+    // Nodes that spilling makes up have negative ids, and work for the real one.
+    if (plan.id >= 0) this.program.node = { id: plan.id, savings: proofs };
     const streams = this.spiller?.produce(plan, filters) ?? this.dispatch(plan, filters);
+    this.program.node = outer;
+    if (plan.kind === 'scan') for (const column of plan.columns) proofs.addColumn(column, streams[0].get(column));
     for (const stream of streams) {
       stream.b.tally(plan.id);
       stream.expectedRows = plan.estimatedRows;
@@ -161,5 +170,5 @@ export function generateProgram(
     sink(stream.b, valuesOf(stream, physical));
     stream.finish('output');
   }
-  return describePhysical(physical.plan, generator.notes);
+  return describePhysical(physical.plan, generator.notes, generator.proofs);
 }

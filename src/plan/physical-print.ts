@@ -9,6 +9,9 @@ export interface PlanDescription {
   readonly operator: string;
   readonly detail: string;
   readonly estimatedRows: number;
+  /** For a scan, the columns that it reads and the filters that were pushed into it. */
+  readonly scan: { readonly columns: readonly string[]; readonly filters: readonly string[] } | undefined;
+  readonly proofs: readonly string[];
   readonly children: readonly PlanDescription[];
 }
 
@@ -41,12 +44,7 @@ function describeJoin({ algorithm, type, keys, range, residual }: PhysicalOf<'jo
 function describe(plan: Physical): string[] {
   switch (plan.kind) {
     case 'scan':
-      return [
-        'Scan',
-        plan.source.description,
-        labelled('columns', names(plan.columns)),
-        labelled('where', list(plan.predicates, ' AND ')),
-      ];
+      return ['Scan', plan.source.description];
     case 'values':
       return ['Values', `${plan.rows.length} rows`];
     case 'filter':
@@ -88,7 +86,11 @@ function describe(plan: Physical): string[] {
 export const operatorOf = (plan: Physical): string => describe(plan)[0];
 
 /** `notes` holds what the generator chose for a node. The text is made only when it is read. */
-export function describePhysical(plan: Physical, notes: ReadonlyMap<number, string>): PlanDescription {
+export function describePhysical(
+  plan: Physical,
+  notes: ReadonlyMap<number, string>,
+  proofs: ReadonlyMap<number, { sentences(): string[] }>,
+): PlanDescription {
   return {
     id: plan.id,
     estimatedRows: Math.round(plan.estimatedRows),
@@ -98,8 +100,15 @@ export function describePhysical(plan: Physical, notes: ReadonlyMap<number, stri
     get detail() {
       return [...describe(plan).slice(1), notes.get(plan.id)].filter(Boolean).join('; ');
     },
+    get scan() {
+      if (plan.kind !== 'scan') return undefined;
+      return { columns: plan.columns.map(({ name }) => name), filters: plan.predicates.map(printExpression) };
+    },
+    get proofs() {
+      return proofs.get(plan.id)?.sentences() ?? [];
+    },
     get children() {
-      return inputsOf(plan).map((input) => describePhysical(input, notes));
+      return inputsOf(plan).map((input) => describePhysical(input, notes, proofs));
     },
   };
 }

@@ -10,6 +10,8 @@ const CAPACITY = 4096;
 export class CodeEntry {
   /** Time that runs have spent in these loops' pipelines without optimised code. */
   slowMs = 0;
+  /** Its compilations, on the clock of `performance.now`. One that has not ended ends at infinity. */
+  readonly history: { tier: CompiledTier; startMs: number; endMs: number }[] = [];
   private readonly loops: readonly Loop[];
   private code: Partial<Record<CompiledTier, Handle>> = {};
   private compilations: Partial<Record<CompiledTier, Promise<number>>> = {};
@@ -29,12 +31,16 @@ export class CodeEntry {
 
   /** Compiles off the JS thread, once. Gives the milliseconds that it took. */
   request(tier: CompiledTier): Promise<number> {
-    const started = performance.now();
-    this.compilations[tier] ??= compile(this.loops, tier).then((code) => {
-      this.code[tier] = code;
-      return performance.now() - started;
-    });
+    this.compilations[tier] ??= this.compile(tier);
     return this.compilations[tier];
+  }
+
+  private async compile(tier: CompiledTier): Promise<number> {
+    const times = { tier, startMs: performance.now(), endMs: Number.POSITIVE_INFINITY };
+    this.history.push(times);
+    this.code[tier] = await compile(this.loops, tier);
+    times.endMs = performance.now();
+    return times.endMs - times.startMs;
   }
 
   /** Frees the code. Pipelines that are running it have their own references. */

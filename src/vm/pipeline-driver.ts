@@ -8,6 +8,7 @@ import { Progress, pipelineFigures, runtime } from './runtime.ts';
 import { lanesOf, type PipelineRecord } from './statistics.ts';
 import { type Costs, costsOf, HABITUAL_RUNS, type Tier, type TierSetting, WORTH_WORKERS_MS } from './tiering.ts';
 import { charge } from './time-slice.ts';
+import type { Tracer } from './timeline.ts';
 
 /** Work that yields whatever it must wait for, so that what never waits costs no promise. */
 export type Steps<Result = void> = Generator<Promise<unknown>, Result, void>;
@@ -19,6 +20,7 @@ export interface DriverHost {
   readonly tier: TierSetting;
   /** Never wait and never leave this thread. */
   readonly synchronous: boolean;
+  readonly tracer: Tracer | undefined;
   checkFailed(check: number): never;
   /** Tells the consumer that the inline task may have made output. */
   announceOutput(): void;
@@ -64,6 +66,7 @@ export class PipelineDriver {
     const units = runtime.openPipeline(execution, index, this.lanes);
     this.units = units;
     this.open = true;
+    this.host.tracer?.follow(execution, index);
     let frame: Frame | undefined;
     try {
       if (units > 0) {
@@ -128,7 +131,8 @@ export class PipelineDriver {
   }
 
   private async request(tier: CompiledTier): Promise<void> {
-    this.compileMs += await this.entry().request(tier);
+    const tookMs = await this.entry().request(tier);
+    this.compileMs += tookMs;
   }
 
   private readonly awaited = new Set<CompiledTier>();

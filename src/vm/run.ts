@@ -8,6 +8,7 @@ import { fractionDone } from './progress.ts';
 import { loadProgram, runtime } from './runtime.ts';
 import { RunLog, type RunStatistics } from './statistics.ts';
 import type { TierSetting } from './tiering.ts';
+import type { Tracer } from './timeline.ts';
 
 export interface RunOptions {
   readonly budget: Handle;
@@ -30,6 +31,8 @@ export class Run implements DriverHost, RunContext {
   /** Called on the JS thread when a sink may have output. Set it before `execute`. */
   onOutput: (() => void) | undefined;
   onWarning: WarningListener | undefined;
+  /** Set it before `execute`. */
+  tracer: Tracer | undefined;
   /** What `execute` rejected with. */
   failure: unknown;
   private readonly program: Program;
@@ -163,9 +166,13 @@ export class Run implements DriverHost, RunContext {
   }
 
   get statistics(): RunStatistics {
+    return { ...this.log.summarize(), ...this.usage };
+  }
+
+  private get usage(): Omit<RunStatistics, 'pipelines' | 'rows'> {
     const usage = runtime.executionUsage(this.execution);
     for (const { bytes } of this.inputs ?? []) usage.bytesRead += bytes;
-    return { ...this.log.summarize(), ...usage };
+    return usage;
   }
 
   /** An estimate that never falls, or undefined where there is none. */
@@ -239,10 +246,13 @@ export class Run implements DriverHost, RunContext {
   private *perform(actions: readonly Action[]): Steps {
     for (const action of actions) {
       switch (action.kind) {
-        case 'run':
+        case 'run': {
           this.driver = new PipelineDriver(this, this.program.pipelines[action.pipeline], action.pipeline);
-          this.log.add(yield* this.driver.run());
+          const record = yield* this.driver.run();
+          if (this.tracer) record.bytesRead = this.tracer.newlyRead(this.usage.bytesRead);
+          this.log.add(record);
           break;
+        }
         case 'reset':
           runtime.resetState(this.execution, action.state);
           break;

@@ -1,5 +1,5 @@
 import type { Pipeline } from '../bytecode/program.ts';
-import type { Tier } from './tiering.ts';
+import { TIERS, type Tier } from './tiering.ts';
 
 export interface ThreadWork {
   morsels: number;
@@ -12,6 +12,8 @@ export interface PipelineStatistics {
   readonly description: string;
   timeMs: number;
   compileMs: number;
+  /** From files, while it ran. */
+  bytesRead: number;
   readonly morsels: Record<Tier, number>;
   readonly morselSizes: { min: number; max: number; mean: number };
   readonly threads: ThreadWork[];
@@ -31,12 +33,13 @@ export interface PipelineRecord {
   readonly pipeline: number;
   readonly timeMs: number;
   readonly compileMs: number;
+  /** Counted only in a run that is traced. */
+  bytesRead?: number;
   readonly figures: readonly number[];
   /** Set for a pipeline without loops, which is the same in every tier. */
   readonly countAs: Tier | undefined;
 }
 
-const TIERS = ['interpreted', 'baseline', 'optimized'] as const;
 const LANE_FIGURES = 7;
 const MOST_PENDING = 1024;
 
@@ -51,6 +54,7 @@ const emptyStatistics = ({ description }: Pipeline): PipelineStatistics => ({
   description,
   timeMs: 0,
   compileMs: 0,
+  bytesRead: 0,
   morsels: { interpreted: 0, baseline: 0, optimized: 0 },
   morselSizes: { min: 0, max: 0, mean: 0 },
   threads: [],
@@ -59,6 +63,7 @@ const emptyStatistics = ({ description }: Pipeline): PipelineStatistics => ({
 function addRecord(total: PipelineStatistics, pipeline: Pipeline, record: PipelineRecord): void {
   total.timeMs += record.timeMs;
   total.compileMs += record.compileMs;
+  total.bytesRead += record.bytesRead ?? 0;
   const sizes = total.morselSizes;
   for (const [index, lane] of [...lanesOf(pipeline, record.figures)].filter(({ units }) => units > 0).entries()) {
     total.threads[index] ??= { morsels: 0, units: 0, timeMs: 0 };

@@ -2,6 +2,8 @@ import type { Pipeline } from '../bytecode/program.ts';
 import type { CompiledTier } from './code-cache.ts';
 
 export type Tier = 'interpreted' | CompiledTier;
+/** In the order of their numbers in native code. */
+export const TIERS: readonly Tier[] = ['interpreted', 'baseline', 'optimized'];
 export type TierSetting = Tier | 'adaptive';
 
 /** Below this, waking the workers and hearing back from them costs more than they save. */

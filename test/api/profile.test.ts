@@ -16,6 +16,12 @@ describe('a profile', () => {
     const [{ morsels, threads }] = profile.pipelines;
     expect(Object.keys(morsels).filter((name) => morsels[name] > 0)).toEqual([tier]);
     expect(threads.reduce((sum, { units }) => sum + units, 0)).toBe(200000);
+    const spans = profile.timeline.spans.filter(({ pipeline }) => pipeline === 0);
+    expect(spans.reduce((sum, span) => sum + span.morsels, 0)).toBe(morsels[tier]);
+    for (const span of spans) {
+      expect(span).toMatchObject(tier === 'interpreted' ? { tier, thread: 0 } : { tier });
+      expect([0, span.startMs, span.endMs].toSorted((a, b) => a - b)).toEqual([0, span.startMs, span.endMs]);
+    }
     expect(JSON.parse(JSON.stringify(profile))).toEqual(profile);
   });
 
@@ -26,6 +32,43 @@ describe('a profile', () => {
     const { morsels } = (await db.query(sql).profile()).pipelines[0];
     expect(morsels.interpreted).toBeGreaterThan(0);
     expect(morsels.baseline + morsels.optimized).toBeGreaterThan(0);
+  });
+
+  it('says what each scan read, and what was proved', async () => {
+    const db = testDatabase();
+    const folder = testFolder({ 'a.csv': `id,unused\n${'3,x\n'.repeat(500)}`, 'b.csv': `id\n${'3\n'.repeat(50)}` });
+    await db.register(
+      't',
+      [1, 3, 200].map((id) => ({ id, price: id })),
+    );
+    const sql = `SELECT sum(price * price) FROM '${folder}/a.csv' a JOIN '${folder}/b.csv' b USING (id)
+      JOIN t USING (id) WHERE price > 2`;
+    const profile = await db.query(`SELECT 1; ${sql}`).profile();
+    const nodes = operators(profile.plan);
+    const scanOf = (name: string) => nodes.find(({ scan, detail }) => scan && detail.includes(name));
+    expect(profile.sql).toBe(sql);
+    expect(scanOf('a.csv').scan).toMatchObject({ columns: ['id'], bytesRead: 2000 });
+    expect(scanOf('b.csv').scan.bytesRead).toBe(100);
+    expect(nodes.find(({ scan }) => scan?.bytesRead === 0)).toMatchObject({
+      scan: { columns: ['id', 'price'], filters: ['price > 2'] },
+      proofs: ['never NULL: id, price', 'bits needed: id 8, price 8', '1 operation narrowed'],
+    });
+    expect(nodes.flatMap(({ proofs }) => proofs)).toContain('1 overflow check dropped');
+  });
+
+  it('charges every pipeline to one operator, and marks every spilled byte', async () => {
+    const db = testDatabase({ memoryLimit: '16MB' });
+    const profile = await db.query('SELECT DISTINCT range * 7919 % 2000003 FROM range(2000000)').profile();
+    const charged = operators(profile.plan).flatMap(({ pipelines }) => pipelines);
+    expect(charged.toSorted((a, b) => a - b)).toEqual([...profile.pipelines.keys()]);
+    expect(profile.spilledBytes).toBeGreaterThan(0);
+    expect(profile.timeline.spills.reduce((sum, { bytes }) => sum + bytes, 0)).toBe(profile.spilledBytes);
+  });
+
+  it('stays small for a long recursion', async () => {
+    const sql =
+      'WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 60000) SELECT count(*) FROM r';
+    expect((await testDatabase().query(sql).profile()).timeline.spans.length).toBeLessThan(30_000);
   });
 
   it('counts the bytes of a file, and is that of a write itself', async () => {
@@ -76,7 +119,7 @@ describe('EXPLAIN', () => {
 
   it('with ANALYZE puts actual rows beside the estimates', async () => {
     const { analyzed_plan } = await sections(`EXPLAIN ANALYZE ${GROUPED}`);
-    expect(analyzed_plan).toMatch(/estimated +actual +operator.*[\d,]+ +50,000 .*Pipeline 0.*thread 0/s);
+    expect(analyzed_plan).toMatch(/estimated +actual +time +operator.*[\d,]+ +50,000 .*Pipeline 0.*thread 0/s);
   });
 
   it('runs a write only with ANALYZE', async () => {

@@ -1,0 +1,77 @@
+import type { Program } from '../bytecode/program.ts';
+import type { PlanDescription } from '../plan/physical-print.ts';
+import type { PipelineStatistics, RunStatistics } from '../vm/statistics.ts';
+import type { Timeline } from '../vm/timeline.ts';
+
+/** In milliseconds. A program from the cache spends none before `execute`. */
+export interface Phases {
+  readonly parse: number;
+  /** Includes opening files and detecting their dialect. */
+  readonly bind: number;
+  readonly optimize: number;
+  readonly generate: number;
+  readonly execute: number;
+}
+
+export interface PlanProfile {
+  readonly operator: string;
+  readonly detail: string;
+  readonly estimatedRows: number;
+  /** The rows that left the operator. */
+  readonly rows: number;
+  /** That of its `pipelines`. Operators are fused, so it includes the work of those that its rows stream through. */
+  readonly timeMs: number;
+  /** The pipelines that start at this operator, as indexes into the profile's. */
+  readonly pipelines: readonly number[];
+  /** For a scan: the columns that it reads, the filters that were pushed into it, and its bytes from files. */
+  readonly scan?: {
+    readonly columns: readonly string[];
+    readonly filters: readonly string[];
+    readonly bytesRead: number;
+  };
+  /** What the optimiser proved of its values, in words. */
+  readonly proofs: readonly string[];
+  readonly children: readonly PlanProfile[];
+}
+
+export interface Profile {
+  /** The statement, without the values of its parameters. */
+  readonly sql: string;
+  readonly totalMs: number;
+  readonly phases: Phases;
+  readonly cacheHit: boolean;
+  /** How often the statement started again, for wider types or to spill. Only `totalMs` counts those attempts. */
+  readonly restarts: number;
+  /** From files. */
+  readonly bytesRead: number;
+  /** The most that the query held at once, not counting its tables. */
+  readonly peakMemoryBytes: number;
+  readonly spilledBytes: number;
+  readonly plan: PlanProfile;
+  readonly pipelines: readonly PipelineStatistics[];
+  readonly timeline: Timeline;
+}
+
+export function profilePlan(root: PlanDescription, program: Program, statistics: RunStatistics): PlanProfile {
+  const charged = Map.groupBy(program.pipelines.keys(), (index) => program.pipelines[index].node ?? root.id);
+  const profileOf = (node: PlanDescription): PlanProfile => {
+    const pipelines = charged.get(node.id) ?? [];
+    const total = (figure: 'timeMs' | 'bytesRead') =>
+      pipelines.reduce((sum, index) => sum + statistics.pipelines[index][figure], 0);
+    const { scan } = node;
+    return {
+      operator: node.operator,
+      detail: node.detail,
+      estimatedRows: node.estimatedRows,
+      rows: statistics.rows.get(node.id) ?? 0,
+      timeMs: total('timeMs'),
+      pipelines,
+      ...(scan && { scan: { ...scan, bytesRead: total('bytesRead') } }),
+      proofs: node.proofs,
+      children: node.children.map(profileOf),
+    };
+  };
+  return profileOf(root);
+}
+
+export const profileAsJson = (profile: Profile): string => `${JSON.stringify(profile, undefined, 2)}\n`;
