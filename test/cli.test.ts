@@ -1,13 +1,10 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { tableFromIPC } from 'apache-arrow';
 import { describe, expect, it } from 'vitest';
 import { testFolder } from './support/database.ts';
-
-/** `npm test` builds it. */
-const command = fileURLToPath(new URL('../dist/cli.cjs', import.meta.url));
+import { command } from './support/programs.ts';
 
 function morselvm(args: string[], options = {}) {
   const { status, stdout, stderr } = spawnSync(process.execPath, [command, ...args], { timeout: 60_000, ...options });
@@ -30,6 +27,7 @@ describe('input', () => {
     expect(output([totalsOf("'trips.csv'")], { cwd })).toBe(TOTALS);
     expect(output(['-t', 'trips=trips.csv', '-f', 'query.sql', '--tier', 'baseline'], { cwd })).toBe(TOTALS);
     expect(output([totalsOf('stdin'), '--threads', '1', '--memory-limit', '100MB'], { input: TRIPS })).toBe(TOTALS);
+    expect(output(['--format', 'lines'], { input: 'SELECT 1 AS n, 2 AS two' })).toBe('  n = 1\ntwo = 2\n\n1 row\n');
     expect(output(['-f', '-'], { input: 'CREATE TABLE t AS SELECT 1 AS n; FROM t' })).toBe('n\n1\n');
   });
 
@@ -78,7 +76,7 @@ describe('output', () => {
       '3 rows',
       '',
     ]);
-    expect(output([sql, '--format', 'markdown'])).toMatch(/\| -------- \| ---: \|\n.*\| a\\\|b +\| NULL \|\n$/s);
+    expect(output([sql, '--format', 'markdown'])).toMatch(/\| -{9} \| ---: \|\n.*\| a\\\|b +\| NULL \|\n$/s);
   });
 
   it('is Arrow', () => {
@@ -127,8 +125,9 @@ describe('the command', () => {
     [['SELECT 1', '--tier', 'fast'], 2, "'baseline'"],
     [['SELECT 1', '--format', 'xml'], 2, 'ndjson'],
     [['SELECT 1', '-o', 'a.parquet.gz'], 2, '.gz'],
-    [[], 2, 'shell is not supported'],
-    [['serve'], 2, 'not supported'],
+    [[], 2, 'Give SQL'],
+    [['inspect'], 2, 'morselvm inspect FILE'],
+    [['SELECT 1', '--rows', '5'], 2, 'morselvm demo'],
   ])('fails on %j with status %i', (args, expected, fragment) => {
     const { status, stdout, stderr } = morselvm(args, { cwd: testFolder() });
     expect({ status, stdout }).toEqual({ status: expected, stdout: '' });

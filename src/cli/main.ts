@@ -1,6 +1,7 @@
-import { MorselError } from '../errors.ts';
-import { parseCall, UsageError } from './arguments.ts';
-import { harmless } from './terminal.ts';
+import { parseCall } from './arguments.ts';
+import { describeFailure } from './failure.ts';
+import { note } from './terminal.ts';
+import { UsageError } from './usage.ts';
 
 async function main(): Promise<void> {
   const call = parseCall(process.argv.slice(2));
@@ -8,23 +9,17 @@ async function main(): Promise<void> {
     process.stdout.write(call);
     return;
   }
-  const { runCommand } = await import('./commands.ts');
-  await runCommand(call);
-}
-
-function report(error: unknown): void {
-  // Whoever closed the pipe has all that they wanted.
-  if (((error as Error).cause as NodeJS.ErrnoException | undefined)?.code === 'EPIPE') process.exit();
-  const text =
-    error instanceof UsageError
-      ? `${error.message}\nSee morselvm --help.`
-      : error instanceof MorselError
-        ? `${error.code} error: ${error.message}`
-        : String(error);
-  process.stderr.write(`morselvm: ${harmless(text)}\n`);
-  process.exitCode = error instanceof UsageError ? 2 : 1;
+  const { command } = call;
+  const session = await (await import('./session.ts')).openSession(call);
+  if (command.kind === 'query') await session.run({ text: command.sql });
+  else if (command.kind === 'shell') await (await import('./shell/shell.ts')).runShell(session);
+  else await (await command.subcommand.load()).run(session, command.words, command.options);
 }
 
 // A failed write also reaches its own callback.
 process.stdout.on('error', () => undefined);
-main().catch(report);
+main().catch((error) => {
+  const isUsage = error instanceof UsageError;
+  note(`morselvm: ${describeFailure(error)}${isUsage ? '\nSee morselvm --help.' : ''}`);
+  process.exitCode = isUsage ? 2 : 1;
+});

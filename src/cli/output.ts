@@ -1,6 +1,7 @@
 import { Writable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import { openFile, STANDARD_OUTPUT, writeAtomically } from '../sinks/destinations/open.ts';
+import { endProgressBar } from './progress-bar.ts';
 import { harmless } from './terminal.ts';
 
 export type Chunks = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
@@ -9,7 +10,12 @@ export type Chunks = AsyncIterable<string | Uint8Array> | Iterable<string | Uint
 export function terminalOutput(): Writable | undefined {
   if (!process.stdout.isTTY) return undefined;
   const decoder = new StringDecoder();
-  return new Writable({ write: (bytes, _, done) => process.stdout.write(harmless(decoder.write(bytes)), done) });
+  return new Writable({
+    write(bytes, _, done) {
+      endProgressBar();
+      process.stdout.write(harmless(decoder.write(bytes)), done);
+    },
+  });
 }
 
 /** A file is replaced only once all of its contents are there, so a query may read it, and a failure leaves it be. */
@@ -18,6 +24,7 @@ export function writeChunks(path: string | undefined, chunks: Chunks): Promise<v
   const opening = openFile(target, (promise) => promise);
   return writeAtomically(target, opening, async (destination) => {
     for await (const chunk of chunks) {
+      if (path === undefined && process.stdout.isTTY) endProgressBar();
       await destination.write([{ key: '', bytes: typeof chunk === 'string' ? Buffer.from(chunk) : chunk }]);
     }
   });

@@ -1,10 +1,8 @@
 import { type Field, isNumeric } from '../types/sql-type.ts';
-import type { Cell, TextWriter } from './formats.ts';
+import type { Cell, Display } from './display.ts';
 import { oneLine } from './terminal.ts';
 
-/** Widths come from this many rows. A later cell that is wider is written whole, and pushes its line out. */
-const MEASURED_ROWS = 10_000;
-/** A longer cell does not widen its column for all the others. */
+/** A longer cell does not widen its column for all the others. It is written whole, and pushes its line out. */
 const WIDEST_COLUMN = 120;
 
 interface Style {
@@ -12,81 +10,78 @@ interface Style {
   readonly narrowest: number;
   line(cells: readonly string[]): string;
   head(names: readonly string[], widths: readonly number[], fields: readonly Field[]): string;
-  foot(widths: readonly number[], rowCount: number): string;
+  foot(widths: readonly number[], count: string): string;
 }
+
+type Rows = readonly (readonly string[])[];
+export type WidthOf = (text: string) => number;
 
 const isPlain = (text: string) => /^[ -~]*$/.test(text);
 
 /** The library takes a while to load, and most results have no use for it. */
-async function widthFunction(rows: readonly (readonly string[])[]): Promise<(text: string) => number> {
+export async function widthFunction(rows: Rows): Promise<WidthOf> {
   if (rows.every((row) => row.every(isPlain))) return (text) => text.length;
   return (await import('string-width')).default;
 }
 
-async function measure(fields: readonly Field[], rows: string[][], narrowest: number): Promise<number[]> {
-  const widthOf = await widthFunction(rows);
-  const widest = (column: number) => rows.reduce((most, row) => Math.max(most, widthOf(row[column])), narrowest);
-  return fields.map((_, column) => Math.min(widest(column), WIDEST_COLUMN));
+export const widest = (rows: Rows, column: number, widthOf: WidthOf): number =>
+  rows.reduce((most, row) => Math.max(most, widthOf(row[column])), 1);
+
+export function align(text: string, spare: number, isRight: boolean): string {
+  const space = ' '.repeat(Math.max(spare, 0));
+  return isRight ? space + text : text + space;
 }
 
-async function pad(fields: readonly Field[], rows: string[][], widths: readonly number[]): Promise<string[][]> {
-  const widthOf = await widthFunction(rows);
-  const isRight = fields.map(({ type }) => isNumeric(type));
-  return rows.map((row) =>
-    row.map((cell, column) => {
-      const space = ' '.repeat(Math.max(widths[column] - widthOf(cell), 0));
-      return isRight[column] ? space + cell : cell + space;
-    }),
-  );
+/** Aligned columns that hold every value whole. */
+export class Grid implements Display {
+  private readonly fields: readonly Field[];
+  private readonly style: Style;
+  private widths: number[] | undefined;
+
+  constructor(fields: readonly Field[], style: Style) {
+    this.fields = fields;
+    this.style = style;
+  }
+
+  async rows(rows: readonly Cell[][]): Promise<string> {
+    const { fields, style } = this;
+    const isFirst = !this.widths;
+    const texts = (isFirst ? [fields.map(({ name }) => name), ...rows] : rows).map((row) => row.map(style.cell));
+    const widthOf = await widthFunction(texts);
+    const measure = (column: number) => Math.min(widest(texts, column, widthOf), WIDEST_COLUMN);
+    this.widths ??= fields.map((_, column) => Math.max(measure(column), style.narrowest));
+    const { widths } = this;
+    const isRight = fields.map(({ type }) => isNumeric(type));
+    return texts
+      .map((row) => row.map((text, column) => align(text, widths[column] - widthOf(text), isRight[column])))
+      .map((row, index) => (isFirst && index === 0 ? style.head(row, widths, fields) : style.line(row)))
+      .join('');
+  }
+
+  end(count: string): string {
+    return this.style.foot(this.widths ?? [], count);
+  }
 }
 
-function writer(style: Style): TextWriter {
-  return async function* (fields, batches) {
-    const names = fields.map(({ name }) => style.cell(name));
-    let waiting: string[][] = [];
-    let widths: number[] | undefined;
-    let rowCount = 0;
-    const flush = async () => {
-      let text = '';
-      if (!widths) {
-        widths = await measure(fields, [names, ...waiting], style.narrowest);
-        text = style.head((await pad(fields, [names], widths))[0], widths, fields);
-      }
-      text += (await pad(fields, waiting, widths)).map(style.line).join('');
-      waiting = [];
-      return text;
-    };
-    for await (const rows of batches) {
-      for (const row of rows) waiting.push(row.map(style.cell));
-      rowCount += rows.length;
-      if (rowCount >= MEASURED_ROWS) yield flush();
-    }
-    const rest = await flush();
-    yield rest + style.foot(widths ?? [], rowCount);
-  };
-}
+export const rule = (widths: readonly number[], [left, joint, right]: string): string =>
+  `${left}${widths.map((width) => '─'.repeat(width + 2)).join(joint)}${right}`;
 
-const rule = (widths: readonly number[], [left, joint, right]: string) =>
-  `${left}${widths.map((width) => '─'.repeat(width + 2)).join(joint)}${right}\n`;
+export const boxLine = (cells: readonly string[], bar = '│'): string => `${bar} ${cells.join(` ${bar} `)} ${bar}\n`;
 
-const boxLine = (cells: readonly string[]) => `│ ${cells.join(' │ ')} │\n`;
-
-export const table = writer({
-  cell: (cell) => (cell === null ? 'NULL' : oneLine(cell)),
+export const tableStyle: Style = {
+  cell: (cell) => oneLine(cell ?? 'NULL'),
   narrowest: 1,
-  line: boxLine,
-  head: (names, widths) => rule(widths, '┌┬┐') + boxLine(names) + rule(widths, '├┼┤'),
-  foot: (widths, rowCount) => `${rule(widths, '└┴┘')}${rowCount} ${rowCount === 1 ? 'row' : 'rows'}\n`,
-});
+  line: (cells) => boxLine(cells),
+  head: (names, widths) => `${rule(widths, '┌┬┐')}\n${boxLine(names)}${rule(widths, '├┼┤')}\n`,
+  foot: (widths, count) => `${rule(widths, '└┴┘')}\n${count}\n`,
+};
 
-const markdownLine = (cells: readonly string[]) => `| ${cells.join(' | ')} |\n`;
-
-export const markdown = writer({
-  cell: (cell) => (cell === null ? 'NULL' : oneLine(cell.replace(/[\\|<]/g, '\\$&'))),
+export const markdownStyle: Style = {
+  cell: (cell) => oneLine((cell ?? 'NULL').replace(/[\\|<[]/g, '\\$&')),
   narrowest: 3,
-  line: markdownLine,
+  line: (cells) => boxLine(cells, '|'),
   head: (names, widths, fields) =>
-    markdownLine(names) +
-    markdownLine(widths.map((width, column) => (isNumeric(fields[column].type) ? ':' : '').padStart(width, '-'))),
+    markdownStyle.line(names) +
+    markdownStyle.line(widths.map((width, at) => (isNumeric(fields[at].type) ? ':' : '').padStart(width, '-'))),
   foot: () => '',
-});
+};

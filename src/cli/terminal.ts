@@ -1,3 +1,5 @@
+import { styleText } from 'node:util';
+
 const NAMED: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
 const spell = (character: string) => NAMED[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -7,3 +9,14 @@ export const oneLine = (text: string): string => text.replace(/[\p{Control}\p{Bi
 
 /** Text that cannot move a terminal's cursor or change its state, other than by line feeds and tabs. */
 export const harmless = (text: string): string => text.replace(/(?![\n\t])[\p{Control}\p{Bidi_Control}]/gu, spell);
+
+export type Style = Parameters<typeof styleText>[0];
+
+/** Colours text if the stream is a terminal that wants colour. */
+export const paint = (style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string =>
+  styleText(style, text, { stream });
+
+/** A line for the user that is no part of the result. */
+export function note(text: string, style?: Style): void {
+  process.stderr.write(`${style ? paint(style, harmless(text), process.stderr) : harmless(text)}\n`);
+}

@@ -60,8 +60,10 @@ export const isScalar = (name: string): boolean => scalarIndex.find(name) !== un
 export const shorthandOf = (name: string) => scalarIndex.find(name)?.[0].entry.definition.expands;
 export const isAggregate = (name: string): boolean => aggregateIndex.find(name) !== undefined;
 
+export const functionNames = (): string[] => [...scalarIndex.names(), ...aggregateIndex.names()];
+
 function unknown(kind: string, name: string, { span }: CallContext): never {
-  const hint = suggestion(name, [...scalarIndex.names(), ...aggregateIndex.names()]);
+  const hint = suggestion(name, functionNames());
   throw new MorselError('BIND', `There is no ${kind} named "${name}".${hint}`, { span });
 }
 

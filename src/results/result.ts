@@ -47,6 +47,17 @@ export class Result {
     return collect(run, this.state, this.arrayReading(options));
   }
 
+  /** Counts every row, and decodes only the first. */
+  async firstArrays(run: Run, most: number): Promise<{ rows: unknown[][]; count: number }> {
+    const { take, read } = this.arrayReading({});
+    let count = 0;
+    const readFirst: typeof read = (batch, rows) => {
+      if (count < most) read(batch, rows);
+      count += batch.length(0);
+    };
+    return { rows: (await collect(run, this.state, { take, read: readFirst })).slice(0, most), count };
+  }
+
   async table(run: Run, load = loadArrow): Promise<Table> {
     const arrow = await load();
     const schema = toSchema(arrow, this.fields);

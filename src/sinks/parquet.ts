@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module';
 import type { OptionValue } from '../catalog/relation.ts';
 import { Compression } from '../sources/parquet/constants.ts';
+import { version } from '../version.ts';
 import { columnar } from './columnar.ts';
 import { compressionOf, type FormatRequest, type OutputFormat, UNCOMPRESSED } from './format.ts';
 import { parquetSchema, type Struct } from './parquet-schema.ts';
@@ -35,7 +35,7 @@ export function parquetFormat(request: FormatRequest): OutputFormat {
     compression: Compression[compression.codec],
     dictionaryLimit: options.integer('dictionary_size_limit', 0),
     metadata: options.take('kv_metadata', "a struct of texts, such as {owner: 'me'}", keyValues) ?? [],
-    createdBy: `morselvm version ${createRequire(import.meta.url)('morselvm/package.json').version}`,
+    createdBy: `morselvm version ${version()}`,
   };
   return { ...columnar(request), extension: 'parquet', spec: () => spec };
 }

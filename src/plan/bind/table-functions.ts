@@ -109,6 +109,8 @@ const TABLE_FUNCTIONS = new Map<string, TableFunction>([
   ['read_arrow', fileReader('arrow')],
 ]);
 
+export const tableFunctionNames = (): string[] => [...TABLE_FUNCTIONS.keys()];
+
 export function bindTableFunction(environment: Environment, node: ast.FunctionTable): Readable {
   const { name, span } = node;
   const query = expandTableMacro(environment.binder, node);

@@ -1,10 +1,12 @@
-import type { Engine } from '../api/engine.ts';
-import { fileRequest, perform } from '../api/tables.ts';
-import { quoteName } from '../sql/print/names.ts';
-import { typeName } from '../types/sql-type.ts';
+import type { Engine } from '../../api/engine.ts';
+import { fileRequest, perform } from '../../api/tables.ts';
+import { quoteName } from '../../sql/print/names.ts';
+import { typeName } from '../../types/sql-type.ts';
+import { pathOrInput } from '../session.ts';
+import type { Runner } from './index.ts';
 
 /** What is detected in a file, or in the first of many, as pairs of a property and its value. */
-export function inspect(engine: Engine, path: string): Promise<[string, string][]> {
+function inspect(engine: Engine, path: string): Promise<[string, string][]> {
   return perform(engine, async ({ signal }) => {
     const source = await engine.files.open(fileRequest(engine, path, {}), signal);
     const { example, fileCount } = source;
@@ -17,3 +19,6 @@ export function inspect(engine: Engine, path: string): Promise<[string, string][
     return [...counts, ...(example.describe?.() ?? []), ['estimated rows', String(source.estimateRows())], ...columns];
   });
 }
+
+export const run: Runner = async (session, [path]) =>
+  session.printRows(['property', 'value'], await inspect(session.engine, pathOrInput(path)));
