@@ -1,6 +1,6 @@
-/** Something that a query did to its input because an option asked for it, and that its user should know. */
+/** Something about a query's input that its user should know, such as rows that an option had it skip. */
 export interface Warning {
-  readonly code: 'ROWS_SKIPPED' | 'ROWS_PADDED';
+  readonly code: 'ROWS_SKIPPED' | 'ROWS_PADDED' | 'TOTAL_ROW';
   readonly message: string;
   readonly file: string;
   readonly count: number;

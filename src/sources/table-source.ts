@@ -75,6 +75,8 @@ export interface TableSource {
   readonly columns: readonly Field[];
   /** Whether the order of the columns is an accident, as that of the keys of JSON is. */
   readonly isKeyed?: boolean | undefined;
+  /** Keyed files with no record name no column, and so suit any table. They have one column of NULLs. */
+  readonly hasNoRecords?: boolean;
   estimateRows(): number;
   estimateColumn(column: number): ColumnEstimates;
   /** Set where a second scan costs more than storing the rows of the first, though there is a sample. */

@@ -55,3 +55,13 @@ test('skipped JSON records are reported too', async () => {
     [{ code: 'ROWS_SKIPPED', file, count: 2, rows: [{ line: 2 }, { line: 4 }] }],
   ]);
 });
+
+test.each([3, 30_000])('a total under %i rows is kept, with a warning', async (count) => {
+  const onWarning = vi.fn();
+  const db = testDatabase({ onWarning });
+  const rows = `item,n\n${'pen,1\n'.repeat(count)}`;
+  expect(await scalar(db, `SELECT sum(n) FROM '${saved(`${rows}Totem,1\n`)}'`)).toBe(count + 1);
+  expect(onWarning).not.toHaveBeenCalled();
+  expect(await scalar(db, `SELECT sum(n) FROM '${saved(`${rows}\nTotal,${count}`)}'`)).toBe(2 * count);
+  expect(onWarning.mock.calls).toMatchObject([[{ code: 'TOTAL_ROW' }]]);
+});

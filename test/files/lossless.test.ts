@@ -66,3 +66,36 @@ test.each([
   const files = range(40, 10).map((name) => [`${name}.csv`, `k,v\n${name === 49 ? last : usual}\n`]);
   expect(await scalar(testDatabase(), `SELECT v FROM '${tree(Object.fromEntries(files))}' WHERE k = 2`)).toBe(value);
 });
+
+describe('COPY FROM', () => {
+  const copied = (columns, name, content, listed = '') =>
+    testDatabase()
+      .query(`CREATE TABLE t (${columns}); COPY t ${listed} FROM '${tree({ [name]: content })}/${name}'; FROM t`)
+      .values();
+
+  test('gives a text column the strings of JSON without their quotes', async () => {
+    expect(await copied('v TEXT', 'a.jsonl', '{"v":"007"}\n{"v":5}')).toEqual([['007'], ['5']]);
+  });
+
+  test.each(['', '[]'])('takes JSON with no records: %j', async (content) => {
+    expect(await copied('k INT, v TEXT', 'a.json', content)).toEqual([]);
+    const location = `${tree({ 'a.json': content })}/a.json`;
+    const sql = `CREATE EXTERNAL TABLE t (k INT, v TEXT) LOCATION '${location}'; SELECT count(k) FROM t`;
+    expect(await scalar(testDatabase(), sql)).toBe(0);
+  });
+
+  test('reads lists and structs from CSV', async () => {
+    const columns = 'l INT[], s STRUCT(a TEXT)';
+    expect(await copied(columns, 'a.csv', `l,s\n"[1, 2]",{'a': x}\n`)).toEqual([[[1, 2], { a: 'x' }]]);
+    expect((await failureOf(copied(columns, 'a.csv', 'l,s\n[1.5],\n'))).code).toBe('CONVERSION');
+  });
+
+  test('refuses a header with the same names in another order, unless they are listed', async () => {
+    expect((await failureOf(copied('k INT, v INT', 'a.csv', 'v,k\n1,2\n'))).message).toContain('(v, k)');
+    expect(await copied('k INT, v INT', 'a.csv', 'v,k\n1,2\n', '(v, k)')).toEqual([[2, 1]]);
+  });
+
+  test('says that a workbook is not CSV', async () => {
+    expect((await failureOf(copied('k INT', 'a.xlsx', 'PK\x03\x04\0'))).message).toContain('Excel workbook');
+  });
+});

@@ -2,7 +2,9 @@ import { bindError, foldName, sameName, suggestion } from '../../catalog/names.t
 import { FILE_FORMATS, type FileRequest, type RegisteredFile } from '../../catalog/relation.ts';
 import type { Span } from '../../errors.ts';
 import type { ScalarBinding } from '../../functions/binding.ts';
+import type { TableSource } from '../../sources/table-source.ts';
 import type * as ast from '../../sql/ast.ts';
+import { quoteName } from '../../sql/print/names.ts';
 import { LosslessCast } from '../../types/cast-lossless.ts';
 import { canCast } from '../../types/coercion.ts';
 import { type Field, isIntegral, isNested, sameType, typeName } from '../../types/sql-type.ts';
@@ -24,6 +26,10 @@ export function textColumnsOf(fields: readonly Field[]): string[] {
     type.id === 'VARCHAR' || (type.id === 'DECIMAL' && type.precision > DOUBLE_DIGITS);
   return fields.filter(needsText).map(({ name }) => name);
 }
+
+/** What a CSV file is to read these columns as. A list, struct or map is cast from its text afterwards. */
+export const csvTypesOf = (fields: readonly Field[]): string[] =>
+  fields.map(({ type }) => (isNested(type) ? 'VARCHAR' : typeName(type)));
 
 export function formatNamed(written: unknown, span: Span): FileRequest['format'] {
   const format = FILE_FORMATS.find(
@@ -47,6 +53,19 @@ export function placesOf(wanted: readonly string[], names: readonly string[], ow
   });
 }
 
+/** For each column of a file that COPY loads, its place among the table's. */
+export function copiedPlaces(source: TableSource, wanted: readonly string[], span: Span): number[] {
+  const found = source.columns.map(({ name }) => name);
+  if (source.hasNoRecords) return [0];
+  if (source.isKeyed) return placesOf(found, wanted, 'The table', span);
+  const isSameSet = found.length === wanted.length && wanted.every((name) => found.some((own) => sameName(own, name)));
+  if (isSameSet && !wanted.every((name, place) => sameName(found[place], name))) {
+    const problem = `COPY fills columns by position, but ${source.description} has them in another order`;
+    throw bindError(`${problem}. List them after the table's name: (${found.map(quoteName).join(', ')}).`, span);
+  }
+  return [...wanted.keys()];
+}
+
 /** A file's value for a column, which fails where the column's type would round or cut it. */
 export function loaded(binder: Binder, value: Expression, column: Field, span: Span): Expression {
   const [from, to] = [value.type, column.type];
@@ -68,7 +87,8 @@ export function declaredRows(binder: Binder, file: FileRequest, declared: readon
   const source = located(span, () => binder.file(file));
   const rows = allRows(readSource(binder, source));
   const names = declared.map(({ name }) => name);
-  const values = placesOf(names, rows.names, source.description, span).map((place, at) => {
+  const places = source.hasNoRecords ? names.map(() => 0) : placesOf(names, rows.names, source.description, span);
+  const values = places.map((place, at) => {
     const [value, column] = [reference(rows.sources[place]), declared[at]];
     // A struct may be declared with some of its fields, as the table is with some of its columns.
     return isNested(column.type) ? cast(binder, value, column.type, span) : loaded(binder, value, column, span);
@@ -91,10 +111,7 @@ export function bindExternalTable(binder: Binder, name: string, node: ast.Create
     paths: bindPaths(clause, location),
     options: { ...(partitions.length > 0 && { hive_partitioning: true }), ...bindOptions(clause, node.options) },
     textColumns: textColumnsOf(fields),
-    csvDefaults:
-      stored.length > 0
-        ? { names: stored.map((field) => field.name), types: stored.map(({ type }) => typeName(type)) }
-        : {},
+    csvDefaults: stored.length > 0 ? { names: stored.map((field) => field.name), types: csvTypesOf(stored) } : {},
   };
   const source = located(location.span, () => binder.file(file));
   const found = source.columns.map((column) => column.name);

@@ -12,7 +12,7 @@ import { bareClause, counted, type Environment, located, unsupported } from './c
 import { withCommonTables } from './common-tables.ts';
 import { bindUpsert, withoutConflicts } from './conflicts.ts';
 import { admitted, enforceConstraints, uniqueKeys } from './constraints.ts';
-import { formatNamed, loaded, placesOf, textColumnsOf } from './files.ts';
+import { copiedPlaces, csvTypesOf, formatNamed, loaded, textColumnsOf } from './files.ts';
 import { allRows, readSource } from './from.ts';
 import { bindOptions } from './options.ts';
 import { evaluate, ONE_ROW } from './plans.ts';
@@ -117,19 +117,12 @@ export function bindCopy(binder: Binder, node: ast.Copy): BoundWrite {
     paths,
     options: { hive_partitioning: false, ...options },
     textColumns: textColumnsOf(fields),
-    csvDefaults: { types: fields.map(({ type }) => typeName(type)) },
+    csvDefaults: { types: csvTypesOf(fields) },
   };
   const source = located(node.path.span, () => binder.file(request));
   const rows = allRows(readSource(binder, source));
-  const places =
-    source.isKeyed &&
-    placesOf(
-      rows.names,
-      fields.map(({ name }) => name),
-      'The table',
-      node.span,
-    );
-  const filled = places ? places.map((at) => indexes[at]) : indexes;
+  const names = fields.map(({ name }) => name);
+  const filled = copiedPlaces(source, names, node.span).map((at) => indexes[at]);
   checkWidth(target, filled, rows.sources.length, node.span);
   const values = filled.map((index, at) =>
     loaded(binder, reference(rows.sources[at]), target.fields[index], node.span),

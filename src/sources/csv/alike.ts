@@ -10,10 +10,9 @@ import { splitRows } from './rows.ts';
 const ROWS_COMPARED = 8;
 
 /** Whether nothing that was concluded from this file's values could misread another's. */
-export function isModel(
-  { format, hasHeader, dialect, allowsQuotedNulls }: Layout,
-  readings: readonly Reading[],
-): boolean {
+export function isModel(layout: Layout, readings: readonly Reading[]): boolean {
+  const { format, hasHeader, dialect, allowsQuotedNulls, totalLabel } = layout;
+  if (totalLabel !== undefined) return false;
   const isPlainText = format.compression === 'none' && format.encoding === '';
   const readsOneWay = ({ convention, grouping }: Reading) =>
     convention === undefined || (convention === 'point' && grouping === undefined && dialect.delimiter !== ';');

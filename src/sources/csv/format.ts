@@ -1,4 +1,4 @@
-import type { Spec } from '../../bytecode/program.ts';
+import type { RunContext, Spec } from '../../bytecode/program.ts';
 import type { MorselError } from '../../errors.ts';
 import { type Handle, native } from '../../native.ts';
 import { type SqlType, typeName } from '../../types/sql-type.ts';
@@ -29,6 +29,7 @@ interface Parts {
   readonly settings: Settings;
   readonly tuning: CsvTuning;
   readonly readings: readonly Reading[];
+  readonly warnings: { isTotalReported: boolean };
   readonly columns?: readonly FileColumn[] | undefined;
 }
 
@@ -129,7 +130,18 @@ export class CsvTable implements FileTable {
       sharedSpec(readings, key, () => this.describeScan(positions)),
     );
     if (run && (settings.padsShortRows || settings.skipsBrokenRows)) reportRepairs(run, state, path);
+    if (run) this.warnOfTotal(run);
     return state;
+  }
+
+  /** The row may as well be data, so it is kept. A query that filters it out need not hear of it again and again. */
+  private warnOfTotal(run: RunContext): void {
+    const { path: file, warnings } = this.parts;
+    const { totalLabel } = this.layout;
+    if (totalLabel === undefined || warnings.isTotalReported) return;
+    warnings.isTotalReported = true;
+    const message = `'${file}': the last row, '${totalLabel}', looks like a total, and is read as data. Leave it out with WHERE, or sums count it.`;
+    run.onEnd(() => run.warn({ code: 'TOTAL_ROW', message, file, count: 1, rows: [] }));
   }
 
   private describeScan(positions: FileRead['positions']): Spec {
@@ -151,7 +163,7 @@ export class CsvTable implements FileTable {
   }
 
   describe(): [string, string][] {
-    const { format, dialect, hasHeader, skippedLines, emptyLines, firstLine } = this.layout;
+    const { format, dialect, hasHeader, skippedLines, emptyLines, firstLine, totalLabel } = this.layout;
     return [
       ['compression', format.compression],
       ['encoding', format.encoding || 'UTF-8'],
@@ -162,6 +174,7 @@ export class CsvTable implements FileTable {
       ...skippedLines.map((line): [string, string] => ['skipped line', line]),
       ...emptyLines.map((line): [string, string] => ['skipped empty line', String(line)]),
       ['first data line', String(firstLine)],
+      ...(totalLabel ? [['last row, perhaps a total', totalLabel] as [string, string]] : []),
     ];
   }
 
@@ -210,6 +223,7 @@ export function csvFormat(given: Partial<CsvTuning> = {}): FileFormat {
         settings,
         tuning,
         readings: finding.layout.readings,
+        warnings: { isTotalReported: false },
       });
     },
 

@@ -8,7 +8,7 @@ import type { Settings } from './options.ts';
 import { BLANK, chooseReadings, declaredReading, fittingReadings, type Reading, TEXT } from './readings.ts';
 import { type Dialect, lineEnd, type Row, splitRows } from './rows.ts';
 import { decodeBytes, encodeBytes, type Sample } from './sample.ts';
-import { looksLikeFigure, namesYears } from './titles.ts';
+import { looksLikeFigure, namesYears, totalLabelOf } from './titles.ts';
 
 /** All that a scan must know of a file. */
 export interface Layout {
@@ -20,6 +20,8 @@ export interface Layout {
   readonly skippedLines: readonly string[];
   /** The first few lines of the sample that are passed over for holding no value. */
   readonly emptyLines: readonly number[];
+  /** The first cell of the last row, where that row looks like a total. */
+  readonly totalLabel: string | undefined;
   /** The offset in the text, and the number of the line, at which the data begins. */
   readonly firstByte: number;
   readonly firstLine: number;
@@ -54,6 +56,19 @@ function fault(code: 'INPUT' | 'LIMIT', { format, head }: Sample, row: Row, prob
   return new MorselError(code, `'${format.path}', line ${line}: ${problem}`, { detail: { file: format.path, line } });
 }
 
+/** Files that are mistaken for CSV, by their first bytes. An error about their encoding would mislead. */
+const OTHER_FORMATS = [
+  ['PK\x03\x04', 'a ZIP archive, such as an Excel workbook. Unpack it, or save the sheet as CSV'],
+  ['\xd0\xcf\x11\xe0', 'an Office document, such as an Excel workbook. Save the sheet as CSV'],
+  ['PAR1\x15', 'Parquet. Use read_parquet'],
+  ['ARROW1\0\0', 'Arrow. Use read_arrow'],
+];
+
+function refuseOtherFormats({ head, format: { path } }: Sample): void {
+  const [, what] = OTHER_FORMATS.find(([start]) => head.startsWith(start)) ?? [];
+  if (what) throw new MorselError('INPUT', `'${path}' is not CSV, but ${what}`, { detail: { file: path, line: '1' } });
+}
+
 /** Passes the byte-order mark, the lines to skip, and the `sep=` line by which spreadsheets name the delimiter. */
 function readPrologue(head: string, settings: Settings): { from: number; settings: Settings } {
   let from = head.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : 0;
@@ -82,6 +97,12 @@ function probeRows(sample: Sample, dialect: Dialect, width: number): Row[] {
     const rows = splitRows({ text, from: lineEnd(text, 0), isWhole: false }, dialect);
     return rows.every((row) => !row.fault && row.cells.length === width && !hasLooseQuote(row)) ? rows : [];
   });
+}
+
+/** The last probe ends with the file. */
+function lastProbedRow({ probes }: Sample, dialect: Dialect): Row | undefined {
+  const text = probes.at(-1) ?? '';
+  return splitRows({ text, from: lineEnd(text, 0), isWhole: true }, dialect).at(-1);
 }
 
 function columnValues(rows: readonly Row[], width: number, { nullTexts = [] }: Settings): string[][] {
@@ -179,6 +200,7 @@ function isQuotedAsText(header: Row, body: readonly Row[], column: number, delim
 /** Works out a file's layout from a sample. Gives nothing if the sample ends before the first row does. */
 export function detect(sample: Sample, options: Settings): Detection | undefined {
   const { head, isWhole, format } = sample;
+  refuseOtherFormats(sample);
   const { from, settings } = readPrologue(head, options);
   const excerpt = { text: head, from, isWhole };
   const { dialect, titleRows } = detectDialect(excerpt, settings);
@@ -226,6 +248,9 @@ export function detect(sample: Sample, options: Settings): Detection | undefined
     skippedLines: decodeBytes(head.slice(0, tableStart)).trim().split(LINE_BREAK).filter(Boolean),
     emptyLines: settings.keepsEmptyRows ? [] : emptyLinesOf(head, from, all, isWhole),
     firstLine: lineAt(head, firstByte),
+    totalLabel: isWhole
+      ? totalLabelOf(others.at(-1), others.slice(0, -1))
+      : totalLabelOf(lastProbedRow(sample, dialect), others),
   };
   const headRows = others.length + (hasHeader ? 0 : 1);
   const { sampleRows = ENOUGH_ROWS } = settings;

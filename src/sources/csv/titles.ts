@@ -83,3 +83,13 @@ export function countTitleRows(rows: readonly Row[], delimiter: string): number 
   const width = commonestWidth(rows.slice(rows.length >> 1));
   return countSparseTitles(rows, width, delimiter) || countWideTitles(rows, width);
 }
+
+const TOTAL = /^((grand )?totals?|sum|summe|gesamt|totale?|totaal)[:.]?$/i;
+
+/** The label of a last row that looks like the total of those above it. */
+export function totalLabelOf(last: Row | undefined, above: readonly Row[]): string | undefined {
+  const column = last?.cells.findIndex((cell) => cell.trim() !== '') ?? -1;
+  const isLabel = (row: Row) => TOTAL.test(row.cells[column]?.trim() ?? '');
+  if (!last || !isLabel(last) || !last.cells.some(looksLikeFigure)) return undefined;
+  return above.length > 1 && above.filter(isLabel).length === 0 ? last.cells[column].trim() : undefined;
+}

@@ -32,6 +32,8 @@ export interface FileColumn extends Field {
   readonly isGuessed?: boolean | undefined;
   /** The sample held only NULLs, so another file's type is a better guess. */
   readonly isBlank?: boolean | undefined;
+  /** Its text is JSON, in which a string has quotes. */
+  readonly keepsQuotes?: boolean | undefined;
 }
 
 /** What one run asks of one file. */
@@ -68,6 +70,8 @@ export interface FileTable {
   describeColumn?(column: number): string[];
   /** The same file with guessed columns, given by their places, read as other types. */
   retype?(types: ReadonlyMap<number, SqlType>): FileTable;
+  /** Whether its only column stands in for keys that were never seen. */
+  readonly hasNoRecords?: boolean;
   /** Whether the sample was all of the file. */
   readonly isSampledWhole?: boolean;
   /** The same file with types for its blank columns, given by their places, from values that the sample missed. */

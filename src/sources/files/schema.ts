@@ -175,8 +175,9 @@ export class Schema {
     for (const [position, column] of table.columns.entries()) {
       const field = this.fields[this.indexOf(column)];
       if (!field) return undefined;
-      if (!column.isGuessed || sql.sameType(column.type, field.type)) continue;
       const isForced = field.type.id === 'VARCHAR' && this.textColumns.has(foldName(field.name));
+      const isAsWanted = sql.sameType(column.type, field.type) && !(isForced && column.keepsQuotes);
+      if (!column.isGuessed || isAsWanted) continue;
       if (!isForced && !sql.sameType(widerType(field, column) ?? sql.NULL, field.type)) return undefined;
       types.set(position, field.type);
     }

@@ -81,6 +81,10 @@ export class FileSource implements TableSource {
     return this.planned.survey.format.omitsColumns === true;
   }
 
+  get hasNoRecords(): boolean {
+    return this.planned.survey.schema.fit(this.example)?.table.hasNoRecords === true;
+  }
+
   get fileCount(): number {
     return this.planned.fileCount;
   }

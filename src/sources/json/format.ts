@@ -47,6 +47,11 @@ class JsonTable implements FileTable {
     return this.parts.layout.columns;
   }
 
+  get hasNoRecords(): boolean {
+    const { hasRecords, members } = this.parts.layout;
+    return !hasRecords && members[0].reading.kind === 'blank';
+  }
+
   with(changes: Partial<Parts>): JsonTable {
     return new JsonTable({ ...this.parts, ...changes });
   }

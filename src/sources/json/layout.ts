@@ -17,7 +17,12 @@ export interface Layout {
 const ONLY_COLUMN = 'json';
 
 export function layoutWith(members: readonly Member[], { hasRecords, isNamed }: Omit<Layout, 'members' | 'columns'>) {
-  const columns = members.map(({ name, reading: { type, isGuessed } }) => ({ name, type, isGuessed }));
+  const columns = members.map(({ name, reading: { type, isGuessed, kind } }) => ({
+    name,
+    type,
+    isGuessed,
+    keepsQuotes: kind === 'json',
+  }));
   return { hasRecords, isNamed, members, columns };
 }
 
