@@ -3,7 +3,7 @@ import type { FileRequest } from '../../catalog/relation.ts';
 import type { Span } from '../../errors.ts';
 import type { TableSource } from '../../sources/table-source.ts';
 import type * as ast from '../../sql/ast.ts';
-import { sameType, typeName } from '../../types/sql-type.ts';
+import { sameType } from '../../types/sql-type.ts';
 import { type Expression, reference } from '../expression.ts';
 import type { Branch } from '../logical.ts';
 import type { Binder } from './binder.ts';
