@@ -4,8 +4,11 @@ export type { OpenOptions, QueryOptions } from './api/options.ts';
 export type { ParameterValue, ParameterValues } from './api/parameters.ts';
 export type { Progress } from './api/progress.ts';
 export { type ColumnDescription, Query, type Row } from './api/query.ts';
+export type { SyntaxTree } from './api/syntax-tree.ts';
+export type { Fragment, SqlTag } from './api/template.ts';
 export { type ErrorCode, MorselError, type Span } from './errors.ts';
 export type { Phases, PlanProfile, Profile } from './profile/profile.ts';
+export type { StreamFormat } from './sinks/stream-formats.ts';
 export type {
   ConnectorDefinition,
   ConnectorFilter,

@@ -12,11 +12,20 @@ import { Binding } from './binding.ts';
 import { Connector } from './connector.ts';
 import type { RegisterOptions, Source } from './database.ts';
 import type { Engine } from './engine.ts';
-import { mendFiles } from './files.ts';
 import { checkOptions } from './options.ts';
 import { Parameters } from './parameters.ts';
 import { prepareWrite } from './prepare.ts';
-import { connectorSource, copyInto, fileRequest, gather, isFile, nameParts, perform } from './tables.ts';
+import {
+  connectorSource,
+  copyInto,
+  fileRequest,
+  gather,
+  isFile,
+  nameParts,
+  perform,
+  withContents,
+  withFile,
+} from './tables.ts';
 import { executeWrite } from './write.ts';
 
 /** `register` gives no type to what held only NULLs, and no columns to a table of no rows. */
@@ -56,15 +65,7 @@ class Appending {
 
   async addFile(given: FileRequest): Promise<void> {
     const request = this.engine.files.trust({ ...given, textColumns: textColumnsOf(this.table().source.columns) });
-    for (;;) {
-      const file = await this.activity.until(this.engine.files.open(request, this.activity.signal));
-      file.mayRestart = () => file.isRepeatable;
-      try {
-        return await this.activity.exclusively(() => this.insertAny(file, false));
-      } catch (error) {
-        if (!(await mendFiles(this.activity, error, [file]))) throw error;
-      }
-    }
+    await withFile(this.activity, request, (file) => this.activity.exclusively(() => this.insertAny(file, false)));
   }
 
   private table(): Table & { readonly source: MemoryTable } {
@@ -124,6 +125,7 @@ export function append(engine: Engine, qualified: string, data: Source, options:
   return perform(engine, async (activity) => {
     const appending = new Appending(activity, nameParts(qualified));
     if (isFile(data)) return appending.addFile(fileRequest(engine, data, options));
+    if (options?.format !== undefined) return withContents(activity, data, options, (file) => appending.addFile(file));
     checkOptions('append()', options, {});
     await (data instanceof Connector ? appending.addConnector(data) : appending.addData(data));
   });

@@ -17,7 +17,7 @@ export interface Redirection extends WriteRequest {
 /** Runs a COPY to its end, and only then lets its files be seen. Gives the number of rows. */
 export async function executeCopy(activity: Activity, run: Run, { writer }: PreparedCopy, stream?: Writable) {
   const { target } = writer;
-  const path = activity.engine.access.permit(target.path);
+  const path = stream ? target.path : activity.engine.access.permit(target.path);
   if (isUrl(path) && (!isS3(path) || target.partitioning)) {
     throw new MorselError(
       'UNSUPPORTED',

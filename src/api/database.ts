@@ -6,19 +6,22 @@ import { Engine } from './engine.ts';
 import type { OpenOptions, QueryOptions } from './options.ts';
 import type { ParameterValues } from './parameters.ts';
 import { Query, type Row } from './query.ts';
+import { type SyntaxTree, textOf } from './syntax-tree.ts';
 import { register } from './tables.ts';
-import { joinTemplate } from './template.ts';
+import { type SqlTag, sqlTag } from './template.ts';
 
 /**
  * An Arrow table or batch, an array of objects, an object of arrays or typed arrays, an iterable of rows or batches, a
- * connector, or the path of a file.
+ * connector, the path of a file or, with the option `format`, a file's bytes or a stream of them.
  */
 export type Source = Table | RecordBatch | Connector | Iterable<object> | AsyncIterable<object> | object | string | URL;
 
 export interface RegisterOptions {
   /** Scans Arrow columns in place, with no copy. Their buffers must be shared, or the engine's own. */
   readonly borrow?: boolean | undefined;
-  /** For a file: the options of `read_csv`, such as `header` and `types`, and `format`. */
+  /** The format of a file, where its extension does not tell. With it, data that is no path is a file's contents. */
+  readonly format?: 'csv' | 'json' | 'parquet' | 'arrow' | undefined;
+  /** For a file: the options of its reader, such as `header` and `types`. */
   readonly [fileOption: string]: unknown;
 }
 
@@ -30,23 +33,23 @@ function copyOf(parameters: ParameterValues | null | undefined): ParameterValues
 }
 
 /** Tables in memory, and the queries over them. Any number of queries may be open at once. */
-export class Database {
+export class Database implements AsyncDisposable {
   readonly #engine: Engine;
 
-  /** Databases come from `open`. */
+  /** @internal */
   constructor(engine: Engine) {
     this.#engine = engine;
   }
 
   /** SQL as a tagged template. Values become parameters, and other templates nest. */
-  readonly sql = <T = Row>(strings: TemplateStringsArray, ...parts: unknown[]): Query<T> => {
-    const { text, values } = joinTemplate(strings, parts, Query.fragmentOf);
-    return new Query(this.#engine, { text, parameters: values });
-  };
+  readonly sql: SqlTag = sqlTag(
+    ({ text, values }) => new Query(this.#engine, { text, parameters: values }),
+    Query.fragmentOf,
+  );
 
   /** One or more statements, with parameters as `$1`, `?` or `$name`. The result is that of the last statement. */
-  query<T = Row>(text: string, parameters?: ParameterValues | null, options?: QueryOptions): Query<T> {
-    return new Query(this.#engine, { text, parameters: copyOf(parameters), options });
+  query<T = Row>(sql: string | SyntaxTree, parameters?: ParameterValues | null, options?: QueryOptions): Query<T> {
+    return new Query(this.#engine, { text: textOf(sql), parameters: copyOf(parameters), options });
   }
 
   /** Makes a table, in the place of any with that name. Data in memory is copied; a file is read at each query. */
@@ -63,12 +66,16 @@ export class Database {
   close(): Promise<void> {
     return this.#engine.close();
   }
+
+  /** Closes the database, for `await using`. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
 }
 
-/**
- * A new, empty database. The CommonJS and ES builds of apache-arrow do not accept each other's tables, so each entry
- * point of this package gives its own as `arrow`.
- */
+/** A new, empty database in memory. */
+export function open(options?: OpenOptions): Database;
+// The CommonJS and ES builds of apache-arrow do not accept each other's tables, so each entry point gives its own.
 export function open(options: OpenOptions = {}, arrow: ArrowLoader = loadArrow): Database {
   return new Database(new Engine(options, arrow));
 }

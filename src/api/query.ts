@@ -1,12 +1,16 @@
+import { Readable } from 'node:stream';
 import type { RecordBatch, Table } from 'apache-arrow';
 import { MorselError } from '../errors.ts';
 import type { Profile } from '../profile/profile.ts';
+import type { StreamFormat } from '../sinks/stream-formats.ts';
 import { typeName } from '../types/sql-type.ts';
 import type { Engine } from './engine.ts';
 import { Job } from './job.ts';
 import type { Answer, Request } from './script.ts';
-import type { Fragment } from './template.ts';
+import { byteStream, rowStream } from './streams.ts';
+import { Fragment } from './template.ts';
 
+/** A row as a plain object, by the names of its columns. */
 export type Row = Record<string, unknown>;
 
 export interface ColumnDescription {
@@ -24,17 +28,17 @@ export class Query<T = Row> implements Promise<T[]>, AsyncIterable<T> {
   readonly #request: Request;
   #rows: Promise<T[]> | undefined;
 
-  /** Queries come from `db.query` and `db.sql`. */
+  /** @internal */
   constructor(engine: Engine, request: Request) {
     this.#engine = engine;
     this.#request = request;
   }
 
-  /** The SQL and values of a query that is nested in a template. */
+  /** @internal The SQL and values of a query that is nested in a template. */
   static fragmentOf(part: unknown): Fragment | undefined {
     if (!(part instanceof Query)) return undefined;
     const { text, parameters = [], options } = part.#request;
-    if (Array.isArray(parameters) && !options) return { text, values: parameters };
+    if (Array.isArray(parameters) && !options) return new Fragment(text, parameters);
     throw new MorselError('INPUT', 'A query with named parameters or options cannot be nested. Write it with db.sql.');
   }
 
@@ -93,6 +97,20 @@ export class Query<T = Row> implements Promise<T[]>, AsyncIterable<T> {
   /** Streams Arrow record batches. The query runs only as far ahead as a few batches, and leaving ends it. */
   batches(): AsyncGenerator<RecordBatch, void> {
     return this.#job().stream(({ result, run }) => result.streamBatches(run, this.#engine.loadArrow));
+  }
+
+  /** A Node.js stream of rows or, with a format, of its bytes. Destroying it ends the query. */
+  stream(format?: StreamFormat): Readable {
+    return format === undefined
+      ? rowStream(this.#engine, this.#request)
+      : byteStream(this.#engine, this.#request, format);
+  }
+
+  /** `stream` as a web stream, such as the body of a `Response`. */
+  webStream(): ReadableStream<T>;
+  webStream(format: StreamFormat): ReadableStream<Uint8Array>;
+  webStream(format?: StreamFormat): ReadableStream {
+    return Readable.toWeb(this.stream(format)) as ReadableStream;
   }
 
   /** Streams the rows as plain objects, in the manner of `batches`. */

@@ -13,6 +13,7 @@ import { Connector } from './connector.ts';
 import type { RegisterOptions, Source } from './database.ts';
 import type { Engine } from './engine.ts';
 import { asMorselError } from './failure.ts';
+import { mendFiles } from './files.ts';
 import { checkOptions, FLAG, show } from './options.ts';
 import { Planning } from './plan-context.ts';
 import { prepareWrite } from './prepare.ts';
@@ -91,7 +92,7 @@ export async function copyInto(activity: Activity, table: MemoryTable, source: T
 }
 
 /** What the caller's own iterators and getters throw is a fault of the input, and not of the engine. */
-function blameInput(error: unknown): never {
+export function blameInput(error: unknown): never {
   if (error instanceof MorselError) throw error;
   const message = error instanceof Error ? error.message : show(error);
   throw new MorselError('INPUT', `The data could not be read: ${message}`, { cause: error });
@@ -118,6 +119,49 @@ export async function gather(activity: Activity, name: string, data: Source, des
   }
 }
 
+/** Opens a file for `use`, and does so again while that fails in a way that another attempt may mend. */
+export async function withFile<T>(activity: Activity, request: FileRequest, use: (file: TableSource) => Promise<T>) {
+  for (;;) {
+    const file = await activity.until(activity.engine.files.open(request, activity.signal));
+    file.mayRestart = () => file.isRepeatable;
+    try {
+      return await use(file);
+    } catch (error) {
+      if (!(await mendFiles(activity, error, [file]))) throw error;
+    }
+  }
+}
+
+/** Lends `use` a request for the file whose contents are `data`. */
+export async function withContents<T>(
+  activity: Activity,
+  data: Source,
+  options: RegisterOptions,
+  use: (request: FileRequest) => Promise<T>,
+) {
+  const request = fileRequest(activity.engine, '', options);
+  const { withSpooled } = await import('./spool.ts');
+  return withSpooled(activity, data, (path) => use(activity.engine.files.trust({ ...request, paths: [path] })));
+}
+
+function parseContents(activity: Activity, name: string, data: Source, options: RegisterOptions): Promise<MemoryTable> {
+  const copy = async (file: TableSource) => {
+    const table = new MemoryTable(file.columns, activity.engine.budget, { name });
+    await copyInto(activity, table, file).catch((error) => {
+      table.drop();
+      throw error;
+    });
+    return table;
+  };
+  return withContents(activity, data, options, (request) => withFile(activity, request, copy));
+}
+
+async function load(activity: Activity, name: string, data: Source, options: RegisterOptions) {
+  if (options?.format !== undefined) return parseContents(activity, name, data, options);
+  checkOptions('register()', options, { borrow: FLAG });
+  return options.borrow ? borrow(activity.engine, data) : gather(activity, name, data);
+}
+
 async function borrow(engine: Engine, data: Source): Promise<TableSource & { release(): void }> {
   const { arrowSource, isArrow } = await import('../sources/arrow/source.ts');
   if (!isArrow(data)) throw new MorselError('INPUT', 'Only an Arrow table or batch can be borrowed. Leave out borrow.');
@@ -141,8 +185,7 @@ export function register(engine: Engine, qualified: string, data: Source, option
       checkOptions('register()', options, {});
       return define({ kind: 'table', name, source: await connectorSource(data, name) });
     }
-    checkOptions('register()', options, { borrow: FLAG });
-    const source = options.borrow ? await borrow(engine, data) : await gather(activity, name, data);
+    const source = await load(activity, name, data, options);
     await define({ kind: 'table', name, source }).catch((error) => {
       if (source instanceof MemoryTable) source.drop();
       else source.release();

@@ -96,7 +96,9 @@ async function transfer(run: Run, writer: Handle, destination: Destination): Pro
       });
       if (pieces.length > 0) {
         if (!outcome) run.wake();
-        await destination.write(pieces);
+        // A stream that nobody reads must not keep the process alive.
+        run.setAwaited(false);
+        await destination.write(pieces).finally(() => run.setAwaited(true));
       } else if (outcome) {
         return;
       } else {

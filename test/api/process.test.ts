@@ -1,10 +1,8 @@
 import { execFile } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { ENDLESS } from '../support/database.ts';
-
-const root = fileURLToPath(new URL('../..', import.meta.url));
+import { root } from '../support/programs.ts';
 
 /** What a program prints, using the bundle that `npm test` builds. It must exit by itself. */
 async function run(type: 'module' | 'commonjs', program: string): Promise<string> {
@@ -37,6 +35,18 @@ describe('the package', () => {
     expect(await run('module', program)).toBe('true\ntrue');
   });
 
+  it('takes tables from either build of apache-arrow, neither of which need be its own', async () => {
+    const program = `
+      const db = require('morselvm').open();
+      import('apache-arrow').then(async (imported) => {
+        for (const { tableFromArrays } of [imported, require('apache-arrow')]) {
+          await db.register('t', tableFromArrays({ n: Int32Array.of(1, 2), s: ['a', 'b'] }));
+          console.log(String(await db.query('FROM t').values()));
+        }
+      });`;
+    expect(await run('commonjs', program)).toBe('1,a,2,b\n1,a,2,b');
+  });
+
   it('loads apache-arrow only when Arrow is asked for', async () => {
     const program = `
       const session = new (require('node:inspector').Session)();
@@ -57,6 +67,7 @@ describe('the package', () => {
       const db = require('morselvm').open({ tier: 'optimized' });
       const options = { timeout: 3_600_000 };
       db.query('SELECT range + 1 FROM range(1000000000000)', [], options)[Symbol.asyncIterator]().next();
+      for (const format of [undefined, 'csv']) db.query('FROM range(1000000000000)').stream(format).read();
       db.query('SELECT count(*) AS n FROM range(50000000) WHERE range % 10 = 1', [], options)
         .then(([{ n }]) => console.log(n));`;
     expect(await run('commonjs', program)).toBe('5000000');

@@ -81,7 +81,8 @@ export class TableDraft {
   addRow(row: unknown): void {
     if (!isRecord(row)) {
       const position = String(this.rowsSealed + this.length);
-      const message = `Row ${position} is ${describeValue(row)}. Each row must be an object with a property per column.`;
+      const hint = types.isUint8Array(row) ? " For a file's bytes, add the option format." : '';
+      const message = `Row ${position} is ${describeValue(row)}. Each row must be an object with a property per column.${hint}`;
       throw new MorselError('INPUT', message, { detail: { row: position } });
     }
     try {
