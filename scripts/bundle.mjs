@@ -1,4 +1,5 @@
-import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, globSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { root, run } from './shell.mjs';
@@ -24,7 +25,10 @@ export async function bundle() {
   mkdirSync(dist, { recursive: true });
   // V8 would take an old cache for any source of the same length.
   for (const name of readdirSync(dist)) if (name.endsWith('.cache')) rmSync(join(dist, name));
-  await build({ ...common, entryPoints: ['src/load.ts'] });
+  // The loader must get as far as telling an old Node.js that it is too old.
+  await build({ ...common, entryPoints: ['src/load.ts'], target: 'node16' });
+  await build({ ...common, entryPoints: ['src/kysely.ts'] });
+  await build({ ...common, entryPoints: ['src/kysely.ts'], format: 'esm', outExtension: { '.js': '.mjs' } });
   const { outputFiles } = await build({
     ...common,
     entryPoints: BUNDLES,
@@ -65,7 +69,14 @@ function writeEntryPoints() {
     "import { createRequire } from 'node:module';",
     `export const { ${[...names, 'open'].join(', ')} } = createRequire(import.meta.url)('./load.cjs').load('engine');`,
   ]);
-  write('cli.cjs', ['#!/usr/bin/env node', "require('./load.cjs').load('command');"]);
+  write('cli.cjs', [
+    '#!/usr/bin/env node',
+    "const { load, obstacle } = require('./load.cjs');",
+    'if (obstacle) {',
+    '  console.error(obstacle);',
+    '  process.exitCode = 1;',
+    "} else load('command');",
+  ]);
   chmodSync(join(dist, 'cli.cjs'), 0o755);
 }
 
@@ -73,7 +84,22 @@ function writeEntryPoints() {
 export function emitDeclarations() {
   const types = join(dist, 'types');
   rmSync(types, { recursive: true, force: true });
-  run('tsc', ['--noEmit', 'false', '--declaration', '--emitDeclarationOnly', '--rootDir', 'src', '--outDir', types]);
+  run('tsc', [
+    '--noEmit',
+    'false',
+    '--declaration',
+    '--emitDeclarationOnly',
+    '--stripInternal',
+    '--rootDir',
+    'src',
+    '--outDir',
+    types,
+  ]);
   writeFileSync(join(types, 'package.json'), '{ "type": "commonjs" }\n');
-  writeFileSync(join(dist, 'index.d.mts'), "export * from './types/index.js';\n");
+  const entries = ['index', 'kysely'];
+  for (const name of entries) writeFileSync(join(dist, `${name}.d.mts`), `export * from './types/${name}.js';\n`);
+
+  const list = ['--ignoreConfig', '--listFilesOnly', '--module', 'nodenext', ...entries.map((name) => `${name}.d.mts`)];
+  const reached = new Set(execFileSync('tsc', list, { cwd: dist, encoding: 'utf8' }).split('\n'));
+  for (const file of globSync(join(types, '**/*.d.ts'))) if (!reached.has(file)) rmSync(file);
 }

@@ -44,7 +44,8 @@ export function findCompiler() {
   return process.env.CXX ?? findProgram('c++');
 }
 
-const buildRequirements = [
+/** All that goes into the addon or ships beside it. */
+export const linkedLibraries = [
   {
     isPresent: () => findLlvm() !== undefined,
     unpack: unpackLibraries,
@@ -60,10 +61,15 @@ const buildRequirements = [
   library('fast_float/fast_float.h', ['libfast-float-dev'], 'fast_float'),
   library('hwy/highway.h', ['libhwy-dev', 'libhwy1'], 'highway'),
   library('xxhash.h', ['libxxhash-dev'], 'xxhash'),
-  tool('ninja', ['ninja-build'], 'ninja'),
   ...(isLinux
-    ? [library('numa.h', ['libnuma-dev', 'libnuma1']), library('zlib.h', ['zlib1g-dev']), tool('ld.mold', ['mold'])]
-    : []),
+    ? [library('numa.h', ['libnuma-dev', 'libnuma1']), library('zlib.h', ['zlib1g-dev'])]
+    : [library('absl/base/config.h', [], 'abseil')]),
+];
+
+const buildRequirements = [
+  ...linkedLibraries,
+  tool('ninja', ['ninja-build'], 'ninja'),
+  isLinux ? tool('ld.mold', ['mold']) : tool('dylibbundler', [], 'dylibbundler'),
 ];
 
 function installAdvice(missing) {
@@ -98,7 +104,7 @@ export function ensureBuildDependencies() {
   // Debian's own are too old. CMakeLists.txt checks the versions.
   if (!findCompiler() || !findProgram('cmake')) {
     const command = isLinux
-      ? 'conda install --channel conda-forge gxx=16 cmake=4.4'
+      ? 'conda install --channel conda-forge gxx=16 cmake=4.4 && export CXXFLAGS=--sysroot=/'
       : 'xcode-select --install && brew install cmake';
     abort(`Building needs a C++23 compiler (GCC 16) and CMake 4.4. One way to get them:\n\n  ${command}\n`);
   }

@@ -1,9 +1,11 @@
 // The entry point of every npm script: `node scripts/tasks.mjs TASK [ARGUMENTS]`.
+import { resolve } from 'node:path';
 import { bundle, emitDeclarations } from './bundle.mjs';
 import { ensureNodeModules } from './dependencies.mjs';
 import { checkFormat, format, tidy } from './lint.mjs';
 import { buildNative, generateSources } from './native.mjs';
-import { abort, run } from './shell.mjs';
+import { stagePrebuild } from './prebuild.mjs';
+import { abort, root, run } from './shell.mjs';
 
 const tasks = {
   'build:native': buildNative,
@@ -11,6 +13,11 @@ const tasks = {
     buildNative();
     await bundle();
     emitDeclarations();
+  },
+  /** npm runs it for `npm pack` and for an install from a git URL or a folder. */
+  async prepare() {
+    await tasks.build();
+    stagePrebuild();
   },
   async test(args) {
     buildNative(['all', 'native_tests']);
@@ -44,5 +51,8 @@ const tasks = {
 
 const [name, ...args] = process.argv.slice(2);
 if (!Object.hasOwn(tasks, name)) abort(`Unknown task '${name}'. The tasks are: ${Object.keys(tasks).join(', ')}.`);
+// It also runs `prepare` after `npm install` in a checkout, which must not take ten minutes.
+const { npm_command: command, npm_config_local_prefix: project = '' } = process.env;
+if (name === 'prepare' && ['install', 'ci'].includes(command) && resolve(project) === resolve(root)) process.exit();
 ensureNodeModules();
 await tasks[name](args);

@@ -1,4 +1,4 @@
-import { createRequire } from 'node:module';
+import { loadAddon } from './addon.ts';
 import { type ErrorCode, MorselError } from './errors.ts';
 
 declare const handleBrand: unique symbol;
@@ -16,8 +16,7 @@ export interface CoreExports {
   budgetUsage(budget: Handle): { used: number; peak: number };
 }
 
-// This file and the bundle both lie one folder below the package's root.
-const core: CoreExports = createRequire(import.meta.url)('../build/Release/morselvm.node');
+const core = loadAddon() as CoreExports;
 core.setErrorFactory((code, message, detail) => new MorselError(code, message, { detail }));
 
 /** The addon. Each module declares the functions that it uses, next to its use of them. */
