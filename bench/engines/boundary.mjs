@@ -10,8 +10,6 @@ const ALL_ORDERS = 'SELECT * FROM orders';
 
 const smallQuery = (least) =>
   `SELECT city, count(*) AS n, sum(amount) AS total FROM orders WHERE amount > ${least} GROUP BY city ORDER BY city`;
-const fileQuery = (path) =>
-  `SELECT city, count(*) AS n, avg(amount) AS mean FROM '${path}' GROUP BY city ORDER BY city`;
 
 const { resolve } = createRequire(import.meta.url);
 const requireOf = (name) => `require(${JSON.stringify(resolve(name))})`;
@@ -108,13 +106,13 @@ const tasks = {
   },
   'objects in': () => driver.append(objects),
   'new process': () => [lines(driver.library('SELECT 1'))],
-  'command line': (path) => [lines(driver.commandLine(fileQuery(path)))],
+  'command line': (sql) => [lines(driver.commandLine(sql))],
 };
 
 const textOf = (value) => (value instanceof Date ? value.toISOString() : String(value));
 
 function perform(request) {
-  const [, name, argument] = /^@(.*?):(.*)/.exec(request);
+  const [, name, argument] = /^@(.*?):(.*)/s.exec(request);
   return tasks[name](argument);
 }
 

@@ -1,6 +1,7 @@
 import { benchPath } from '../data.ts';
-import { duckdb, ours, type Query, rowCount, type Suite, selected } from '../suite.ts';
+import { duckdb, ours, type Query, quoted, rowCount, type Suite, selected } from '../suite.ts';
 import { type Columns, generatedFile, generatedRows, generatedTable } from '../tables.ts';
+import { overFile, PLAIN, queryOver } from './weather.ts';
 
 const SMALL_ROWS = 1000;
 const ROWS_IN_A_MEGABYTE = 16_000;
@@ -40,5 +41,11 @@ export const boundary: Suite = function* (options) {
   ]);
   yield* workload('A new process to SELECT 1', [task('new process')], () => [], options.runs * 3);
   const file = generatedFile(`orders-${ROWS_IN_A_MEGABYTE}.csv`, generatedRows(ORDERS, ROWS_IN_A_MEGABYTE));
-  yield* workload('The command on 1 MB of CSV', [task('command line', file)], () => [], options.runs * 3);
+  const byCity = `SELECT city, count(*) AS n, avg(amount) AS mean FROM ${quoted(file)} GROUP BY city ORDER BY city`;
+  yield* workload('The command on 1 MB of CSV', [task('command line', byCity)], () => [], options.runs * 3);
+  const readings = options.rows ?? 100_000_000;
+  yield* selected(options, `The command on 1BRC, ${rowCount(readings)}`, [task('command line')], () => {
+    const sql = overFile(PLAIN, readings, (table) => task('command line', queryOver(PLAIN, table)).sql as string);
+    return { contenders, setup: [], queries: [{ name: 'command line', sql }] };
+  });
 };
