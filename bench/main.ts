@@ -4,6 +4,7 @@ import { measure } from './measure.ts';
 import { printed, printedGrowth } from './print.ts';
 import { publish } from './report/publish.ts';
 import { isFault, save, type WorkloadResult } from './results.ts';
+import { serving } from './serving/index.ts';
 import type { BenchOptions, Suite } from './suite.ts';
 import { boundary } from './suites/boundary.ts';
 import { csv } from './suites/csv.ts';
@@ -43,7 +44,7 @@ const SUITES: Record<string, Suite> = {
 const USAGE = `Usage: npm run bench -- SUITE [OPTIONS]
        npm run bench -- report [--results DIR]   rewrites the tables and the chart of docs/performance.md
 
-Suites: ${Object.keys(SUITES).join(', ')}
+Suites: ${Object.keys(SUITES).join(', ')}, serving
 
   --threads N          for every engine (2)
   --runs N             timed runs after the first (5)
@@ -114,6 +115,8 @@ const [name] = positionals;
 if (positionals.length !== 1) refuse('Name one suite.');
 if (name === 'report') {
   for (const left of publish(folder, benchPath('../docs'))) console.error(`Left out, as a trial: ${left}`);
+} else if (name === 'serving') {
+  await serving(options);
 } else {
   await runSuite(Object.hasOwn(SUITES, name) ? SUITES[name] : refuse(`There is no suite named "${name}".`));
 }
