@@ -137,6 +137,6 @@ describe('size', () => {
 
   it('refuses more than 64 MB, and more tokens than the heap would bear', () => {
     expect(parseError(' '.repeat(64 * 1024 * 1024 + 1)).code).toBe('LIMIT');
-    expect(parseError(';'.repeat(2_500_001)).code).toBe('LIMIT');
+    expect(parseError(';'.repeat(1_000_001)).code).toBe('LIMIT');
   });
 });

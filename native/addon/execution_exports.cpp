@@ -68,8 +68,9 @@ const Export advance("advance", [](const Arguments& arguments) {
   PipelineRun& run = executionOf(arguments)->run();
   const auto frame = arguments[1].As<Napi::Uint8Array>();
   if (frame.ByteLength() < run.pipeline().frameBytes) fail(ErrorCode::internal, "The frame is too small");
+  const uint64_t allowance = arguments[2].IsUndefined() ? UINT64_MAX : integerAt(arguments, 2);
   const PipelineRun::Progress progress =
-      run.advanceInline(reinterpret_cast<std::byte*>(Napi::Uint8Array(frame).Data()));
+      run.advanceInline(reinterpret_cast<std::byte*>(Napi::Uint8Array(frame).Data()), allowance);
   if (progress != PipelineRun::Progress::atLoop) return number(arguments, -1 - static_cast<int>(progress));
   return number(arguments, run.inlineTask().pendingLoop() * 0x1p16 + run.inlineTask().count());
 });

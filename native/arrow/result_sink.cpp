@@ -1,3 +1,5 @@
+#include <span>
+
 #include "arrow/array_builder.h"
 #include "arrow/result_queue.h"
 #include "runtime/execution.h"
@@ -16,15 +18,8 @@ class ResultSink : public Routine {
 
   Flow run(Call& call) override {
     if (!queue_.admits(call.morsel())) return Flow::blocked;
-    size_t input = 0;
-    bytes_ = kBatchOverhead;
-    for (size_t column = 0; column < columns_.size(); ++column) {
-      const void* values = call.input<void>(input++);
-      columns_[column].append(values, nullable_[column].flag() ? call.input<uint8_t>(input++) : nullptr, call.count);
-      bytes_ += columns_[column].bytes();
-    }
-    rows_ += call.count;
-    if (rows_ >= kBatchRows || bytes_ >= queue_.batchBytes()) flush(call, false);
+    const uint32_t step = rowsInSlice(call);
+    for (uint32_t first = 0; first < call.count; first += step) append(call, first, std::min(step, call.count - first));
     return Flow::next;
   }
 
@@ -34,6 +29,30 @@ class ResultSink : public Routine {
   static constexpr uint32_t kBatchRows = 8 * kVectorSize;
   /** Keeps tiny batches from piling up in the window. */
   static constexpr size_t kBatchOverhead = 1024;
+  static constexpr size_t kSliceBytes = size_t{1} << 20;
+
+  /** JavaScript converts a batch without a pause, so a vector of large values is cut into several. */
+  static uint32_t rowsInSlice(const Call& call) {
+    size_t bytes = 0;
+    for (size_t input = 0; input < call.inputCount(); ++input) {
+      if (call.inputType(input) != Type::str) continue;
+      for (const Text& text : std::span(call.input<Text>(input), call.count)) bytes += text.size();
+    }
+    return std::max(static_cast<uint32_t>(call.count / (bytes / kSliceBytes + 1)), 1U);
+  }
+
+  void append(Call& call, uint32_t first, uint32_t count) {
+    size_t input = 0;
+    bytes_ = kBatchOverhead;
+    for (size_t column = 0; column < columns_.size(); ++column) {
+      const std::byte* values = call.input<std::byte>(input) + first * widthOf(call.inputType(input));
+      ++input;
+      columns_[column].append(values, nullable_[column].flag() ? call.input<uint8_t>(input++) + first : nullptr, count);
+      bytes_ += columns_[column].bytes();
+    }
+    rows_ += count;
+    if (rows_ >= kBatchRows || bytes_ >= queue_.batchBytes()) flush(call, false);
+  }
 
   void flush(Call& call, bool endsMorsel) {
     ResultQueue::Batch batch;

@@ -54,10 +54,28 @@ Request requestOf(const Arguments& arguments) {
   return request;
 }
 
+/** Machine code that was made in several parts. */
+struct JoinedCode final : Code {
+  std::vector<std::shared_ptr<Code>> parts;
+};
+
+/** In parts of bounded size, so that `exit` never waits long for LLVM. */
+std::shared_ptr<Code> compile(const Request& request, ExitGate& gate) {
+  constexpr size_t kInstructionsInPart = 1024;
+  const auto code = std::make_shared<JoinedCode>();
+  for (auto loop = request.loops.begin(); loop != request.loops.end();) {
+    Request part{.optimize = request.optimize};
+    for (size_t size = 0; loop != request.loops.end() && size < kInstructionsInPart; ++loop)
+      size += part.loops.emplace_back(*loop).size();
+    const auto entered = gate.enter();
+    code->loops.append_range(code->parts.emplace_back(link(translate(part, Form::object), part.loops.size()))->loops);
+  }
+  return code;
+}
+
 const Export compileLoops("compileLoops", [](const Arguments& arguments) -> Napi::Value {
   return runOnWorker(arguments.Env(), [request = requestOf(arguments), gate = ExitGate::ofThisThread()] {
-    const auto entered = gate->enter();
-    const auto code = link(translate(request, Form::object), request.loops.size());
+    const auto code = compile(request, *gate);
     return Completion([code](Napi::Env env) { return toHandle(env, code); });
   });
 });

@@ -29,7 +29,15 @@ struct TaskContext {
   uint64_t sequence = 0;
   /** Set by a call that has all it needs from this morsel. */
   bool morselSatisfied = false;
+  /** What calls have passed to `spend` in this morsel, and the sum at which to look up from the work next. */
+  uint64_t spent = 0;
+  uint64_t nextLook = 0;
+  /** What a morsel may spend on this thread. */
+  uint64_t allowance = UINT64_MAX;
 };
+
+/** Thrown out of a pure call that has used up its task's allowance. */
+struct Overspent {};
 
 /** A runtime call's view of its operands. Vectors in the frame are 64-byte aligned, with 64 bytes of slack after. */
 class Call {
@@ -75,10 +83,20 @@ class Call {
   TaskContext& task() const { return task_; }
   const Morsel& morsel() const { return task_.morsel; }
 
+  /**
+   * Announces work that grows with the size of a value, in units of about a nanosecond. It throws if the query has been
+   * stopped, and to move a pure call off the JS thread.
+   */
+  void spend(uint64_t units) const {
+    if (units > kTrifle && (task_.spent += units) >= task_.nextLook) [[unlikely]]
+      lookUp();
+  }
+
   /** Memory that lasts until this call runs again, which is after every later stage is through with the vector. */
   Arena& scratch() { return scratch_; }
   char* allocateText(size_t length) {
     if (length > kLongestText) fail(ErrorCode::limit, "A value is longer than the limit of 1 GB");
+    spend(length);
     return reinterpret_cast<char*>(scratch_.allocate(length));
   }
   Text copyText(std::string_view bytes) {
@@ -89,6 +107,10 @@ class Call {
 
  private:
   static constexpr size_t kLongestText = size_t{1} << 30;
+  /** A whole vector of such work takes well under a millisecond. */
+  static constexpr uint64_t kTrifle = 256;
+
+  void lookUp() const;
 
   TaskContext& task_;
   const CallSite& site_;

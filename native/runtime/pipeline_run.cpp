@@ -45,9 +45,9 @@ void PipelineRun::traceTo(std::shared_ptr<Trace> trace, int number) {
   numberInTrace_ = number;
 }
 
-PipelineRun::Progress PipelineRun::advanceInline(std::byte* frame) {
+PipelineRun::Progress PipelineRun::advanceInline(std::byte* frame, uint64_t allowance) {
   if (launchedLanes_ > 0) fail(ErrorCode::internal, "The pipeline has moved to the workers");
-  return advance(lanes_[0], {.worker = -1, .node = 0, .competingJobs = 0}, frame);
+  return advance(lanes_[0], {.worker = -1, .node = 0, .competingJobs = 0}, frame, allowance);
 }
 
 const Task& PipelineRun::inlineTask() const {
@@ -89,15 +89,18 @@ bool PipelineRun::claim(Lane& lane, const WorkerContext& worker, std::byte* borr
   return true;
 }
 
-PipelineRun::Progress PipelineRun::advance(Lane& lane, const WorkerContext& worker, std::byte* borrowedFrame) {
+PipelineRun::Progress PipelineRun::advance(Lane& lane, const WorkerContext& worker, std::byte* borrowedFrame,
+                                           uint64_t allowance) {
   execution_.throwIfStopped();
   if (!(lane.task && lane.task->inMorsel()) && !claim(lane, worker, borrowedFrame)) return Progress::exhausted;
   if (lane.resumedAt == 0) lane.resumedAt = Trace::now();
+  lane.task->allow(allowance);
   const Task::Stop stop = lane.task->advance(lane.code, borrowedFrame ? kVectorsInInlineTurn : kVectorsInWorkerTurn);
   if (stop == Task::Stop::atLoop) return Progress::atLoop;
-  endStretch(lane, worker.worker, stop != Task::Stop::blocked && stop != Task::Stop::paused);
+  endStretch(lane, worker.worker, stop == Task::Stop::morselEnded);
   if (stop == Task::Stop::blocked) return Progress::blocked;
   if (stop == Task::Stop::paused) return Progress::paused;
+  if (stop == Task::Stop::overspent) return Progress::overspent;
   recordMorsel(lane);
   return Progress::morselEnded;
 }
@@ -132,7 +135,7 @@ void PipelineRun::recordMorsel(Lane& lane) {
 Step PipelineRun::step(int index, const WorkerContext& worker) noexcept {
   Lane& lane = lanes_[index];
   try {
-    const Progress progress = advance(lane, worker, nullptr);
+    const Progress progress = advance(lane, worker, nullptr, UINT64_MAX);
     if (progress == Progress::blocked) return Step::blocked;
     if (progress != Progress::exhausted) return Step::progressed;
     lane.finished = true;

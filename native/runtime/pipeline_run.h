@@ -16,7 +16,7 @@ namespace morsel {
 /** The open pipeline of a query. Lane 0 may start on the JS thread; after `launch`, workers step every lane. */
 class PipelineRun : public Job, public std::enable_shared_from_this<PipelineRun> {
  public:
-  enum class Progress : uint8_t { morselEnded, blocked, paused, exhausted, atLoop };
+  enum class Progress : uint8_t { morselEnded, blocked, paused, exhausted, overspent, atLoop };
 
   struct Lane {
     std::unique_ptr<Task> task;
@@ -43,7 +43,8 @@ class PipelineRun : public Job, public std::enable_shared_from_this<PipelineRun>
   void setCode(std::shared_ptr<const Code> code, Tier tier);
   /** Call it before any work. `number` names the pipeline in the trace. */
   void traceTo(std::shared_ptr<Trace> trace, int number);
-  Progress advanceInline(std::byte* frame);
+  /** `allowance` is what a morsel may spend before a pure call gives up. */
+  Progress advanceInline(std::byte* frame, uint64_t allowance);
   const Task& inlineTask() const;
   void launch(int lanes);
   void wake();
@@ -54,7 +55,7 @@ class PipelineRun : public Job, public std::enable_shared_from_this<PipelineRun>
   void finished() noexcept override;
 
  private:
-  Progress advance(Lane& lane, const WorkerContext& worker, std::byte* borrowedFrame);
+  Progress advance(Lane& lane, const WorkerContext& worker, std::byte* borrowedFrame, uint64_t allowance);
   bool claim(Lane& lane, const WorkerContext& worker, std::byte* borrowedFrame);
   void recordMorsel(Lane& lane);
   void endStretch(Lane& lane, int worker, bool endsMorsel);

@@ -23,7 +23,8 @@ CallSite readCall(const Spec& spec) {
           .guard = static_cast<int32_t>(fields.at(3).integer()),
           .inputs = readOperands(fields.at(4)),
           .outputs = readOperands(fields.at(5)),
-          .options = fields.at(6)};
+          .options = fields.at(6),
+          .isPure = fields.at(7).flag()};
 }
 
 Pipeline readPipeline(const Spec& spec) {

@@ -24,6 +24,8 @@ struct CallSite {
   std::vector<Operand> inputs;
   std::vector<Operand> outputs;
   Spec options;
+  /** It has no state and no effect, so it may be abandoned and made again. */
+  bool isPure = false;
 };
 
 struct Pipeline {

@@ -68,12 +68,16 @@ struct VectorFunction {
   VectorFunction(std::string_view name, void (*function)(Call&)) { registerRoutine(name, {.function = function}); }
 };
 
+inline void spendOn(const Call& call, const Text& text) { call.spend(text.size()); }
+inline void spendOn(const Call&, const auto&) {}
+
 /** Sets output 0 to `compute(inputs...)` in each row that the guard lets through, and to zero in the others. */
 template <class Out, class... In, class Compute>
 void mapRows(Call& call, Compute compute) {
   [&]<size_t... Index>(std::index_sequence<Index...>) {
     const auto fill = [&, count = call.count, guard = call.guard()](Out* output, const In*... inputs) {
-      for (uint32_t row = 0; row < count; ++row) output[row] = !guard || guard[row] ? compute(inputs[row]...) : Out{};
+      for (uint32_t row = 0; row < count; ++row)
+        output[row] = !guard || guard[row] ? ((spendOn(call, inputs[row]), ...), compute(inputs[row]...)) : Out{};
     };
     fill(call.output<Out>(0), call.input<In>(Index)...);
   }(std::index_sequence_for<In...>{});

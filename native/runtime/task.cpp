@@ -4,6 +4,13 @@
 
 namespace morsel {
 
+void Call::lookUp() const {
+  constexpr uint64_t kUnitsBetweenLooks = 1 << 16;
+  task_.nextLook = task_.spent + kUnitsBetweenLooks;
+  task_.execution.throwIfStopped();
+  if (site_.isPure && task_.spent > task_.allowance) throw Overspent{};
+}
+
 Task::Task(Execution& execution, const Pipeline& pipeline)
     : pipeline_(pipeline),
       context_{execution, execution.budget(), nullptr, std::vector<void*>(pipeline.slotCount)},
@@ -31,6 +38,8 @@ void Task::begin(Morsel morsel, uint64_t sequence) {
   context_.morsel = morsel;
   context_.sequence = sequence;
   context_.morselSatisfied = false;
+  context_.spent = 0;
+  context_.nextLook = 0;
   stage_ = 0;
   count_ = 1;  // any count but zero lets the source run
   resuming_ = false;
@@ -50,7 +59,7 @@ Task::Stop Task::advance(const Code* code, int vectorsInTurn) {
     }
     const int32_t stage = pipeline_.stages[stage_];
     if (stage >= 0) {
-      if (runCall(stage) == Flow::blocked) return Stop::blocked;
+      if (const std::optional<Stop> stop = runCall(stage)) return *stop;
       ++stage_;
       continue;
     }
@@ -63,22 +72,29 @@ Task::Stop Task::advance(const Code* code, int vectorsInTurn) {
   return Stop::morselEnded;
 }
 
-Flow Task::runCall(size_t index) {
+std::optional<Task::Stop> Task::runCall(size_t index) {
   Call& call = calls_[index];
   call.count = count_;
   call.resumed = resuming_;
   call.scratch().reset();
   Flow flow = Flow::next;
-  if (routines_[index])
-    flow = routines_[index]->run(call);
-  else
-    pipeline_.calls[index].routine->function(call);
-  if (flow == Flow::blocked) return flow;
+  const RoutineEntry& entry = *pipeline_.calls[index].routine;
+  try {
+    if (routines_[index])
+      flow = routines_[index]->run(call);
+    else
+      entry.function(call);
+  } catch (const Overspent&) {
+    // Its members may be in the middle of a row.
+    if (routines_[index]) routines_[index] = entry.create(call);
+    return Stop::overspent;
+  }
+  if (flow == Flow::blocked) return Stop::blocked;
   if (flow == Flow::more) resumptions_.push_back({stage_, count_});
   resuming_ = false;
   count_ = call.count;
   tallies_[index] += count_;
-  return flow;
+  return std::nullopt;
 }
 
 void Task::endMorsel() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "memory/buffer.h"
@@ -25,6 +26,8 @@ class Task {
     atLoop,
     /** The morsel goes on, but has had its turn. A call that multiplies rows can make one morsel very long. */
     paused,
+    /** The next call is too much work for this thread. It starts again at the next `advance`. */
+    overspent,
   };
 
   static constexpr size_t kArgumentSlot = 0;
@@ -34,6 +37,8 @@ class Task {
 
   void borrowFrame(std::byte* frame) { context_.frame = frame; }
   void useOwnFrame();
+
+  void allow(uint64_t units) { context_.allowance = units; }
 
   bool inMorsel() const { return inMorsel_; }
   void begin(Morsel morsel, uint64_t sequence);
@@ -52,7 +57,7 @@ class Task {
     uint32_t count;
   };
 
-  Flow runCall(size_t index);
+  std::optional<Stop> runCall(size_t index);
   void endMorsel();
 
   const Pipeline& pipeline_;

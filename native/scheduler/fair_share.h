@@ -18,6 +18,8 @@ class FairShare {
   /// An account for a job that starts to wait now.
   Account open() const { return {0, turn_}; }
 
+  uint64_t turns() const { return turn_; }
+
   bool favoursLongestWait() const { return turn_ % kTurnsPerRound == kTurnsPerRound - 1; }
 
   bool precedes(const Account& left, const Account& right) const { return rank(left) < rank(right); }

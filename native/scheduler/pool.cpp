@@ -19,6 +19,11 @@ using Clock = std::chrono::steady_clock;
 /// Long enough to bridge the gap between two pipelines of a query without a sleep and a wake-up.
 constexpr std::chrono::microseconds kSpinTime{60};
 constexpr std::chrono::milliseconds kExitPatience{500};
+/// Morsels are shorter, so no turn begins for this long only where every worker is in a long step.
+constexpr std::chrono::milliseconds kStallTime{2};
+constexpr size_t kMostSpares = 16;
+/// Spares are numbered above any worker.
+constexpr int kFirstSpare = 10000;
 /// LLVM recurses deeply, and some systems give a thread only 512 KB.
 constexpr size_t kStackBytes = size_t{8} << 20;
 
@@ -59,12 +64,14 @@ Pool::Pool(Topology topology) : topology_(std::move(topology)) {}
 Pool::~Pool() {
   stop();
   for (const Worker& worker : workers_) pthread_join(worker.thread, nullptr);
+  for (const Worker& spare : spares_) pthread_join(spare.thread, nullptr);
 }
 
 void Pool::stop() {
   const Lock lock(mutex_);
   stopping_ = true;
   laneReady_.notify_all();
+  spareCalled_.notify_all();
 }
 
 /// Steps in flight may use static objects, which exit is about to destroy. A stuck step must not hang it, though.
@@ -72,7 +79,8 @@ void Pool::stopForExit() {
   stop();
   Lock lock(mutex_);
   for (const Worker& worker : workers_) pthread_detach(worker.thread);
-  workerStopped_.wait_for(lock, kExitPatience, [&] { return stoppedWorkers_ == workers_.size(); });
+  for (const Worker& spare : spares_) pthread_detach(spare.thread);
+  workerStopped_.wait_for(lock, kExitPatience, [&] { return stoppedWorkers_ == workers_.size() + spares_.size(); });
 }
 
 int Pool::workerCount() const {
@@ -109,24 +117,36 @@ void Pool::wake(const std::shared_ptr<Job>& job) {
 /// Counts lanes that became ready, unlocks, and wakes a sleeper for each that no spinning worker will take.
 void Pool::announce(int lanes, Lock& lock) {
   const int sleepersNeeded = std::min(lanes, (readyLanes_ += lanes) - spinningWorkers_);
+  if (activeJobs_ > 1) callSpare();
   lock.unlock();
   for (int woken = 0; woken < sleepersNeeded; ++woken) laneReady_.notify_one();
 }
 
-void Pool::grow(int count) {
-  const std::vector<int> placement = placeWorkers(topology_, count);
-  const auto start = [](void* argument) -> void* {
-    const auto* worker = static_cast<const Worker*>(argument);
-    worker->pool->work(*worker);
+/// Gives 0, or the number of an error.
+int Pool::start(Worker& worker) {
+  const auto run = [](void* argument) -> void* {
+    const auto* started = static_cast<const Worker*>(argument);
+#ifdef __linux__
+    pthread_setname_np(pthread_self(), "morselvm");
+#endif
+    if (started->isSpare)
+      started->pool->standBy(*started);
+    else
+      started->pool->work(*started);
     return nullptr;
   };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  const int error = pthread_create(&worker.thread, &attributes, run, &worker);
+  pthread_attr_destroy(&attributes);
+  return error;
+}
+
+void Pool::grow(int count) {
+  const std::vector<int> placement = placeWorkers(topology_, count);
   for (auto index = static_cast<int>(workers_.size()); index < count; ++index) {
-    Worker& worker = workers_.emplace_back(Worker{this, index, placement[index], {}});
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, kStackBytes);
-    const int error = pthread_create(&worker.thread, &attributes, start, &worker);
-    pthread_attr_destroy(&attributes);
+    const int error = start(workers_.emplace_back(Worker{this, index, placement[index], {}}));
     if (error == 0) continue;
 
     workers_.pop_back();
@@ -137,19 +157,69 @@ void Pool::grow(int count) {
 }
 
 void Pool::work(const Worker& worker) {
-#ifdef __linux__
-  pthread_setname_np(pthread_self(), "morselvm");
-#endif
   for (const Topology::Node& node : topology_.nodes) {
     if (node.id == worker.node) bindThisThread(node);
   }
   Lock lock(mutex_);
-  for (awaitReadyLane(lock); !stopping_; awaitReadyLane(lock)) {
-    Turn turn = takeTurn(worker);
+  for (awaitReadyLane(lock); !stopping_; awaitReadyLane(lock)) serve(worker, lock);
+  ++stoppedWorkers_;
+  workerStopped_.notify_all();
+}
+
+void Pool::serve(const Worker& worker, Lock& lock) {
+  Turn turn = takeTurn(worker);
+  lock.unlock();
+  const Step step = runTurn(turn, worker);
+  lock.lock();
+  endTurn(turn, step, lock);
+}
+
+/// Sees to it that a spare is watching, if one can be had.
+void Pool::callSpare() {
+  if (isWatched_ || stopping_) return;
+  const int index = kFirstSpare + static_cast<int>(spares_.size());
+  if (sleepingSpares_ > 0) {
+    spareCalled_.notify_one();
+  } else if (spares_.size() == kMostSpares) {
+    return;
+  } else if (start(spares_.emplace_back(Worker{this, index, workers_.front().node, {}, true})) != 0) {
+    return spares_.pop_back();
+  }
+  isWatched_ = true;
+  isSpareCalled_ = true;
+}
+
+/// Gives false once there are no jobs to get in each other's way.
+bool Pool::awaitStall(Lock& lock) {
+  while (activeJobs_ > 1 && !stopping_) {
+    const uint64_t turns = fairShare_.turns();
+    const bool wasWaiting = readyLanes_ > 0;
     lock.unlock();
-    const Step step = runTurn(turn, worker);
+    std::this_thread::sleep_for(kStallTime);
     lock.lock();
-    endTurn(turn, step, lock);
+    if (wasWaiting && fairShare_.turns() == turns) return true;
+  }
+  return false;
+}
+
+void Pool::standBy(const Worker& spare) {
+  Lock lock(mutex_);
+  for (;;) {
+    ++sleepingSpares_;
+    spareCalled_.wait(lock, [&] { return isSpareCalled_ || stopping_; });
+    --sleepingSpares_;
+    if (stopping_) break;
+    isSpareCalled_ = false;
+    const bool isStalled = awaitStall(lock);
+    isWatched_ = false;
+    if (!isStalled) continue;
+    callSpare();
+    // It stands in until another thread takes a turn.
+    for (uint64_t turns = fairShare_.turns(); turns == fairShare_.turns() && readyLanes_ > 0 && !stopping_; ++turns)
+      serve(spare, lock);
+    // The workers may have gone to sleep meanwhile.
+    if (readyLanes_ > 0) laneReady_.notify_one();
+    if (!isWatched_) isWatched_ = isSpareCalled_ = true;
   }
   ++stoppedWorkers_;
   workerStopped_.notify_all();
@@ -204,7 +274,7 @@ Step Pool::runTurn(Turn& turn, const Worker& worker) {
   do {
     turn.wakes = turn.entry->wakes;
     step = turn.entry->job->step(turn.lane, {worker.index, worker.node, activeJobs_ - 1});
-  } while (step == Step::progressed && readyLanes_ == 0 && !stopping_);
+  } while (step == Step::progressed && readyLanes_ == 0 && !stopping_ && !worker.isSpare);
   turn.nanoseconds = std::chrono::nanoseconds(Clock::now() - start).count();
   return step;
 }

@@ -41,7 +41,8 @@ class Job {
   virtual void finished() noexcept = 0;
 };
 
-/// Worker threads that jobs share step by step. Thread-safe.
+/// Worker threads that jobs share step by step. Where long steps hold them all while lanes wait, spare threads stand
+/// in. Thread-safe.
 class Pool {
  public:
   /// The pool of the process. It is never destroyed, and does not keep the process alive.
@@ -68,6 +69,7 @@ class Pool {
     int index;
     int node;
     pthread_t thread;
+    bool isSpare = false;
   };
   struct Turn {
     Entry* entry;
@@ -78,8 +80,13 @@ class Pool {
   };
   using Lock = std::unique_lock<std::mutex>;
 
+  static int start(Worker& worker);
   void grow(int count);
   void work(const Worker& worker);
+  void serve(const Worker& worker, Lock& lock);
+  void callSpare();
+  bool awaitStall(Lock& lock);
+  void standBy(const Worker& spare);
   void awaitReadyLane(Lock& lock);
   Turn takeTurn(const Worker& worker);
   Step runTurn(Turn& turn, const Worker& worker);
@@ -93,7 +100,13 @@ class Pool {
   mutable std::mutex mutex_;
   std::condition_variable laneReady_;
   std::condition_variable workerStopped_;
+  std::condition_variable spareCalled_;
   std::deque<Worker> workers_;
+  std::deque<Worker> spares_;
+  /// Whether a spare is watching for a stall, or has been called to.
+  bool isWatched_ = false;
+  bool isSpareCalled_ = false;
+  int sleepingSpares_ = 0;
   std::vector<std::unique_ptr<Entry>> entries_;
   FairShare fairShare_;
   int spinningWorkers_ = 0;

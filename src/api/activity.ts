@@ -79,7 +79,8 @@ export class Activity {
     this.throwIfCancelled();
     const { budget, tier, settings } = this.engine;
     const affordable = Math.max(Math.floor(settings.values.memoryLimit / this.bytesForThread), 1);
-    this.run = new Run(program, { budget, parameters, threads: Math.min(settings.values.threads, affordable), tier });
+    const threads = Math.min(settings.values.threads, settings.defaults.threads, affordable);
+    this.run = new Run(program, { budget, parameters, threads, tier });
     this.run.onWarning = this.onWarning ?? this.engine.onWarning;
     return this.run;
   }

@@ -1,5 +1,6 @@
+import { metered } from '../effort.ts';
 import { MorselError } from '../errors.ts';
-import type { BindContext, BoundStatement } from '../plan/bind/bound.ts';
+import type { BindContext, BoundCopy, BoundQuery, BoundStatement, BoundWrite } from '../plan/bind/bound.ts';
 import { bindStatement } from '../plan/bind/statement.ts';
 import type { FileSource } from '../sources/files/source.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
@@ -8,7 +9,7 @@ import type { Activity } from './activity.ts';
 import { areRepeatable } from './files.ts';
 import type { Parameters } from './parameters.ts';
 import { Planning } from './plan-context.ts';
-import { prepareQuery } from './prepare.ts';
+import { type Prepared, prepare, prepareQuery } from './prepare.ts';
 
 /** One attempt to bind a statement, and what it opened and made on the way. */
 export class Binding implements BindContext {
@@ -68,9 +69,16 @@ export class Binding implements BindContext {
 
   readonly probe: BindContext['probe'] = async (query, parameters) => {
     this.hasProbed = true;
-    const { program, result } = prepareQuery(query, this.plan, false);
+    const { program, result } = metered(this.throwIfCancelled, () => prepareQuery(query, this.plan, false));
     return (await result.arrays(this.activity.startOnlyRun(program, parameters))) as (string | null)[][];
   };
+
+  readonly throwIfCancelled = (): void => this.activity.throwIfCancelled();
+
+  /** Optimises and generates, for no longer than the query's timeout and the limit on steps allow. */
+  prepare(bound: BoundQuery | BoundWrite | BoundCopy, asText: boolean): Prepared {
+    return metered(this.throwIfCancelled, () => prepare(bound, this.plan, asText));
+  }
 
   listsColumns(): void {
     for (const file of this.files) file.wantsEveryColumn = true;

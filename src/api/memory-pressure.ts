@@ -5,6 +5,7 @@ import { native } from '../native.ts';
 import type { Run } from '../vm/run.ts';
 import type { Activity } from './activity.ts';
 import type { Binding } from './binding.ts';
+import type { Engine } from './engine.ts';
 
 /** After a failure, operators spill from this share of the free memory. After another, all do. */
 const CAUTIOUS_SHARE = 1 / 32;
@@ -12,7 +13,7 @@ const CAUTIOUS_SHARE = 1 / 32;
 const LARGEST_PLAIN_OVER_PIPE = 2 ** 22;
 /** Other queries may hold most of the memory just now, but a plan is kept for longer. */
 const LEAST_FREE_SHARE = 1 / 4;
-/** A query that has held this share of the limit is worth waiting for. */
+/** Queries that have held this share of the limit between them are worth waiting for. */
 const RIVAL_SHARE = 1 / 16;
 const AMPLE_BYTES_FOR_THREAD = 256e6;
 const MOST_WAITS = 16;
@@ -20,6 +21,13 @@ const POLL_MS = 5;
 
 /** Activities for which another has waited, and which may therefore have failed for its sake. */
 const awaited = new WeakSet<Activity>();
+const lastResumed = new WeakMap<Engine, Activity>();
+
+/** Those that are running and hold memory, if together they have held at least so much. */
+function rivalsAmong(activities: Iterable<Activity>, leastBytes: number): Activity[] {
+  const rivals = [...activities].filter((other) => !other.isParked && other.run);
+  return rivals.reduce((bytes, other) => bytes + other.peakMemoryBytes, 0) >= leastBytes ? rivals : [];
+}
 
 /** How one statement answers a lack of memory: with a plan in which more operators spill, then by waiting for other queries or by using fewer threads. */
 export class MemoryPressure {
@@ -59,8 +67,7 @@ export class MemoryPressure {
       return false;
     activity.releaseRun();
     const least = activity.engine.settings.values.memoryLimit * RIVAL_SHARE;
-    const isRival = (other: Activity) => !other.isParked && other.peakMemoryBytes >= least;
-    const rivals = [...activity.engine.activities].filter(isRival);
+    const rivals = rivalsAmong(activity.engine.activities, least);
     const isCrowded = awaited.delete(activity) || rivals.length > 0;
     this.wasCrowded ||= isCrowded;
 
@@ -72,7 +79,16 @@ export class MemoryPressure {
     if (this.waits++ === MOST_WAITS) return false;
     // A query that waits holds no run, so no two wait for each other.
     for (const rival of rivals) awaited.add(rival);
-    while (rivals.some(isRival)) await activity.until(sleep(POLL_MS));
+    while (rivalsAmong(rivals, least).length > 0 || !this.takeTurn()) await activity.until(sleep(POLL_MS));
+    return true;
+  }
+
+  /** Those that have waited start again one at a time, or they would crowd each other out once more. */
+  private takeTurn(): boolean {
+    const { activity } = this;
+    const last = lastResumed.get(activity.engine);
+    if (last && last !== activity && !last.isParked && activity.engine.activities.has(last)) return false;
+    lastResumed.set(activity.engine, activity);
     return true;
   }
 

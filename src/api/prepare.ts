@@ -59,11 +59,15 @@ function generate(
   planning: Planning,
   end?: () => void,
 ): Generated {
-  const { disabledOptimizers, joinAlgorithm } = planning.settings;
+  const { disabledOptimizers, joinAlgorithm, maxRecursion } = planning.settings;
   const started = performance.now();
   const logical = optimize(branch, planning, new Set(disabledOptimizers));
   const optimized = performance.now();
-  const physical = generateProgram(builder, logical, sink, { joinAlgorithm, spilling: planning.spilling });
+  const physical = generateProgram(builder, logical, sink, {
+    joinAlgorithm,
+    maxRecursion,
+    spilling: planning.spilling,
+  });
   end?.();
   const program = builder.finish();
   const phases = { optimize: optimized - started, generate: performance.now() - optimized };

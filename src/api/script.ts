@@ -11,6 +11,7 @@ import { parse } from '../sql/parse.ts';
 import type { ValueOptions } from '../types/js-value.ts';
 import type { Field } from '../types/sql-type.ts';
 import type { Run } from '../vm/run.ts';
+import { note } from '../vm/time-slice.ts';
 import type { Activity } from './activity.ts';
 import { Binding } from './binding.ts';
 import { executeCopy, type Redirection } from './copy.ts';
@@ -20,7 +21,7 @@ import { areRepeatable, mendFiles } from './files.ts';
 import { MemoryPressure } from './memory-pressure.ts';
 import { type QueryOptions, show } from './options.ts';
 import { Parameters, type ParameterValues } from './parameters.ts';
-import { fieldsOf, type Prepared, type PreparedQuery, prepare, prepareQuery } from './prepare.ts';
+import { fieldsOf, type Prepared, type PreparedQuery, prepareQuery } from './prepare.ts';
 import { profileOutput } from './profile-output.ts';
 import { type History, Profiler } from './profiler.ts';
 import type { Hit, Use } from './program-cache.ts';
@@ -183,7 +184,8 @@ export class Script {
       const parameters = slotValues(bound.slots, use.literals, use.parameters.get) ?? internal('A plan has no values');
       if (bound.kind === 'change') return this.applyChange(bound, binding, parameters);
       if (bound.kind === 'explain') return this.explain(bound, binding, parameters, phases);
-      const prepared = prepare(bound, binding.plan, use.asText);
+      const prepared = binding.prepare(bound, use.asText);
+      note(phases.parse + prepared.phases.optimize + prepared.phases.generate);
       const isCached = mayCache && !binding.hasProbed;
       if (isCached) engine.cache.add(use, bound, binding.openLiterals, prepared, binding.files);
       const run = this.activity[isCached ? 'startRun' : 'startOnlyRun'](prepared.program, parameters);
@@ -245,7 +247,7 @@ export class Script {
     parameters: readonly Datum[],
     phases: History['phases'],
   ) {
-    const prepared = prepare(bound.statement, binding.plan, false);
+    const prepared = binding.prepare(bound.statement, false);
     const sections = explain(bound, prepared, this.engine.tier);
     if (bound.analyze) {
       const run = this.activity.startOnlyRun(prepared.program, parameters);

@@ -1,3 +1,4 @@
+import { exert } from '../effort.ts';
 import { internal } from '../errors.ts';
 import type { Anchor, Definition, Operation, Register } from './graph.ts';
 import {
@@ -25,6 +26,7 @@ export interface RegisterFacts {
 }
 
 const LONGEST_SEARCH = 64;
+const STEPS_FOR_REGISTER = 10;
 const NO_FACTS: RegisterFacts = {};
 const NO_IMMEDIATES: readonly number[] = [];
 
@@ -106,6 +108,7 @@ export class Emitter {
   }
 
   protected define(type: Machine, definition: Definition, facts = NO_FACTS): Register {
+    exert(STEPS_FOR_REGISTER);
     const { range = FULL_RANGE[type], constant, transient = false } = facts;
     return { id: this.uses.push([]) - 1, type, range, constant, transient, domain: this.domain, definition };
   }

@@ -143,6 +143,7 @@ function finishCall(
     routine: node.routine,
     state: node.state?.index ?? -1,
     firstSlot: node.firstSlot,
+    isPure: node.role === 'function' && !node.state,
     guard: guard ? sharedOffset(guard) : -1,
     inputs: inputs.map(operand),
     outputs: outputs.map(operand),

@@ -123,9 +123,9 @@ export class ProgramBuilder {
    * Repeats what `generate` adds while the source of the pipeline that it returns has work. States that it declares
    * start afresh in every round.
    */
-  repeat(generate: () => number, enough = Number.POSITIVE_INFINITY): void {
+  repeat(generate: () => number, enough = Number.POSITIVE_INFINITY, mostRounds = Number.POSITIVE_INFINITY): void {
     const { result: probe, actions, resets } = this.setAside(generate);
-    this.act({ kind: 'repeat', probe, enough, body: [...resets, ...actions] });
+    this.act({ kind: 'repeat', probe, enough, mostRounds, body: [...resets, ...actions] });
   }
 
   finish(): Program {

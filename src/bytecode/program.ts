@@ -61,6 +61,8 @@ export type CallSite = {
   /** An index into the program's states, or -1. */
   readonly state: number;
   readonly firstSlot: number;
+  /** It has no state and no effect, so the runtime may abandon it and make it again. */
+  readonly isPure?: boolean;
   /** The frame offset of the guard, or -1. */
   readonly guard: number;
   readonly inputs: readonly CallOperand[];
@@ -111,7 +113,13 @@ export type Action =
   | { readonly kind: 'drop'; readonly pipeline: number }
   | { readonly kind: 'swap'; readonly first: number; readonly second: number }
   /** Repeats the body for as long as the source of pipeline `probe` has work, or until it has had `enough` in all. */
-  | { readonly kind: 'repeat'; readonly probe: number; readonly enough: number; readonly body: readonly Action[] };
+  | {
+      readonly kind: 'repeat';
+      readonly probe: number;
+      readonly enough: number;
+      readonly mostRounds: number;
+      readonly body: readonly Action[];
+    };
 
 /** What a resource may ask of the run that it serves. */
 export interface RunContext {

@@ -1,3 +1,4 @@
+import { exert } from '../effort.ts';
 import { internal } from '../errors.ts';
 import type { Anchor, CallNode, Operation, Register } from './graph.ts';
 import { type Machine, type Scalar, STORAGE_TYPES, WIDTH } from './machine.ts';
@@ -40,6 +41,17 @@ interface Domain {
 }
 
 const UNIFORM = new Set<Opcode>(['constant', 'argument', 'base']);
+const STEPS_FOR_VECTOR = 10;
+
+const withoutAlias = (register: Register): Register =>
+  register.definition.kind === 'alias' ? withoutAlias(register.definition.of) : register;
+
+function needsOf({ definition }: Register): readonly Register[] {
+  if (definition.kind === 'operation') return definition.operands;
+  if (definition.kind === 'alias' || definition.call.role !== 'function') return [];
+  const { inputs, guard } = definition.call;
+  return guard ? [...inputs, guard] : inputs;
+}
 
 /**
  * Puts the work in order, starting from what the anchors need. That drops dead code, and computes each value only for
@@ -83,15 +95,28 @@ class Scheduler implements Schedule {
   }
 
   private vectorOf(register: Register): Vector {
-    const { definition } = register;
-    if (definition.kind === 'alias') return this.vectorOf(definition.of);
+    const root = withoutAlias(register);
+    return this.domains[this.depth].vectors.get(root) ?? this.derive(root);
+  }
+
+  private derive(root: Register): Vector {
     const { vectors } = this.domains[this.depth];
-    let vector = vectors.get(register);
-    if (!vector) {
-      vector = this.recover(register) ?? this.compute(register);
-      vectors.set(register, vector);
+    // A long OR or CASE is a chain of registers, too deep to follow by recursion.
+    const path: { register: Register; needs: readonly Register[]; next: number }[] = [];
+    for (let wanted: Register | undefined = root; ; ) {
+      if (wanted && !vectors.has(wanted)) {
+        exert(STEPS_FOR_VECTOR + this.depth);
+        const recovered = this.recover(wanted);
+        if (recovered) vectors.set(wanted, recovered);
+        else path.push({ register: wanted, needs: needsOf(wanted), next: 0 });
+      }
+      const last = path.at(-1);
+      if (!last) return vectors.get(root) as Vector;
+      wanted = last.next < last.needs.length ? withoutAlias(last.needs[last.next++]) : undefined;
+      if (wanted) continue;
+      vectors.set(last.register, this.compute(last.register));
+      path.pop();
     }
-    return vector;
   }
 
   /** Gets a register's values without computing them again, where it belongs to or was computed for earlier rows. */

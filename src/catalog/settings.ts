@@ -1,4 +1,4 @@
-import type { Span } from '../errors.ts';
+import { MorselError, type Span } from '../errors.ts';
 import { bindError, foldName, sameName, suggestion } from './names.ts';
 
 interface Declaration<Value> {
@@ -77,6 +77,13 @@ const DECLARATIONS = {
     takes: "a size such as '4GB' or '512MiB'",
     parse: parseByteSize,
   }),
+  /** The most rounds of a recursive CTE. */
+  maxRecursion: declare<number>({
+    name: 'max_recursion',
+    initial: 10_000_000,
+    takes: 'a whole number from 1',
+    parse: (text) => (/^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined),
+  }),
   disabledOptimizers: declare<readonly string[]>({
     name: 'disabled_optimizers',
     initial: [],
@@ -116,7 +123,7 @@ export class Settings {
   version = 0;
   /** Replaced on each change, so a query can keep the values that it started with. */
   values: SettingValues;
-  private readonly defaults: SettingValues;
+  readonly defaults: SettingValues;
 
   /** `defaults` are the values to start with and to RESET to, where they depend on the process or on options. */
   constructor(defaults: Partial<SettingValues> = {}) {
@@ -131,6 +138,10 @@ export class Settings {
     const { takes, parse } = DECLARATIONS[key];
     const value = parse(text);
     if (value === undefined) throw bindError(`${DECLARATIONS[key].name} cannot be '${text}'. It takes ${takes}.`, span);
+    if (key === 'memoryLimit' && Number(value) > this.defaults.memoryLimit) {
+      const problem = `SQL may not raise memory_limit past ${this.defaults.memoryLimit} bytes`;
+      throw new MorselError('PERMISSION', `${problem}. Open the database with a larger memoryLimit.`, { span });
+    }
     this.change(key, value);
   }
 

@@ -27,6 +27,11 @@ import { produceWindow } from './window/window.ts';
 /** Takes the rows of a query. It is called once for each pipeline that ends in it, and those run in turn. */
 export type Sink = (b: Builder, values: Value[]) => void;
 
+interface GeneratorOptions extends PhysicalOptions {
+  readonly spilling?: Spilling | undefined;
+  readonly maxRecursion?: number;
+}
+
 /** The input column that an assignment passes on unchanged. */
 const sourceAmong = (assignments: readonly Assignment[]) => (column: Column) => {
   const expression = assignments.find((assignment) => assignment.column.id === column.id)?.expression;
@@ -38,13 +43,15 @@ const valuesOf = (stream: Stream, { sources }: PhysicalBranch) => sources.map((c
 /** Cuts a physical plan into pipelines. Each operator extends the open pipelines of its input, or ends them. */
 class Generator implements Generation {
   readonly program: ProgramBuilder;
+  readonly maxRecursion: number | undefined;
   readonly notes = new Map<number, string>();
   readonly proofs = new Map<number, Proofs>();
   readonly shares = new Map<number, StoredRows>();
   setup: Stream | undefined;
   private readonly spiller: Spiller | undefined;
 
-  constructor(program: ProgramBuilder, spilling: Spilling | undefined) {
+  constructor(program: ProgramBuilder, { spilling, maxRecursion }: GeneratorOptions) {
+    this.maxRecursion = maxRecursion;
     this.program = program;
     this.spiller = spilling && new Spiller(this, spilling);
   }
@@ -161,10 +168,10 @@ export function generateProgram(
   program: ProgramBuilder,
   branch: Branch,
   sink: Sink,
-  options: PhysicalOptions & { readonly spilling?: Spilling | undefined } = {},
+  options: GeneratorOptions = {},
 ): PlanDescription {
   const physical = planPhysically(branch, options);
-  const generator = new Generator(program, options.spilling);
+  const generator = new Generator(program, options);
   for (const stream of generator.produce(physical.plan)) {
     stream.b.compact();
     sink(stream.b, valuesOf(stream, physical));

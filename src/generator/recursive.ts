@@ -31,15 +31,19 @@ export function produceRecursive(generation: Generation, plan: Recursive): Strea
   store(plan.initial, current);
   finishSetup(generation);
   generation.shares.set(plan.share, { state: current, layout, mostRows: undefined });
-  program.repeat(() => {
-    const [round, row] = scan(current, 'last round');
-    layout.store(round.b, appendRows(round.b, result, layout.end), layout.load(round.b, row));
-    const copy = round.finish('all rounds');
-    store(plan.step, next);
-    program.act({ kind: 'swap', first: current.index, second: next.index });
-    program.act({ kind: 'reset', state: next.index });
-    return copy;
-  }, plan.enough);
+  program.repeat(
+    () => {
+      const [round, row] = scan(current, 'last round');
+      layout.store(round.b, appendRows(round.b, result, layout.end), layout.load(round.b, row));
+      const copy = round.finish('all rounds');
+      store(plan.step, next);
+      program.act({ kind: 'swap', first: current.index, second: next.index });
+      program.act({ kind: 'reset', state: next.index });
+      return copy;
+    },
+    plan.enough,
+    generation.maxRecursion,
+  );
 
   const [stream, row] = scan(result, 'all rounds');
   stream.setAll(plan.columns, layout.load(stream.b, row));

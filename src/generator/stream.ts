@@ -11,6 +11,8 @@ import type { StoredRows } from './rows.ts';
 /** What the operators share while one program is generated. */
 export interface Generation {
   readonly program: ProgramBuilder;
+  /** The most rounds of a recursive CTE. */
+  readonly maxRecursion: number | undefined;
   /** What was chosen for a plan node, for EXPLAIN. */
   readonly notes: Map<number, string>;
   /** The rows of each `share` and `recursive` node in scope. */

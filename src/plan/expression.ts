@@ -1,4 +1,5 @@
 import type { Datum } from '../bytecode/program.ts';
+import { exert } from '../effort.ts';
 import type { Span } from '../errors.ts';
 import type { FunctionSettings, ScalarBinding } from '../functions/binding.ts';
 import { BOOLEAN, type SqlType, typeName } from '../types/sql-type.ts';
@@ -95,12 +96,14 @@ export function or(operands: readonly Expression[]): Expression {
 
 /** Whether the expression or anything in it passes the test. It does not look into the plans of subqueries. */
 export function someExpression(expression: Expression, test: (part: Expression) => boolean): boolean {
+  exert(1);
   return test(expression) || expression.args.some((argument) => someExpression(argument, test));
 }
 
 /** The same expression with `change` applied to each child, or the same object if none changed. */
 export function mapArguments(expression: Expression, change: (argument: Expression) => Expression): Expression {
   if (expression.args.length === 0) return expression;
+  exert(expression.args.length);
   const args = expression.args.map((argument) => change(argument));
   return args.every((argument, index) => argument === expression.args[index]) ? expression : { ...expression, args };
 }
@@ -108,6 +111,7 @@ export function mapArguments(expression: Expression, change: (argument: Expressi
 const columnSets = new WeakMap<Expression, ReadonlySet<number>>();
 
 function addColumns(expression: Expression, ids: Set<number>): void {
+  exert(1);
   if (expression.kind === 'column') ids.add(expression.column.id);
   for (const argument of expression.args) addColumns(argument, ids);
 }

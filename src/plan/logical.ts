@@ -1,4 +1,5 @@
 import type { Datum } from '../bytecode/program.ts';
+import { exert } from '../effort.ts';
 import type { AggregateBinding } from '../functions/aggregate-binding.ts';
 import type { FunctionSettings } from '../functions/binding.ts';
 import type { TableSource } from '../sources/table-source.ts';
@@ -173,7 +174,10 @@ function columnsOfJoin(plan: PlanOf<'join'>): readonly Column[] {
 }
 
 export function outputColumns(plan: Plan): readonly Column[] {
-  const defined = (items: readonly { column: Column }[]) => items.map(({ column }) => column);
+  const defined = (items: readonly { column: Column }[]) => {
+    exert(items.length);
+    return items.map(({ column }) => column);
+  };
   switch (plan.kind) {
     case 'scan':
     case 'values':
@@ -200,6 +204,7 @@ export function outputColumns(plan: Plan): readonly Column[] {
 }
 
 export function childrenOf(plan: Plan): readonly Plan[] {
+  exert(1);
   switch (plan.kind) {
     case 'scan':
     case 'values':

@@ -1,3 +1,4 @@
+import { exert } from '../effort.ts';
 import {
   type Column,
   type Expression,
@@ -24,6 +25,7 @@ import {
 type Change<T> = (item: T) => T;
 
 export function mapItems<T>(items: readonly T[], change: Change<T>): readonly T[] {
+  exert(items.length);
   let changed: T[] | undefined;
   for (let index = 0; index < items.length; index++) {
     const item = change(items[index]);
@@ -45,6 +47,7 @@ export const mapBranch = (branch: Branch, change: Change<Plan>): Branch =>
 
 /** Visits the children in the order of `childrenOf`. */
 export function mapChildren(plan: Plan, change: Change<Plan>): Plan {
+  exert(2);
   switch (plan.kind) {
     case 'scan':
     case 'values':
@@ -211,6 +214,7 @@ export function usesAny(expression: Expression, ids: ReadonlySet<number>): boole
 }
 
 export function visitColumns(expression: Expression, visit: (column: Column) => void): void {
+  exert(1);
   if (expression.kind === 'column') visit(expression.column);
   for (const argument of expression.args) visitColumns(argument, visit);
 }

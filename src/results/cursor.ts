@@ -10,8 +10,8 @@ export interface Reading<Item> {
   readonly read: (batch: Batch, items: Item[]) => void;
 }
 
-/** Below this, reading a batch takes too little time to be worth measuring. */
-const TIMED_ROWS = 256;
+/** A worker may be deep in one huge value, or in LLVM, and the caller need not wait for that. */
+const PATIENCE_MS = 15;
 
 /** Executes a run, and reads its batches as they become ready. */
 class Cursor<Item> {
@@ -48,10 +48,10 @@ class Cursor<Item> {
     if (!batch) return this.running && this.nextChange();
     if (this.running) this.run.wake();
     else this.drained = !batch.isFollowed;
-    const started = batch.length(0) < TIMED_ROWS ? undefined : performance.now();
+    const started = this.drained ? undefined : performance.now();
     this.reading.read(batch, items);
     // Workers may keep the queue full for ever, and timers must still run.
-    if (started !== undefined && !this.drained) this.pause = charge(performance.now() - started);
+    if (started !== undefined) this.pause = charge(performance.now() - started);
     return true;
   }
 
@@ -61,12 +61,15 @@ class Cursor<Item> {
     });
   }
 
-  /** Stops the run if it is still going, and waits for its workers. */
+  /** Stops the run if it is still going, and waits a moment for its workers. The run frees itself after them. */
   close(): Promise<void> | undefined {
     if (!this.running) return undefined;
     this.run.setAwaited(true);
     this.run.cancel(new MorselError('CANCELLED', 'The result was closed'));
-    return this.settled;
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, PATIENCE_MS);
+      this.settled.then(() => resolve(clearTimeout(timer)));
+    });
   }
 
   private settle(failure: { readonly reason: unknown } | undefined): void {

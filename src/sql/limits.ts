@@ -1,8 +1,8 @@
 /** The longest SQL text, in UTF-16 code units. */
 export const maxTextLength = 64 * 1024 * 1024;
 
-/** Keeps the syntax tree well inside the JavaScript heap, whose exhaustion would end the process. */
-export const maxTokens = 2_500_000;
+/** Parsing holds the JS thread, and its tree must stay well inside the heap, whose exhaustion would end the process. */
+export const maxTokens = 1_000_000;
 
 /**
  * How deeply expressions, queries, joins and types may nest, counted together. The worst case takes about half of

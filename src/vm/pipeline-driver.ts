@@ -1,4 +1,5 @@
 import type { Pipeline } from '../bytecode/program.ts';
+import { MorselError } from '../errors.ts';
 import type { Handle } from '../native.ts';
 import { type CodeEntry, type CompiledTier, codeFor } from './code-cache.ts';
 import { acquireFrame, type Frame, releaseFrame } from './frame.ts';
@@ -31,6 +32,9 @@ export interface DriverHost {
 
 /** The interpreter's first vectors run on cold kernels, so a rate measured over less than this says little. */
 const SETTLED_MS = 0.5;
+/** What a morsel may spend on large values on the JS thread, in units of about a nanosecond. */
+const INLINE_ALLOWANCE = 2 ** 21;
+const PLANNING_ALLOWANCE = 2 ** 25;
 
 /** Takes one pipeline from its first morsel to its last: starts it inline, and moves it up the tiers and to the workers. */
 export class PipelineDriver {
@@ -108,11 +112,20 @@ export class PipelineDriver {
       const guessMs = this.costs.guessInterpretedMs(units);
       const { unnoticedMs, slowRuns } = this.costs;
       if (guessMs + unnoticedMs > WORTH_WORKERS_MS || slowRuns >= HABITUAL_RUNS) this.compileFor(guessMs);
-      while (this.pipeline.waitsForDisk && !this.adopt('optimized') && !this.adopt('baseline'))
-        yield this.request('baseline');
+      if (this.pipeline.waitsForDisk) yield* this.awaitCode();
     } else if (tier !== 'interpreted') {
       while (!this.adopt(tier)) yield this.request(tier);
     }
+  }
+
+  private *awaitCode(): Steps {
+    while (!this.adopt('optimized') && !this.adopt('baseline')) yield this.request('baseline');
+  }
+
+  /** Undefined where the interpreter is forced, and so there is nowhere else to go. */
+  private allowance(): number | undefined {
+    if (this.host.synchronous) return PLANNING_ALLOWANCE;
+    return this.tier === 'interpreted' && !this.adapts ? undefined : INLINE_ALLOWANCE;
   }
 
   private entry(): CodeEntry {
@@ -157,16 +170,23 @@ export class PipelineDriver {
   /** Gives true if it ended the pipeline, and false if the workers should take over. */
   private *runInline(frame: Frame, units: number): Steps<boolean> {
     const { host, pipeline } = this;
+    const allowance = this.allowance();
     let spentMs = 0;
     let mark = performance.now();
     for (let turn = 1; ; turn++) {
-      const progress = runtime.advance(host.execution, frame.bytes);
+      const progress = runtime.advance(host.execution, frame.bytes, allowance);
       if (progress >= 0) {
         const check = interpret(pipeline.loops[progress >>> 16], frame, host.execution, progress & 0xffff);
         if (check !== 0) host.checkFailed(check);
         if (turn % 16 !== 0) continue;
       }
       if (progress === Progress.exhausted) return true;
+      if (progress === Progress.overspent) {
+        if (host.synchronous)
+          throw new MorselError('LIMIT', 'A constant here is too large to work out while planning.');
+        if (this.tier === 'interpreted') yield* this.awaitCode();
+        return false;
+      }
       if (host.synchronous) continue;
       if (progress < 0) host.announceOutput();
       const elapsedMs = performance.now() - mark;

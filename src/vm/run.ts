@@ -20,6 +20,11 @@ export interface RunOptions {
 /** Why a signal is aborted once its work is over. Nobody waits for that work any more. */
 export const ENDED = new MorselError('CANCELLED', 'The query has ended');
 
+function tooManyRounds(limit: number): MorselError {
+  const problem = `A recursive CTE has gone on for more than ${limit} rounds`;
+  return new MorselError('LIMIT', `${problem}. Give it a condition that ends it, or SET max_recursion.`);
+}
+
 /** One run of a program. It takes its snapshot of every resource as it is made, and holds memory until `release`. */
 export class Run implements DriverHost, RunContext {
   readonly parameters: readonly Datum[];
@@ -28,7 +33,7 @@ export class Run implements DriverHost, RunContext {
   readonly threads: number;
   tier: TierSetting;
   synchronous = false;
-  /** Called on the JS thread when a sink may have output. Set it before `execute`. */
+  /** Called on the JS thread when a sink may have output, or the run is cancelled. Set it before `execute`. */
   onOutput: (() => void) | undefined;
   onWarning: WarningListener | undefined;
   /** Set it before `execute`. */
@@ -157,6 +162,7 @@ export class Run implements DriverHost, RunContext {
     runtime.cancel(this.execution);
     this.ending?.abort(ENDED);
     this.wake();
+    this.onOutput?.();
   }
 
   /** Whether anyone waits for the run just now. A stream that nobody pulls from must not keep the process alive. */
@@ -263,9 +269,10 @@ export class Run implements DriverHost, RunContext {
           runtime.swapStates(this.execution, action.first, action.second);
           break;
         case 'repeat':
-          for (let done = 0; done < action.enough; ) {
+          for (let done = 0, rounds = 0; done < action.enough; rounds++) {
             const units = this.unitsOf(action.probe);
             if (units === 0) break;
+            if (rounds > action.mostRounds) throw tooManyRounds(action.mostRounds);
             yield* this.perform(action.body);
             done += units;
           }

@@ -4,7 +4,7 @@ import { verifyProgram } from '../bytecode/verify.ts';
 import { type Handle, native } from '../native.ts';
 
 /** What `advance` gives, where it does not give a loop to interpret. */
-export const Progress = { morselEnded: -1, blocked: -2, paused: -3, exhausted: -4 } as const;
+export const Progress = { morselEnded: -1, blocked: -2, paused: -3, exhausted: -4, overspent: -5 } as const;
 
 interface ExecutionExports {
   createProgram(spec: Spec): Handle;
@@ -18,8 +18,11 @@ interface ExecutionExports {
   remainingUnits(execution: Handle): number;
   /** Later morsels run this code, or none if the pipeline has no loops. The tier is 1 or 2. */
   setCode(execution: Handle, code: Handle | undefined, tier: number): void;
-  /** Runs stages on this thread. Gives a Progress, or a loop to interpret as `loop * 65536 + rows`. */
-  advance(execution: Handle, frame: Uint8Array): number;
+  /**
+   * Runs stages on this thread. Gives a Progress, or a loop to interpret as `loop * 65536 + rows`. A morsel whose calls
+   * spend more than the allowance on large values stops as `overspent`.
+   */
+  advance(execution: Handle, frame: Uint8Array, allowance?: number): number;
   /** Hands the rest of the pipeline, and the task that ran inline, to the workers. */
   launch(execution: Handle, lanes: number): void;
   /** Writes the tallies and then seven figures for each lane, if they fit. Gives how many there are. */
@@ -61,8 +64,17 @@ function packOperands(operands: readonly CallOperand[]): number[] {
 }
 
 /** As lists, because the addon reads a record several times more slowly, and calls are most of a program. */
-export function packCall({ routine, state, firstSlot, guard, inputs, outputs, options }: CallSite): Spec {
-  return [routine, state, firstSlot, guard, packOperands(inputs), packOperands(outputs), options];
+export function packCall({
+  routine,
+  state,
+  firstSlot,
+  guard,
+  inputs,
+  outputs,
+  options,
+  isPure = false,
+}: CallSite): Spec {
+  return [routine, state, firstSlot, guard, packOperands(inputs), packOperands(outputs), options, isPure];
 }
 
 const loaded = new WeakMap<Program, Handle>();

@@ -1,23 +1,46 @@
 const SLICE_MS = 3;
+/** Work that charges less at a time is taken for a short query, and goes first in most turns. */
+const BRIEF_MS = 0.1;
+const TURNS_IN_ROUND = 4;
 
 let spentMs = 0;
-let nextTurn: Promise<void> | undefined;
+let turn = 0;
+let isTurnBooked = false;
+const brief: (() => void)[] = [];
+const long: (() => void)[] = [];
+
+function beginTurn(): void {
+  isTurnBooked = false;
+  spentMs = 0;
+  turn++;
+}
+
+/** Each waiter has an immediate of its own, so that the next is resumed only if the last has left some time. */
+function bookResumption(): void {
+  if (!isTurnBooked) setImmediate(beginTurn);
+  isTurnBooked = true;
+  setImmediate(resumeOne);
+}
+
+function resumeOne(): void {
+  if (spentMs >= SLICE_MS) bookResumption();
+  else (turn % TURNS_IN_ROUND === 0 ? (long.shift() ?? brief.shift()) : (brief.shift() ?? long.shift()))?.();
+}
+
+/** `charge`, for work that cannot wait just now. */
+export function note(ms: number): void {
+  spentMs += ms;
+}
 
 /**
  * Charges time on the JS thread to one budget that all queries share. Once that is spent, gives a promise to wait for,
  * which lets timers and I/O run.
  */
 export function charge(ms: number): Promise<void> | undefined {
-  spentMs += ms;
+  note(ms);
   if (spentMs < SLICE_MS) return undefined;
-  nextTurn ??= new Promise((resolve) => {
-    setImmediate(() => {
-      spentMs = 0;
-      nextTurn = undefined;
-      resolve();
-    });
-  });
-  return nextTurn;
+  bookResumption();
+  return new Promise((resolve) => (ms < BRIEF_MS ? brief : long).push(resolve));
 }
 
 /** For a long loop on the JS thread: await the function in each round. */

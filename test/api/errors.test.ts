@@ -33,8 +33,9 @@ describe('errors', () => {
     expect(await scalar(db, 'SELECT 1')).toBe(1);
   });
 
-  it('report the memory limit, which SET can raise', async () => {
-    const db = testDatabase({ memoryLimit: '8MB' });
+  it('report the memory limit, which SET can lower and raise again', async () => {
+    const db = testDatabase({ memoryLimit: '1GB' });
+    await db.query("SET memory_limit = '8MB'");
     const text = 'SELECT len(list(range * range)) FROM range(1000000)';
     expect((await failureOf(db.query(text))).code).toBe('OUT_OF_MEMORY');
     await db.query("SET memory_limit = '1GB'");

@@ -115,6 +115,27 @@ TEST(poolFinishesAShortJobDuringAnEndlessOne) {
   endless->await();
 }
 
+TEST(poolStandsInForWorkersThatAreHeldInLongSteps) {
+  Pool pool(Topology::detect());
+  for (int round = 0; round < 3; ++round) {
+    std::latch released(1);
+    std::latch everyHolder(4);
+    std::vector<std::shared_ptr<TestJob>> holders(4);
+    for (auto& holder : holders)
+      holder = start(pool, 1, [&](int, const WorkerContext&) {
+        everyHolder.count_down();
+        released.wait();
+        return Step::done;
+      });
+    everyHolder.wait();
+    int steps = 0;
+    start(pool, 1, [&](int, const WorkerContext&) { return ++steps == 100 ? Step::done : Step::progressed; })->await();
+    released.count_down();
+    for (const auto& holder : holders) holder->await();
+  }
+  CHECK(pool.workerCount() == 1);
+}
+
 TEST(poolSharesThirtyTwoWorkersAmongJobs) {
   constexpr int kLanes = 32;
   constexpr uint64_t kUnits = 100'000;

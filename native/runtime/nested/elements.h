@@ -145,8 +145,12 @@ class ListBuilder {
 template <class Visit>
 void forEachRow(const Call& call, Visit visit) {
   const uint8_t* guard = call.guard();
-  for (uint32_t row = 0, count = call.count; row < count; ++row)
-    if (!guard || guard[row]) visit(row);
+  const Text* values = call.inputCount() > 0 && call.inputType(0) == Type::str ? call.input<Text>(0) : nullptr;
+  for (uint32_t row = 0, count = call.count; row < count; ++row) {
+    if (guard && !guard[row]) continue;
+    if (values) call.spend(values[row].size());
+    visit(row);
+  }
 }
 
 /** Sets output 0 to what `add(builder, row)` puts together, in each row that counts. */

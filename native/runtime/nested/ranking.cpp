@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/execution.h"
 #include "runtime/nested/layout.h"
 
 namespace morsel {
@@ -141,7 +140,7 @@ class RankingRoutine : public Routine {
 
  protected:
   uint32_t load(Call& call, const Packed& list) const {
-    call.execution().throwIfStopped();
+    call.spend(32 * size_t{list.count()});
     return ranking_->load(list);
   }
 

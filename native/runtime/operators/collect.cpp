@@ -181,9 +181,9 @@ class ListValues : public Routine {
 
   Flow run(Call& call) override {
     mapRows<Text, Collection>(call, [&](Collection values) {
-      call.execution().throwIfStopped();
       const size_t count = values.list(layout_.width, stretches_, pending_);
       if (count == 0) return Text{};
+      call.spend(4 * count);
       if (layout_.width == layout_.valueWidth && layout_.type != Type::str) return packStretches(call, count);
       gather(count);
       return packElements(call);

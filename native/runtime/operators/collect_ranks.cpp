@@ -4,7 +4,6 @@
 #include <bit>
 #include <span>
 
-#include "runtime/execution.h"
 #include "runtime/operators/collection.h"
 #include "runtime/routine.h"
 
@@ -39,7 +38,7 @@ void findRanks(Stretches stretches, size_t count, std::span<Request<T>> requests
     for (const auto [rank, result] : requests) *result = sorted[rank];
     return;
   }
-  call.execution().throwIfStopped();
+  call.spend(4 * count);
   T min = std::numeric_limits<T>::max();
   T max = std::numeric_limits<T>::min();
   visitValues<T>(stretches, [&](T value) {

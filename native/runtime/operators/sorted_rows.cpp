@@ -86,6 +86,7 @@ void SortedRows::split(const Call& call) {
   const Buffer buckets(budget(), size * sizeof(uint16_t));
   Piece piece{Buffer(budget(), size * sizeof(SortEntry)), std::vector<uint32_t>(bucketCount() + 1)};
   visitMorsel(call, *this, [&](uint64_t first, std::byte* const* rows, size_t count) {
+    call.execution().throwIfStopped();
     for (size_t index = 0; index < count; ++index) {
       const size_t bucket = bucketOf(entryFor(rows[index]));
       buckets.as<uint16_t>()[first - begin + index] = bucket;

@@ -26,6 +26,7 @@ void parseRows(Call& call, Parse parse) {
   for (uint32_t row = 0, count = call.count; row < count; ++row) {
     Out value{};
     const bool counts = !guard || guard[row];
+    if (counts) call.spend(texts[row].size());
     const bool succeeded = counts && parse(texts[row].view(), value);
     values[row] = succeeded ? value : Out{};
     if (parsed)

@@ -25,6 +25,7 @@ class Digest : public Routine {
     for (uint32_t row = 0; row < call.count;) {
       size_t lanes = 0;
       for (; row < call.count && lanes < kMd5Lanes; ++row) {
+        if (!guard || guard[row]) call.spend(2 * size_t{texts[row].size()});
         if (guard && !guard[row])
           output[row] = {};
         else if (isMd5_ && texts[row].size() <= kLongestMd5InLane)

@@ -16,7 +16,6 @@ class EditDistance {
 
   int64_t between(std::string_view rows, std::string_view columns) {
     if (rows.size() > columns.size()) std::swap(rows, columns);
-    // One value cannot be cancelled midway, so its work is bounded.
     if (rows.size() * columns.size() > kMostCells)
       fail(ErrorCode::limit, "The texts are too long for an edit distance: the product of their lengths is above 2^36");
     if (steps_.size() < columns.size()) {
@@ -34,6 +33,7 @@ class EditDistance {
 
   /** Moves `steps_`, the differences between neighbours in one row, down past a band of rows. */
   void advance(std::string_view band, std::string_view columns) {
+    call_.spend(4 * columns.size());
     for (size_t row = 0; row < band.size(); ++row) places_[static_cast<uint8_t>(band[row])] |= uint64_t{1} << row;
     const size_t bottom = band.size() - 1;
     uint64_t downPlus = ~uint64_t{0};

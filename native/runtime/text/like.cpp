@@ -142,7 +142,8 @@ class Matcher {
     escape_ = escape;
   }
 
-  void match(const Run& run, const Text* texts, bool* matches) const {
+  void match(const Call& call, const Run& run, bool* matches) const {
+    const Text* texts = call.input<Text>(0);
     const Segment& first = segments_.front();
     const Segment& last = segments_.back();
     const Text lead = Text::of(first.lead());
@@ -158,16 +159,20 @@ class Matcher {
       return run.fill(matches,
                       [texts, suffix = last.lead()](uint32_t row) { return endsWith(texts[row].view(), suffix); });
     }
+    const auto searched = [&call, texts, passes = 1 + pattern_.size() / 16](uint32_t row) {
+      call.spend(texts[row].size() * passes);
+      return texts[row].view();
+    };
     if (!first.isEmpty() || !last.isEmpty()) {
       return run.fill(matches,
-                      [&](uint32_t row) { return startsWith(texts[row], lead) && matchesAnchored(texts[row].view()); });
+                      [&](uint32_t row) { return startsWith(texts[row], lead) && matchesAnchored(searched(row)); });
     }
     if (segments_.size() == 3 && segments_[1].isLiteral()) {
-      return run.fill(matches, [texts, needle = segments_[1].leadNeedle()](uint32_t row) {
-        return needle.find(texts[row].view()) != kNotFound;
+      return run.fill(matches, [searched, needle = segments_[1].leadNeedle()](uint32_t row) {
+        return needle.find(searched(row)) != kNotFound;
       });
     }
-    run.fill(matches, [&](uint32_t row) { return matchesMiddle(texts[row].view(), 0); });
+    run.fill(matches, [&](uint32_t row) { return matchesMiddle(searched(row), 0); });
   }
 
  private:
@@ -198,7 +203,7 @@ class Like : public Routine {
   Flow run(Call& call) override {
     forEachRun<bool>(call, 1, 2, [&](const Run& run) {
       matcher_.prepare(call.input<Text>(1)[run.begin].view(), optionalText(call, 2, run.begin));
-      matcher_.match(run, call.input<Text>(0), call.output<bool>(0));
+      matcher_.match(call, run, call.output<bool>(0));
     });
     return Flow::next;
   }
@@ -233,7 +238,7 @@ bool takeItem(std::string_view pattern, size_t& offset, int32_t character) {
 }
 
 /** Only the latest `*` is ever retried, so the time is at most the product of the lengths. */
-bool matchesGlob(std::string_view text, std::string_view pattern) {
+bool matchesGlob(const Call& call, std::string_view text, std::string_view pattern) {
   size_t inText = 0;
   size_t inPattern = 0;
   size_t retryText = 0;
@@ -245,6 +250,7 @@ bool matchesGlob(std::string_view text, std::string_view pattern) {
     } else if (inPattern == pattern.size() || !takeItem(pattern, inPattern, takeCodePoint(text, inText))) {
       if (retryPattern == kNotFound) return false;
       if (retryPattern == pattern.size()) return true;
+      call.spend(4 * (inPattern - retryPattern));
       inText = retryText = nextCharacter(text, retryText);
       inPattern = retryPattern;
     }
@@ -261,10 +267,10 @@ class Glob : public Routine {
     forEachRun<bool>(call, 1, 1, [&](const Run& run) {
       const std::string_view pattern = call.input<Text>(1)[run.begin].view();
       if (pattern.find_first_of("[\\") != kNotFound) {
-        return run.fill(matches, [&](uint32_t row) { return matchesGlob(texts[row].view(), pattern); });
+        return run.fill(matches, [&](uint32_t row) { return matchesGlob(call, texts[row].view(), pattern); });
       }
       matcher_.prepare(pattern, "");
-      matcher_.match(run, texts, matches);
+      matcher_.match(call, run, matches);
     });
     return Flow::next;
   }

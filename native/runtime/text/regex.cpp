@@ -44,6 +44,7 @@ class RegexRoutine : public Routine {
     forEachRun<Out>(call, 1, 2, [&](const Run& run) {
       Regex& regex = compile(call.input<Text>(1)[run.begin].view(), optionalText(call, 2, run.begin), extraLetters);
       run.fill(call.output<Out>(0), [&](uint32_t row) {
+        call.spend(4 * size_t{texts[row].size()});
         regex.startOn(texts[row].view());
         return compute(regex, texts[row].view(), row);
       });

@@ -38,7 +38,7 @@ export function forEachBatch(
       body.push(...last.actions);
       if (--open === 0) {
         body.push(...head.resets, ...resets, ...drops);
-        program.act({ kind: 'repeat', probe: head.result, enough: Number.POSITIVE_INFINITY, body });
+        program.act({ kind: 'repeat', probe: head.result, enough: Infinity, mostRounds: Infinity, body });
       }
       return last.result;
     };

@@ -2,6 +2,7 @@ import type { Datum } from '../../bytecode/program.ts';
 import { bindError } from '../../catalog/names.ts';
 import type { FileRequest } from '../../catalog/relation.ts';
 import type { SettingValues } from '../../catalog/settings.ts';
+import { exert } from '../../effort.ts';
 import { MorselError, type Span } from '../../errors.ts';
 import type { Argument } from '../../functions/binding.ts';
 import type { TableSource } from '../../sources/table-source.ts';
@@ -15,7 +16,7 @@ import { literalValue } from './literals.ts';
 /** Later stages recurse as deeply as the plan goes, so this keeps all of them within the stack. */
 const MAX_DEPTH = 1000;
 /** Aliases and views are expanded at each use, so a short text can stand for a huge plan. */
-const MAX_WORK = 2_500_000;
+const MAX_WORK = 1_000_000;
 
 /** Thrown where binding meets a file that is not open yet. Binding starts again once it is. */
 export class FileNeeded {
@@ -81,6 +82,7 @@ export class Binder {
 
   charge(work: number, span: Span): void {
     this.work += work;
+    exert(work);
     if (this.work > MAX_WORK) {
       const message = 'This statement is too large once its aliases and views are written out. Split it into steps.';
       throw new MorselError('LIMIT', message, { span });

@@ -32,6 +32,8 @@ export interface BindContext {
   probe(query: BoundQuery, parameters: readonly Datum[]): Promise<(string | null)[][]>;
   /** Called where the statement stands for whatever columns there are, as with a star. */
   listsColumns?(): void;
+  /** Called now and then during long work. */
+  readonly throwIfCancelled?: () => void;
   /** An empty table, which is not in the catalog yet. */
   newTable(name: string, columns: readonly Field[]): MemoryTable;
 }

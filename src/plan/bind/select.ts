@@ -1,4 +1,5 @@
 import { bindError, foldName } from '../../catalog/names.ts';
+import { MorselError } from '../../errors.ts';
 import type * as ast from '../../sql/ast.ts';
 import { type Expression, expressionKey, reference } from '../expression.ts';
 import type { Assignment, Plan } from '../logical.ts';
@@ -14,6 +15,8 @@ import { sampled } from './sample.ts';
 import { type Output, SelectList } from './select-list.ts';
 import { Unnests } from './unnest.ts';
 import { Windows } from './windows.ts';
+
+const MOST_COLUMNS = 20_000;
 
 /** The clauses run in this order: FROM, WHERE, GROUP BY, HAVING, windows, QUALIFY, UNNEST, DISTINCT, ORDER BY. */
 export function bindSelect(environment: Environment, select: ast.Select, orderBy: readonly ast.OrderItem[]): Rows {
@@ -32,6 +35,10 @@ export function selectFrom(
 ): Rows {
   const { binder } = environment;
   const list = new SelectList({ environment, scope, place: 'SELECT' }, select);
+  if (list.items.length > MOST_COLUMNS) {
+    const message = `A SELECT can have at most ${MOST_COLUMNS} columns. Name those that you need.`;
+    throw new MorselError('LIMIT', message, { span: select.span });
+  }
   const aliases = { list, count: list.items.length };
   const clause = (place: string, allowed?: Partial<Clause>): Clause => ({
     environment,

@@ -1,3 +1,4 @@
+import { metered } from '../../effort.ts';
 import type { TableSource } from '../../sources/table-source.ts';
 import type * as ast from '../../sql/ast.ts';
 import { checkRuleNames } from '../optimize.ts';
@@ -34,7 +35,7 @@ export async function bindStatement(statement: ast.Statement, context: BindConte
     const binder = new Binder(context, files);
     binder.probed.push(...probed);
     try {
-      let body = bindBody(binder, statement);
+      let body = metered(context.throwIfCancelled, () => bindBody(binder, statement));
       if (body.kind === 'query' && context.into) {
         body = bindWriting(binder, { ...body.branch, names: body.names }, context.into);
       }

@@ -1,5 +1,5 @@
 import { bindError, foldName } from '../../catalog/names.ts';
-import type { ErrorCode, Span } from '../../errors.ts';
+import { type ErrorCode, MorselError, type Span } from '../../errors.ts';
 import { bindScalar } from '../../functions/registry.ts';
 import type * as ast from '../../sql/ast.ts';
 import { canCast, commonType, type Purpose } from '../../types/coercion.ts';
@@ -119,6 +119,15 @@ export function comparison(binder: Binder, operator: Comparison, left: Expressio
   return compare(operator, first, second);
 }
 
+/** A struct of two copies of a value doubles its type, so a short text can ask for a huge one. */
+const MOST_TYPE_PARTS = 100_000;
+
+function partsOf(type: SqlType): number {
+  if (type.id === 'STRUCT') return type.fields.reduce((parts, field) => parts + partsOf(field.type), 1);
+  if (type.id === 'MAP') return 1 + partsOf(type.key) + partsOf(type.value);
+  return type.id === 'LIST' ? 1 + partsOf(type.element) : 1;
+}
+
 /** A call of a scalar function. `names` are those of its arguments, where they have any. */
 export function call(
   binder: Binder,
@@ -129,6 +138,9 @@ export function call(
 ): Expression {
   const given = operands.map((operand, at) => binder.argument(operand, names?.[at]));
   const binding = located(span, () => bindScalar(name, given, { settings: binder.settings, span }));
+  if (partsOf(binding.returns) > MOST_TYPE_PARTS) {
+    throw new MorselError('LIMIT', `This value's type has more than the limit of ${MOST_TYPE_PARTS} parts.`, { span });
+  }
   const args = operands.map((operand, at) => cast(binder, operand, binding.parameters[at], span));
   if (binding.varies === 'row') binder.volatileCount++;
   return { kind: 'call', binding, type: binding.returns, args, span };
