@@ -58,7 +58,7 @@ function fromMemory(shape: WeatherShape, rows: number, contenders: readonly Cont
 function handWritten(rows: number, threads: number): Contender {
   const source = benchPath('engines', 'weather_loop.cpp');
   const program = cachedData('weather-loop', (path) =>
-    execFileSync('c++', ['-std=c++20', '-O3', '-march=native', '-pthread', source, '-o', path]),
+    execFileSync('c++', ['-std=c++23', '-O3', '-march=native', '-pthread', source, '-o', path]),
   );
   return { ...ours(threads), label: 'hand-written C++', command: [program, weatherFile(PLAIN, rows), String(threads)] };
 }

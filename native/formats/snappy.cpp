@@ -71,6 +71,8 @@ bool decompressSnappy(std::span<const char> source, std::span<char> target) {
 #if defined(__x86_64__)
       if constexpr (instructions == Instructions::avx512) {
         if (!runInBatches(stream)) return false;
+      } else if constexpr (instructions == Instructions::avx2) {
+        if (!runInWindows(stream)) return false;
       }
 #endif
       runPlainly(stream);

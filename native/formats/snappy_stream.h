@@ -59,6 +59,8 @@ constexpr size_t kBlockReach = 2 * kBlock + 8;
 #if defined(__x86_64__)
 /// Goes on until the ends are near or an element is unusual. Gives false if the stream is broken.
 MORSEL_WITH_AVX512 bool runInBatches(Stream& stream);
+/// Goes on until the ends are near or unusual elements are common. Gives false if the stream is broken.
+MORSEL_WITH_AVX2 bool runInWindows(Stream& stream);
 #endif
 
 }  // namespace morsel::snappy_stream
