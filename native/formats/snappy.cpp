@@ -76,7 +76,7 @@ bool decompressSnappy(std::span<const char> source, std::span<char> target) {
       }
 #endif
       runPlainly(stream);
-      if (!stream.step()) return false;
+      if (stream.inLeft() > 0 && !stream.step()) return false;
     }
     return stream.outLeft() == 0;
   });
