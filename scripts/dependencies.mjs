@@ -59,7 +59,7 @@ export const linkedLibraries = [
   library('libdeflate.h', ['libdeflate-dev'], 'libdeflate'),
   library('brotli/decode.h', ['libbrotli-dev'], 'brotli'),
   library('fast_float/fast_float.h', ['libfast-float-dev'], 'fast_float'),
-  library('hwy/highway.h', ['libhwy-dev', 'libhwy1'], 'highway'),
+  library('hwy/highway.h', ['libhwy-dev'], 'highway'),
   library('xxhash.h', ['libxxhash-dev'], 'xxhash'),
   ...(isLinux
     ? [library('numa.h', ['libnuma-dev', 'libnuma1']), library('zlib.h', ['zlib1g-dev'])]

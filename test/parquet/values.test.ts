@@ -136,9 +136,9 @@ it.each(INSTRUCTIONS)(
     const text = `repeat(md5((i // 3)::VARCHAR)[1:1 + i % 32] || repeat(sha256(i::VARCHAR), (i % 11 = 0)::INTEGER), 1 + (hash(i) % 40)::INTEGER)`;
     const path = await oracle.write(
       'snappy.parquet',
-      `SELECT ${text} AS text FROM range(3000) t(i)`,
+      `SELECT ${text} AS text, i * 3 AS sorted, hash(i) AS random, hash(i) % 99999 AS short FROM range(20000) t(i)`,
       'DICTIONARY_SIZE_LIMIT 0',
     );
-    await oracle.agree(testDatabase(), ['text'], `'${path}'`);
+    await oracle.agree(testDatabase(), ['text', 'sorted', 'random', 'short'], `'${path}'`);
   },
 );

@@ -76,9 +76,9 @@ void surveyRest(const char* text, uint32_t size, Passage* passage) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace morsel::json {
+#include "runtime/json/widest.h"
 
-HWY_EXPORT(surveyRest);  // NOLINT(readability-identifier-naming): Highway names it.
+namespace morsel::json {
 
 Passage Passage::of(std::string_view text) {
   Passage passage{.backslashes = static_cast<uint32_t>(std::min(text.find_first_not_of('\\'), text.size()))};
@@ -88,7 +88,7 @@ Passage Passage::of(std::string_view text) {
   passage.first = text.front();
   passage.last = text.back();
   passage.isAscii = (passage.first & 0x80) == 0;
-  HWY_DYNAMIC_DISPATCH(surveyRest)(text.data() + 1, text.size() - 1, &passage);
+  MORSEL_WIDEST(surveyRest)(text.data() + 1, text.size() - 1, &passage);
   return passage;
 }
 

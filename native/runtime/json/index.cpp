@@ -36,13 +36,11 @@ void listStops(const char* text, uint32_t size, uint32_t* stops) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/json/widest.h"
+
 namespace morsel::json {
 
-HWY_EXPORT(listStops);  // NOLINT(readability-identifier-naming): Highway names it.
-
-void indexStops(const char* text, uint32_t size, uint32_t* stops) {
-  HWY_DYNAMIC_DISPATCH(listStops)(text, size, stops);
-}
+void indexStops(const char* text, uint32_t size, uint32_t* stops) { MORSEL_WIDEST(listStops)(text, size, stops); }
 
 }  // namespace morsel::json
 #endif
