@@ -1,14 +1,21 @@
 import type { Spec } from '../../bytecode/program.ts';
 import { type Handle, native } from '../../native.ts';
 
-export interface Footer {
-  readonly handle: Handle;
+export interface StoredSchema {
   /** The elements of the schema: a name each, and the numbers that `elementsOf` in footer.ts names. */
   readonly names: readonly string[];
   readonly numbers: Int32Array;
-  readonly groupRows: readonly number[];
   readonly createdBy: string;
 }
+
+export interface Footer {
+  readonly handle: Handle;
+  readonly groupRows: readonly number[];
+  readonly schema: StoredSchema;
+}
+
+/** It has no schema where that is the same as its sibling's. */
+type ParsedFooter = Omit<Footer, 'schema'> & Partial<Footer>;
 
 /** What the footer says of a leaf in all row groups. The file may not live up to it. */
 export interface LeafSummary {
@@ -26,7 +33,14 @@ export interface LeafSummary {
 /** native/formats/parquet/exports.cpp */
 export const addon = native<{
   /** `offset` is where the bytes lie in the file. A large footer is parsed on a worker. */
-  parseParquetFooter(bytes: Uint8Array, offset: number, path: string): Footer | Promise<Footer>;
+  parseParquetFooter(
+    bytes: Uint8Array,
+    offset: number,
+    path: string,
+    sibling?: Handle,
+  ): ParsedFooter | Promise<ParsedFooter>;
+  /** Far quicker than a summary, which counts where there are thousands of files. */
+  parquetPromisesNoNulls(footer: Handle, leaf: number): boolean;
   summarizeParquetLeaf(footer: Handle, leaf: Spec): LeafSummary;
   createParquetFile(footer: Handle, spec: Spec): Handle;
   /** Counts in one row group of a local file, and says among how many values. */

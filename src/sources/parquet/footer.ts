@@ -1,6 +1,6 @@
 import { type ErrorCode, MorselError } from '../../errors.ts';
 import type { FileHandle } from '../files/format.ts';
-import { addon, type Footer } from './addon.ts';
+import { addon, type Footer, type StoredSchema } from './addon.ts';
 
 /** A SchemaElement of parquet.thrift, with -1 for what is absent. */
 export interface Element {
@@ -32,7 +32,8 @@ export function refusal(code: ErrorCode, path: string, place: string, problem: s
   return new MorselError(code, message, { detail: { file: path, ...detail } });
 }
 
-export async function readFooter({ path, size, read, localOrigin }: FileHandle): Promise<Footer> {
+/** A file with the same schema as `sibling` shares that very object. */
+export async function readFooter({ path, size, read, localOrigin }: FileHandle, sibling?: Footer): Promise<Footer> {
   const refuse = (code: ErrorCode, offset: number, problem: string) =>
     refusal(code, path, `at byte ${offset}`, problem, { offset: String(offset) });
   if (size < MAGIC_BYTES + TRAILER_BYTES) throw refuse('INPUT', size, 'it is too short to hold a footer');
@@ -50,23 +51,15 @@ export async function readFooter({ path, size, read, localOrigin }: FileHandle):
   if (length > LARGEST_FOOTER) throw refuse('LIMIT', start, 'the footer passes the limit of 256 MB');
   const known = tail.subarray(Math.max(tailBytes - TRAILER_BYTES - length, 0), -TRAILER_BYTES);
   const bytes = known.length < length ? Buffer.concat([await read(start, length - known.length), known]) : known;
-  return addon.parseParquetFooter(bytes, start, path);
+  const { handle, groupRows, schema } = await addon.parseParquetFooter(bytes, start, path, sibling?.handle);
+  return { handle, groupRows, schema: schema ?? (sibling as Footer).schema };
 }
 
-export function elementsOf({ names, numbers }: Footer): Element[] {
+export function elementsOf({ names, numbers }: StoredSchema): Element[] {
   return names.map((name, index) => {
     const [physical, typeLength, repetition, children, converted, scale, precision, logical, unit, bitWidth, flag] =
       numbers.subarray(index * NUMBERS_PER_ELEMENT);
     const annotations = { converted, scale, precision, logical, unit, bitWidth, flag: flag === 1 };
     return { name, physical, typeLength, repetition, children, ...annotations };
   });
-}
-
-export function haveSameSchema(a: Footer, b: Footer): boolean {
-  return (
-    a.createdBy === b.createdBy &&
-    a.names.length === b.names.length &&
-    a.names.every((name, index) => name === b.names[index]) &&
-    a.numbers.every((number, index) => number === b.numbers[index])
-  );
 }

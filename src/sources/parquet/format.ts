@@ -5,7 +5,7 @@ import type { FileFormat, FileScan, FormatOptions, ScannedFile } from '../files/
 import { flag } from '../files/options.ts';
 import type { ScanTest } from '../table-source.ts';
 import { Codes, capacityFor, MOST_CODES } from './codes.ts';
-import { elementsOf, haveSameSchema, readFooter, refusal } from './footer.ts';
+import { elementsOf, readFooter, refusal } from './footer.ts';
 import { readColumn, startScan } from './scan.ts';
 import { columnsOf, type ParquetColumn } from './schema.ts';
 import { ParquetTable } from './table.ts';
@@ -77,13 +77,13 @@ export const parquet: FileFormat = {
   async open(file, options, sibling) {
     const { path, localOrigin } = file;
     const settings = settingsOf(options);
-    const footer = await readFooter(file);
     const other = (sibling as ParquetTable | undefined)?.parts;
-    if (other && haveSameSchema(other.footer, footer)) {
-      const { names, numbers } = other.footer;
-      return new ParquetTable({ path, localOrigin, footer: { ...footer, names, numbers }, columns: other.columns });
-    }
-    const columns = columnsOf(elementsOf(footer), path, { ...settings, createdBy: footer.createdBy });
+    const footer = await readFooter(file, other?.footer);
+    const { schema } = footer;
+    const columns =
+      schema === other?.footer.schema
+        ? other.columns
+        : columnsOf(elementsOf(schema), path, { ...settings, createdBy: schema.createdBy });
     return new ParquetTable({ path, localOrigin, footer, columns });
   },
 

@@ -28,6 +28,7 @@ export class ParquetTable implements FileTable {
   readonly parts: Parts;
   private readonly rows: number;
   private readonly summaries: LeafSummary[] = [];
+  private readonly hasNoNulls: boolean[] = [];
   private readonly estimates: ColumnEstimates[] = [];
 
   constructor(parts: Parts) {
@@ -50,15 +51,22 @@ export class ParquetTable implements FileTable {
 
   summaryOf(column: number): LeafSummary | undefined {
     const leaf = this.leafOf(column);
-    if (leaf) this.summaries[column] ??= addon.summarizeParquetLeaf(this.parts.footer.handle, leaf);
+    if (leaf)
+      this.summaries[column] ??= addon.summarizeParquetLeaf(
+        this.parts.footer.handle,
+        sharedSpec(leaf, '', () => leaf),
+      );
     return this.summaries[column];
   }
 
   /** The scan checks it. */
   promisesNoNulls(column: number): boolean {
-    return (
-      this.leafOf(column)?.definition === 0 || (!this.parts.isFooterDoubted && this.summaryOf(column)?.nulls === 0)
-    );
+    const { footer, isFooterDoubted } = this.parts;
+    const leaf = this.leafOf(column);
+    if (!leaf) return false;
+    this.hasNoNulls[column] ??=
+      leaf.definition === 0 || (!isFooterDoubted && addon.parquetPromisesNoNulls(footer.handle, leaf.index));
+    return this.hasNoNulls[column];
   }
 
   /** The scan checks this too. */
@@ -105,9 +113,9 @@ export class ParquetTable implements FileTable {
   }
 
   describe(): [string, string][] {
-    const { createdBy, groupRows } = this.parts.footer;
+    const { schema, groupRows } = this.parts.footer;
     return [
-      ['created by', createdBy],
+      ['created by', schema.createdBy],
       ['rows', String(this.rows)],
       ['row groups', String(groupRows.length)],
     ];
