@@ -5,6 +5,7 @@ import { slotValues } from '../plan/bind/literals.ts';
 import { printProfile } from '../profile/text.ts';
 import type { Result } from '../results/result.ts';
 import type { FileSource } from '../sources/files/source.ts';
+import { maskUrls } from '../sources/files/urls.ts';
 import type { Statement, StatementBody } from '../sql/ast.ts';
 import { fingerprint } from '../sql/fingerprint.ts';
 import { parse } from '../sql/parse.ts';
@@ -215,7 +216,7 @@ export class Script {
   private history(phases: History['phases']): History {
     const span = this.statements?.[this.position].span;
     return {
-      sql: this.use.text.slice(span?.start, span?.end),
+      sql: maskUrls(this.use.text.slice(span?.start, span?.end)),
       startedAt: this.startedAt,
       restarts: this.restarts,
       phases,
