@@ -17,6 +17,8 @@ constexpr uint64_t kBytesForTask = uint64_t{4} << 20;
 constexpr uint64_t kFreeForWhole = 3;
 /** A batch with margins has room for a piece on either side of its own. */
 constexpr uint64_t kPiecesInBatchWithMargins = 4;
+constexpr uint64_t kSmallestChunkBytes = uint64_t{24} << 10;
+constexpr uint64_t kFewestSplitters = 7;
 /** When spilling is forced, any input makes at least this many batches. */
 constexpr uint64_t kForcedBatches = 3;
 
@@ -36,9 +38,9 @@ uint64_t Partitions::remainingWeight() const {
                          [this](uint64_t sum, const Partition& partition) { return sum + weightOf(partition); });
 }
 
-uint64_t Partitions::capacity(size_t tasks) const {
+uint64_t Partitions::capacity() const {
   const uint64_t free = budget_->available();
-  const uint64_t share = (free - std::min(tasks * kBytesForTask, free / 4 * 3)) / (statesAtWork + 1);
+  const uint64_t share = (free - std::min(tasks_ * kBytesForTask, free / 4 * 3)) / (statesAtWork + 1);
   return forced_ ? std::min(share, totalWeight_.value_or(0) / kForcedBatches) : share;
 }
 
@@ -57,6 +59,7 @@ bool Partitions::hasMore() const {
 }
 
 void Partitions::advance(size_t tasks) {
+  tasks_ = tasks;
   batch_ = Partition(budget_);
   filter = {};
   store_.startNewFiles();
@@ -65,8 +68,8 @@ void Partitions::advance(size_t tasks) {
     ++statesAtWork;
   }
   if (oversized_) endSplit();
-  if (pieces_.empty()) takeGroups(capacity(tasks));
-  if (!pieces_.empty()) takePiece(capacity(tasks));
+  if (pieces_.empty()) takeGroups(capacity());
+  if (!pieces_.empty()) takePiece(capacity());
   // Rows may have been delivered, so the query could not start again if others took this memory.
   budget_->claim(weightOf(batch_) + std::min<uint64_t>(tasks * kBytesForTask, budget_->available() / 4));
 }
@@ -74,8 +77,11 @@ void Partitions::advance(size_t tasks) {
 void Partitions::beginSplit(Queue& queue, size_t position, size_t parts, uint64_t wantedWeight) {
   // Ranges from a sample are uneven, so they aim at half of what would do.
   const uint64_t wanted = 2 * weightOf(queue[position]) / std::clamp<uint64_t>(wantedWeight, 1, kPreferredBatchBytes);
+  // With little memory, another pass costs less than listing many tiny chunks would.
+  const uint64_t most =
+      std::clamp<uint64_t>(blockBytesAtMost(tasks_) / kSmallestChunkBytes, kFewestSplitters, Splitters::kMost);
   oversized_ = std::make_unique<Split>(queue, position, std::span(key_).first(parts),
-                                       std::clamp<uint64_t>(wanted, 1, Splitters::kMost), budget_);
+                                       std::clamp<uint64_t>(wanted, 1, most), budget_);
 }
 
 void Partitions::endSplit() {

@@ -58,8 +58,10 @@ Partitions::Partitions(const Spec& spec, const BudgetPtr& budget)
     key_.push_back({format(0).types().at(key_.size()), descending.flag()});
 }
 
+size_t Partitions::blockBytesAtMost(size_t tasks) const { return budget_->available() / kFreeForBlocks / tasks; }
+
 std::unique_ptr<SpillWriter> Partitions::newWriter(size_t side, Call& call) {
-  const size_t share = budget_->available() / kFreeForBlocks / call.execution().run().lanes().size();
+  const size_t share = blockBytesAtMost(call.execution().run().lanes().size());
   const std::lock_guard lock(mutex_);
   const size_t count = oversized_ ? splitters().rangeCount() : pending_.size();
   const size_t wanted = std::max(kCachedBlockBytes, count * kBlockBytesForPartition);
@@ -73,7 +75,11 @@ std::unique_ptr<SpillWriter> Partitions::newWriter(size_t side, Call& call) {
 void Partitions::collect(size_t side, SpillWriter& writer) {
   writer.flush();
   const std::lock_guard lock(mutex_);
-  std::ranges::move(writer.chunks(), std::back_inserter(collected_[side]));
+  SpillChunks& all = collected_[side];
+  if (all.empty())
+    all.swap(writer.chunks());
+  else
+    all.insert(all.end(), writer.chunks().begin(), writer.chunks().end());
 }
 
 void Partitions::pipelineEnded() {

@@ -118,7 +118,8 @@ class Partitions : public State {
   uint64_t weightOf(const auto& rows) const { return rows.bytes * copies_ + rows.rows * rowOverhead_; }
   uint64_t remainingWeight() const;
   /** The memory that an operator may take for one batch. */
-  uint64_t capacity(size_t tasks) const;
+  uint64_t capacity() const;
+  size_t blockBytesAtMost(size_t tasks) const;
   void beginSplit(Queue& queue, size_t position, size_t parts, uint64_t wantedWeight);
   void endSplit();
   void takeGroups(uint64_t capacity);
@@ -156,6 +157,7 @@ class Partitions : public State {
   BatchStatus status_{};
   Listing listing_;
   uint64_t rowsTaken_ = 0;
+  size_t tasks_ = 1;
   /** Set from the first `advance` on. */
   std::optional<uint64_t> totalWeight_;
 };

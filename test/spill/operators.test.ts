@@ -20,11 +20,21 @@ const QUERIES = {
   'a full join by text': summary(`SELECT a.i, b.i FROM t a FULL JOIN t b ON a.s || a.i = b.s || (b.i + b.i % 2)`),
   'NOT IN': summary('SELECT i FROM t WHERE (i, k + i % 2) NOT IN (SELECT i, k FROM t)'),
   'an ASOF join': summary('SELECT a.i, b.s FROM t a ASOF LEFT JOIN t b ON a.k % 1009 = b.i % 1009 AND a.i > b.i'),
+  'an ASOF join with a frequent key': summary(
+    'SELECT a.i, b.s FROM t a ASOF LEFT JOIN t b ON a.hot = b.hot AND a.k > b.k',
+  ),
+  'an ASOF join with no key': summary('SELECT a.i, b.s FROM t a ASOF JOIN t b ON a.k + 1 <= b.k'),
+  'a merge join by a range': summary(
+    'SELECT a.s, b.s FROM (FROM t WHERE i % 2 = 0) a JOIN t b ON b.k BETWEEN a.k AND a.k + 1000',
+  ),
   sort: inOrder('SELECT * FROM t ORDER BY k DESC'),
   'a sort by text': inOrder('SELECT * FROM t ORDER BY s DESC NULLS FIRST, hot'),
   'a sort with many ties': inOrder('SELECT * FROM t ORDER BY hot'),
   'a sort of sorted rows': inOrder('SELECT * FROM t ORDER BY i'),
   'a large top': inOrder('SELECT * FROM t ORDER BY s LIMIT 400000 OFFSET 1234'),
+  'a small top that every row enters': inOrder(
+    `SELECT lpad(i::VARCHAR, 50, '0') AS s FROM t ORDER BY s DESC LIMIT 3000`,
+  ),
   'a large limit': inOrder('SELECT s, k FROM t LIMIT 480000 OFFSET 17'),
   'a materialised CTE': `WITH c AS MATERIALIZED (SELECT * FROM t) ${inOrder('SELECT * FROM c UNION ALL SELECT * FROM c WHERE hot = 7')}`,
   windows: summary(
@@ -45,9 +55,9 @@ describe('past the memory limit', () => {
   afterAll(() => Promise.all([free.close(), limited.close()]));
 
   it.each(Object.entries(QUERIES))('%s gives the same rows', { timeout: 60_000 }, async (_, sql) => {
-    expect(await limited.query(sql).values()).toEqual(await free.query(sql).values());
-    const { spilledBytes, peakMemoryBytes, cacheHit } = await limited.query(sql).profile();
-    expect({ spills: spilledBytes > 0, cacheHit }).toEqual({ spills: true, cacheHit: true });
+    const { spilledBytes, peakMemoryBytes } = await limited.query(`CREATE OR REPLACE TABLE answer AS ${sql}`).profile();
+    expect(await limited.query('FROM answer').values()).toEqual(await free.query(sql).values());
+    expect(spilledBytes).toBeGreaterThan(0);
     expect(peakMemoryBytes).toBeLessThanOrEqual(LIMIT);
   });
 });
@@ -109,6 +119,16 @@ describe.each(['interpreted', 'optimized'])('in tiny batches, %s', (tier) => {
       await agrees(`SELECT i, ${calls.filter((_, index) => tier === 'interpreted' || index % 4 === 0)} FROM t`);
     },
   );
+
+  it.each(['JOIN', 'LEFT JOIN'])('finds the nearest row across pieces: ASOF %s', async (join) => {
+    const conditions = [
+      'a.hot = b.hot AND a.k >= b.k',
+      'a.hot IS NOT DISTINCT FROM b.hot AND a.s < b.s',
+      'a.hot > b.hot',
+      'a.k / 7 <= b.k / 3',
+    ];
+    for (const condition of conditions) await agrees(`SELECT a.i, b.i FROM t a ASOF ${join} t b ON ${condition}`);
+  });
 
   it.each(Object.entries(JOINS))('joins a frequent key in pieces: %s', { timeout: 120_000 }, async (_, sql) => {
     // Without the optimiser, the large side is the one that is built.

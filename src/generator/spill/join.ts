@@ -5,11 +5,13 @@ import type { Physical, PhysicalOf } from '../../plan/physical.ts';
 import { BOOLEAN } from '../../types/sql-type.ts';
 import { constantValue, type Value } from '../../types/value.ts';
 import type { KeyFilter } from '../key-filters.ts';
-import { lowerAll } from '../lower.ts';
+import { lower, lowerAll } from '../lower.ts';
+import { sortKeyColumns } from '../sort.ts';
 import type { Stream } from '../stream.ts';
 import { forEachBatch } from './batches.ts';
 import { hashOf } from './columns.ts';
 import type { BatchScan, Partitions } from './partitions.ts';
+import { orderedKey } from './sequences.ts';
 import type { Spiller } from './spiller.ts';
 
 type Join = PhysicalOf<'join'>;
@@ -33,6 +35,8 @@ class SpillingJoin {
   private readonly partitions: Partitions;
   /** The share of the rows to expect in one batch. */
   private readonly share: number;
+  /** Which way each part of the partitions' key runs. A join by a range adds to it once it knows its rows. */
+  private readonly descending: boolean[];
   private ownFilter: KeyFilter | undefined;
 
   constructor(spiller: Spiller, join: Join) {
@@ -43,13 +47,14 @@ class SpillingJoin {
     const hasKey = join.keys.length > 0;
     // Which of several equally near rows an ASOF join takes depends on their order, and on seeing them all.
     const isAsOf = join.range?.nearest === true;
+    this.descending = hasKey ? [false] : [];
     this.partitions = spiller.partitions(join, {
       ...{
-        descending: hasKey ? [false] : [],
+        descending: this.descending,
         groupParts: hasKey ? 1 : 0,
         scatters: hasKey && !isAsOf ? 1 / this.share : undefined,
       },
-      ...{ pieces: !isAsOf, cutsTies: true, rowOverhead: BUILT_ROW_BYTES },
+      ...{ pieces: true, cutsTies: !isAsOf, rowOverhead: BUILT_ROW_BYTES },
       copies: join.keys.some(({ build }) => build.type.id === 'VARCHAR') ? 2 : 1,
     });
   }
@@ -88,13 +93,29 @@ class SpillingJoin {
     const hashes = streams.map((stream) => {
       const key = this.keyOf(stream, 'build');
       if (!KEEPS_LONE_BUILT_ROWS.has(join.type)) this.dropNullKeys(stream, key);
+      if (join.range?.nearest) stream.b.filter(lower(stream, join.range.build).valid);
       stream.b.compact();
       return this.hashParts(stream, key);
     });
-    partitions.fill(streams, hashes, join.build.needed);
+    const ranges = this.rangeParts(streams);
+    const keys = hashes.map((hash, index) => [...hash, ...ranges[index]]);
+    partitions.fill(streams, keys, join.build.needed);
     this.ownFilter = this.keyFilter();
     partitions.take('ifSmall');
     return partitions.scan(BUILT, join.build.estimatedRows).stream;
+  }
+
+  /**
+   * Pieces are stretches of the range, so most searches in one end at once. They come in such an order that the first
+   * with a partner for a row has the nearest, as an ASOF join needs.
+   */
+  private rangeParts(streams: readonly Stream[]): (readonly Register[])[] {
+    const { range } = this.join;
+    if (!range) return streams.map(() => []);
+    const key = { expression: range.build, descending: range.upper !== undefined, nullsFirst: false };
+    const { parts, descending } = orderedKey(streams, sortKeyColumns(streams, [key]));
+    this.descending.push(...descending);
+    return parts;
   }
 
   private keyFilter(): KeyFilter | undefined {
@@ -157,15 +178,19 @@ class SpillingJoin {
       }),
       probe: spiller.standIn(join.probe.needed, join.probe.estimatedRows * share, () => {
         probing = partitions.scan(PROBING, join.probe.estimatedRows * share);
+        const { b } = probing.stream;
+        if (join.range?.nearest) b.filter(b.not(b.peek(probing.flag, 0, 'bool')));
         return [probing.stream];
       }),
     });
-    if (type !== 'semi' && !KEEPS_LONE_PROBE_ROWS.has(type)) return streams;
+    const needsFlag = type === 'semi' || KEEPS_LONE_PROBE_ROWS.has(type);
+    if (!needsFlag && !join.range?.nearest) return streams;
 
     const { stream, flag } = probing ?? internal('A join did not read its probe side');
     const { b } = stream;
-    const matches = type === 'semi' ? b.true : stream.get(matched)[pads ? 'valid' : 'data'];
+    const matches = type === 'semi' || type === 'inner' ? b.true : stream.get(matched)[pads ? 'valid' : 'data'];
     const hadMatched = b.update('or', flag, 0, matches);
+    if (!needsFlag) return streams;
     const isLast = partitions.status(b, 'isLastPiece');
     const isLone = b.all([isLast, b.not(hadMatched), b.not(matches)]);
     if (type === 'mark') stream.set(matched, { type: BOOLEAN, data: b.or(hadMatched, matches), valid: b.true });

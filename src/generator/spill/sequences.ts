@@ -1,5 +1,6 @@
 import type { SortKey } from '../../plan/logical.ts';
 import type { PhysicalOf } from '../../plan/physical.ts';
+import { machineType } from '../../types/sql-type.ts';
 import type { KeyFilter } from '../key-filters.ts';
 import { type KeyColumn, KeyLayout } from '../keys.ts';
 import { sortKeyColumns } from '../sort.ts';
@@ -80,7 +81,9 @@ export function spillSlice(spiller: Spiller, plan: PhysicalOf<'slice'>): Stream[
   const { generation, policy } = spiller;
   const { input, keys, offset, count, needed } = plan;
   const enough = count === undefined ? undefined : offset + count;
-  if (enough !== undefined && enough <= (policy.forced ? 0 : FEW_ROWS)) return undefined;
+  // A top-N holds on to the texts of rows that were beaten, which is all of them where the input runs against its order.
+  const keepsTexts = keys.length > 0 && input.needed.some(({ type }) => machineType(type) === 'str');
+  if (enough !== undefined && enough <= (policy.forced || keepsTexts ? 0 : FEW_ROWS)) return undefined;
   const rows = Math.min(input.estimatedRows, enough ?? Number.POSITIVE_INFINITY);
   if (!policy.applies(rows, input.needed, keys.length > 0 ? SORT_BYTES : 0)) return undefined;
 
