@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "memory/tripwire.h"
 #include "runtime/failure.h"
 
 namespace morsel {
@@ -49,9 +50,10 @@ void Budget::setLimit(size_t limit) {
 size_t Budget::unusedInProcess() { return std::max<int64_t>(unusedByRoots.load(std::memory_order_relaxed), 0); }
 
 void Budget::reserve(size_t bytes) {
+  const bool isDoomed = allocationTripwire.trips(this);
   size_t before = used();
   do {
-    if (bytes > headroom(limit(), before)) {
+    if (isDoomed || bytes > headroom(limit(), before)) {
       fail(ErrorCode::outOfMemory, "Out of memory: " + describeBytes(bytes) + " more is needed, with " +
                                        describeBytes(before) + " in use and a limit of " + describeBytes(limit()) +
                                        ". Raise the memoryLimit option.");

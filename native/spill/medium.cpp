@@ -8,6 +8,7 @@
 #include <cstring>
 #include <system_error>
 
+#include "memory/tripwire.h"
 #include "runtime/failure.h"
 #include "scheduler/pool.h"
 
@@ -16,10 +17,6 @@ namespace {
 
 /** Dropping more of the page cache than this would hold up the event loop. */
 constexpr uint64_t kLargestClosedInPlace = uint64_t{4} << 20;
-
-std::atomic<int64_t> writesBeforeFailure = -1;
-
-bool isDoomedWrite() { return writesBeforeFailure.load() >= 0 && writesBeforeFailure.fetch_sub(1) == 0; }
 
 int openNameless(const std::string& directory) {
 #ifdef O_TMPFILE
@@ -68,7 +65,7 @@ TemporaryFile::~TemporaryFile() {
 }
 
 uint64_t TemporaryFile::append(const std::byte* source, size_t bytes) {
-  if (isDoomedWrite()) failTo("write", ENOSPC);
+  if (spillTripwire.trips()) failTo("write", ENOSPC);
   const uint64_t offset = size_.fetch_add(bytes);
   for (size_t done = 0; done < bytes;) {
     const ssize_t written = pwrite(descriptor_, source + done, bytes - done, static_cast<off_t>(offset + done));
@@ -86,8 +83,6 @@ void TemporaryFile::read(uint64_t offset, size_t bytes, std::byte* target) const
     if (count > 0) done += count;
   }
 }
-
-void TemporaryFile::failAfterWrites(int64_t count) { writesBeforeFailure = count; }
 
 void TemporaryFile::failTo(const char* action, int error) const {
   fail(ErrorCode::io, std::string("The query does not fit in memory, and could not ") + action +

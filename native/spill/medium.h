@@ -39,10 +39,6 @@ class TemporaryFile : public Medium {
   uint64_t append(const std::byte* source, size_t bytes);
   void read(uint64_t offset, size_t bytes, std::byte* target) const override;
 
-  /** For tests: the write that comes after `count` more, in any file, finds the disk full. A negative count ends that.
-   */
-  static void failAfterWrites(int64_t count);
-
  private:
   [[noreturn]] void failTo(const char* action, int error) const;
 

@@ -6,6 +6,7 @@ import { runtime, unloadProgram } from '../vm/runtime.ts';
 import type { Engine } from './engine.ts';
 import { checkQueryOptions, type QueryOptions } from './options.ts';
 import { reportProgress } from './progress.ts';
+import type { Reply } from './replies.ts';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -74,15 +75,25 @@ export class Activity {
   }
 
   /** Starts a run in the place of the one before. The program's facts must have been checked in this same tick. */
-  startRun(program: Program, parameters: readonly Datum[]): Run {
+  startRun(program: Program, parameters: readonly Datum[], budget = this.engine.budget): Run {
     this.releaseRun();
     this.throwIfCancelled();
-    const { budget, tier, settings } = this.engine;
+    const { tier, settings } = this.engine;
     const affordable = Math.max(Math.floor(settings.values.memoryLimit / this.bytesForThread), 1);
     const threads = Math.min(settings.values.threads, settings.defaults.threads, affordable);
     this.run = new Run(program, { budget, parameters, threads, tier });
     this.run.onWarning = this.onWarning ?? this.engine.onWarning;
     return this.run;
+  }
+
+  /** `startRun` outside the memory limit, for a reply: the statement has had its effect, so this must not fail. */
+  startReply({ prepared, parameters, mostBytes }: Reply): Run {
+    const budget = runtime.createBudget(mostBytes);
+    try {
+      return this.startRun(prepared.program, parameters, budget);
+    } finally {
+      runtime.release(budget);
+    }
   }
 
   /** `startRun` for a program that will not run again. */

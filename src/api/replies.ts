@@ -12,7 +12,13 @@ import { type PreparedQuery, prepareQuery } from './prepare.ts';
 export interface Reply {
   readonly prepared: PreparedQuery;
   readonly parameters: readonly Datum[];
+  /** Memory that is enough to give it. */
+  readonly mostBytes: number;
 }
+
+const BYTES_FOR_REPLY = 2 ** 20;
+/** A character may take three bytes, in the arguments and in a buffer that doubles. */
+const BYTES_FOR_CHARACTER = 32;
 
 const COUNT_FIELDS = [{ name: 'Count', type: BIGINT }];
 
@@ -46,14 +52,19 @@ function sharedRows(engine: Engine, kind: 'write' | 'change', rows: Expression[]
 const COUNT_ROWS: Expression[][] = [[{ kind: 'parameter', index: 0, example: 0n, type: BIGINT, args: [] }]];
 
 export function countReply(engine: Engine, count: number, asText: boolean): Reply {
-  return { prepared: sharedRows(engine, 'write', COUNT_ROWS, asText), parameters: [BigInt(count)] };
+  return {
+    prepared: sharedRows(engine, 'write', COUNT_ROWS, asText),
+    parameters: [BigInt(count)],
+    mostBytes: BYTES_FOR_REPLY,
+  };
 }
 
 export function changeReply(engine: Engine, asText: boolean): Reply {
-  return { prepared: sharedRows(engine, 'change', [], asText), parameters: [] };
+  return { prepared: sharedRows(engine, 'change', [], asText), parameters: [], mostBytes: BYTES_FOR_REPLY };
 }
 
 export function explainReply(engine: Engine, sections: readonly (readonly [string, string])[]): Reply {
   const rows = sections.map((section) => section.map((text) => constant(VARCHAR, text)));
-  return { prepared: prepareRows(engine, REPLY_FIELDS.explain, rows, false), parameters: [] };
+  const mostBytes = sections.reduce((sum, [, text]) => sum + text.length * BYTES_FOR_CHARACTER, BYTES_FOR_REPLY);
+  return { prepared: prepareRows(engine, REPLY_FIELDS.explain, rows, false), parameters: [], mostBytes };
 }

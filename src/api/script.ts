@@ -12,6 +12,7 @@ import { parse } from '../sql/parse.ts';
 import type { ValueOptions } from '../types/js-value.ts';
 import type { Field } from '../types/sql-type.ts';
 import type { Run } from '../vm/run.ts';
+import { unloadProgram } from '../vm/runtime.ts';
 import { note } from '../vm/time-slice.ts';
 import type { Activity } from './activity.ts';
 import { Binding } from './binding.ts';
@@ -261,9 +262,11 @@ export class Script {
     return this.reply('explain', explainReply(this.engine, sections));
   }
 
-  private reply(kind: Answer['kind'], { prepared, parameters }: Reply): Answer {
+  private reply(kind: Answer['kind'], reply: Reply): Answer {
+    const { prepared } = reply;
     if (this.isLast) this.activity.passPointOfNoReturn();
-    const run = this.activity[kind === 'explain' ? 'startOnlyRun' : 'startRun'](prepared.program, parameters);
+    const run = this.activity.startReply(reply);
+    if (kind === 'explain') unloadProgram(prepared.program);
     if (this.wantsProfile && this.isLast) {
       this.profiler ??= new Profiler(run, prepared, this.history({ parse: this.parseMs, bind: 0 }));
     }

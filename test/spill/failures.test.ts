@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { native } from '../../src/native.ts';
@@ -39,9 +40,9 @@ describe('a disk that fails', { timeout: 120_000 }, () => {
     const expected = await digest(db, sql);
     const keptRows = await scalar(db, 'SELECT count(*) FROM kept');
     await db.query('SET force_spilling = true');
-    onTestFinished(() => native().failAfterSpillWrites(-1));
+    onTestFinished(() => void native().failSpillWrite(-1));
     for (let writes = 0; ; writes++) {
-      native().failAfterSpillWrites(writes);
+      native().failSpillWrite(writes);
       const outcome = await digest(db, sql).catch((error) => error);
       await expectNoFiles();
       if (typeof outcome === 'string') {
@@ -51,6 +52,28 @@ describe('a disk that fails', { timeout: 120_000 }, () => {
       }
       expect(outcome).toMatchObject({ code: 'IO', message: expect.stringContaining('No space left on device') });
       expect(await scalar(db, 'SELECT count(*) FROM kept')).toBe(keptRows);
+    }
+  });
+
+  it.each(['csv', 'parquet'])('keeps the old file, at every write of a COPY to %s', async (format) => {
+    const folder = testFolder({ old: 'old' });
+    const { db } = await smallDatabase({}, 100_000);
+    await using file = await open(join(folder, 'old'));
+    const prototype = Object.getPrototypeOf(file);
+    const { write } = prototype;
+    let writesLeft = 0;
+    const writing = vi.spyOn(prototype, 'write').mockImplementation(function (...args) {
+      return writesLeft-- === 0 ? Promise.reject(new Error('ENOSPC')) : write.apply(this, args);
+    });
+    onTestFinished(() => writing.mockRestore());
+    for (let writes = 0; ; writes++) {
+      writesLeft = writes;
+      const outcome = await scalar(db, `COPY t TO '${folder}/old' (FORMAT ${format})`).catch((error) => error.code);
+      if (writesLeft >= 0) {
+        expect([outcome, writes > 1]).toEqual([100_000, true]);
+        break;
+      }
+      expect([outcome, readdirSync(folder), readFileSync(join(folder, 'old'), 'utf8')]).toEqual(['IO', ['old'], 'old']);
     }
   });
 
@@ -180,6 +203,14 @@ describe('running out of memory', { timeout: 120_000 }, () => {
     expect((await failureOf(db.query('SELECT len(list(s)) FROM t GROUP BY hot'))).code).toBe('OUT_OF_MEMORY');
     await expectNoFiles();
     expect(await scalar(db, 'SELECT count(DISTINCT k) FROM t')).toBe(400_000);
+  });
+
+  it('reports what a statement did, however little memory it has left', async () => {
+    const db = testDatabase();
+    await db.query('CREATE TABLE big AS SELECT random() FROM range(1000000); CREATE TABLE small (n INT)');
+    await db.query("SET memory_limit = '1MB'");
+    expect(await db.query('DROP TABLE small').values()).toEqual([]);
+    expect(await db.query('DROP TABLE big; SELECT 1').values()).toEqual([[1]]);
   });
 
   it('frees an operator once no later pipeline needs it', async () => {
