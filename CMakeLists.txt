@@ -27,6 +27,13 @@ if(LINUX)
   add_link_options(-static-libstdc++ -static-libgcc)
 endif()
 
+option(SANITIZE "Build with Clang under AddressSanitizer and UBSan, and add the fuzzers" OFF)
+if(SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer")
+  add_compile_options(-fsanitize=address,undefined --gcc-install-dir=${GCC_DIRECTORY})
+  add_link_options(-fsanitize=address,undefined --gcc-install-dir=${GCC_DIRECTORY})
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
   # Relative paths let checkouts in different folders share their hits.
@@ -125,4 +132,11 @@ else()
   target_link_options(morselvm PRIVATE LINKER:--gc-sections LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
 endif()
 
-add_subdirectory(test/native)
+# What runs a pipeline of calls with neither Node.js nor LLVM.
+file(GLOB engine_sources CONFIGURE_DEPENDS native/memory/*.cpp native/scheduler/*.cpp native/runtime/*.cpp)
+list(FILTER engine_sources EXCLUDE REGEX "/(primitives|basic_routines)\\.cpp$")
+if(SANITIZE)
+  add_subdirectory(test/fuzz/native)
+else()
+  add_subdirectory(test/native)
+endif()

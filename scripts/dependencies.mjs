@@ -111,6 +111,17 @@ export function ensureBuildDependencies() {
   ensure(buildRequirements);
 }
 
+/** The paths of Clang, which has libFuzzer and the sanitizers' libraries with it, and of what names their stack frames. */
+export function ensureClang() {
+  const tools = [
+    tool('clang++-22', ['clang-22', 'libclang-rt-22-dev'], 'llvm@22'),
+    tool('llvm-symbolizer-22', ['llvm-22'], 'llvm@22'),
+  ];
+  ensure(tools);
+  const [compiler, symbolizer] = tools.map(({ program }) => findProgram(program));
+  return { compiler, symbolizer };
+}
+
 /** The path of clang-format or clang-tidy. The version is fixed, because their verdicts differ between versions. */
 export function ensureClangTool(name) {
   const besideLlvm = join(findLlvm() ?? '', 'bin', name);

@@ -8,22 +8,25 @@ export function generateSources() {
 }
 
 /** Only the first build configures: after that, Ninja reruns CMake when it has to. */
-function configure() {
-  if (existsSync(join(root, 'build/build.ninja'))) return;
+function configure(directory, overrides) {
+  if (existsSync(join(root, directory, 'build.ninja'))) return;
   const definitions = {
     CMAKE_PREFIX_PATH: prefixes.join(';'),
     CMAKE_CXX_COMPILER: findCompiler(),
     CMAKE_MAKE_PROGRAM: findProgram('ninja'),
     LLVM_ROOT: findLlvm(),
+    ...overrides,
   };
   const options = Object.entries(definitions).map(([name, value]) => `--CD${name}=${value}`);
-  run('cmake-js', ['configure', '--generator=Ninja', '--log-level=error', ...options], { stdio: toStandardError });
+  run('cmake-js', ['configure', `--out=${directory}`, '--generator=Ninja', '--log-level=error', ...options], {
+    stdio: toStandardError,
+  });
 }
 
 /** Builds CMake targets; with none, the addon. */
-export function buildNative(targets = []) {
+export function buildNative(targets = [], directory = 'build', overrides = {}) {
   ensureBuildDependencies();
   generateSources();
-  configure();
-  run('cmake', ['--build', 'build', '--', ...targets], { stdio: toStandardError });
+  configure(directory, overrides);
+  run('cmake', ['--build', directory, '--', ...targets], { stdio: toStandardError });
 }

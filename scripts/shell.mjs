@@ -38,7 +38,7 @@ export function findProgram(name) {
 
 /** The C++ files that people write, relative to the root. */
 export function nativeSources() {
-  return ['native', 'test/native', 'bench']
+  return ['native', 'test/native', 'test/fuzz', 'bench']
     .filter((directory) => existsSync(join(root, directory)))
     .flatMap((directory) =>
       readdirSync(join(root, directory), { recursive: true }).map((file) => join(directory, file)),

@@ -2,9 +2,11 @@
 import { resolve } from 'node:path';
 import { bundle, emitDeclarations } from './bundle.mjs';
 import { ensureNodeModules } from './dependencies.mjs';
+import { fuzz } from './fuzz.mjs';
 import { checkFormat, format, tidy } from './lint.mjs';
 import { buildNative, generateSources } from './native.mjs';
 import { stagePrebuild } from './prebuild.mjs';
+import { buildSanitized, sanitizedNodeEnvironment } from './sanitizers.mjs';
 import { abort, root, run } from './shell.mjs';
 
 const tasks = {
@@ -20,11 +22,21 @@ const tasks = {
     stagePrebuild();
   },
   async test(args) {
-    buildNative(['all', 'native_tests']);
+    // The driver's own test builds it too, so a run of other files need not.
+    buildNative(args.length > 0 ? [] : ['all', 'native_tests']);
     await bundle();
     emitDeclarations();
     run('vitest', ['run', ...args]);
   },
+  async 'test:sanitized'(args) {
+    buildSanitized(['morselvm']);
+    await bundle();
+    emitDeclarations();
+    // The driver in test/native has a sanitizer of its own, and a process can have only one.
+    const options = ['--exclude=test/native/**', '--testTimeout=1200000', '--hookTimeout=1200000'];
+    run('vitest', ['run', ...options, ...args], { env: sanitizedNodeEnvironment() });
+  },
+  fuzz,
   async demo(args) {
     buildNative();
     await bundle();

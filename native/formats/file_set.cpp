@@ -33,14 +33,6 @@ void fillOutput(Call& call, size_t output, const Spec& value, uint32_t first, ui
   fill(value.integer());
 }
 
-void FileState::endAt(Execution& execution, uint64_t end) {
-  {
-    const std::lock_guard lock(mutex_);
-    end_ = std::min(end_.load(), end);
-  }
-  if (!isOneOfMany_) execution.truncateInput(end);
-}
-
 void FileSet::add(std::shared_ptr<FileState> state, Spec constants) {
   members_.push_back({.state = std::move(state), .constants = std::move(constants)});
 }

@@ -18,6 +18,9 @@ constexpr size_t kMaximumBytes = size_t{1} << 56;
 
 bool isSmall(size_t bytes) { return bytes < BlockCache::kMinimumBytes; }
 
+/// AddressSanitizer sees the ends and the lifetimes only of what comes from the heap.
+bool liesOnHeap(size_t capacity) { return __has_feature(address_sanitizer) || isSmall(capacity); }
+
 /// The bytes that a buffer of this size can hold in place, which is what it costs its budget.
 size_t capacityFor(size_t bytes) {
   if (bytes > kMaximumBytes) return bytes;
@@ -27,7 +30,7 @@ size_t capacityFor(size_t bytes) {
 
 Block allocate(size_t capacity, int node) {
   if (capacity > kMaximumBytes) return {};
-  if (!isSmall(capacity)) return BlockCache::ofNode(node).take(capacity);
+  if (!liesOnHeap(capacity)) return BlockCache::ofNode(node).take(capacity);
   return {static_cast<std::byte*>(std::aligned_alloc(Buffer::kAlignment, capacity + Buffer::kSlack)), false};
 }
 
@@ -59,7 +62,7 @@ Buffer& Buffer::operator=(Buffer&& other) noexcept {
 Buffer::~Buffer() {
   if (!data_) return;
   const size_t capacity = capacityFor(size_);
-  if (isSmall(capacity)) {
+  if (liesOnHeap(capacity)) {
     std::free(data_);
   } else {
     BlockCache::ofNode(node_).give(data_, capacity);

@@ -69,7 +69,7 @@ function immediateFault({ opcode, type, immediates, constant }: Instruction, lim
   if (immediates.length !== names.length) return `has ${immediates.length} immediates instead of ${names.length}`;
   const bad = names.findIndex((name, index) => !immediateFits(name, immediates[index], type, limits));
   if (bad >= 0) return `cannot have ${names[bad]} ${immediates[bad]}`;
-  if (opcode !== 'constant') return undefined;
+  if (opcode !== 'constant') return constant === undefined ? undefined : 'cannot have a constant';
   const { min, max } = FULL_RANGE[type];
   const fits = typeof constant === 'bigint' ? hasRange(type) && min <= constant && constant <= max : isFloat(type);
   return fits && constant !== undefined ? undefined : `cannot hold ${constant}`;

@@ -1,12 +1,16 @@
-# Memory, scheduling and dictionaries need neither Node.js nor LLVM, so a driver tests them under ThreadSanitizer.
+# What workers share needs neither Node.js nor LLVM, so a driver tests it under ThreadSanitizer.
+set(native ${PROJECT_SOURCE_DIR}/native)
 file(GLOB driver_sources CONFIGURE_DEPENDS
-  *.cpp ${PROJECT_SOURCE_DIR}/native/memory/*.cpp ${PROJECT_SOURCE_DIR}/native/scheduler/*.cpp
-  ${PROJECT_SOURCE_DIR}/native/storage/dictionary.cpp)
+  *.cpp ${engine_sources} ${native}/runtime/basic_routines.cpp ${native}/spill/*.cpp ${native}/runtime/operators/*.cpp
+  ${native}/storage/dictionary.cpp ${native}/arrow/array_builder.cpp ${native}/arrow/c_data.cpp
+  ${native}/arrow/result_queue.cpp ${native}/arrow/result_sink.cpp)
+list(FILTER driver_sources EXCLUDE REGEX "/operators/(collect|window|sketch|own_text|top_rows|sorted_probe|group_array)[^/]*$")
 add_executable(native_tests EXCLUDE_FROM_ALL ${driver_sources})
 set_target_properties(native_tests PROPERTIES
   OUTPUT_NAME driver
   BUILD_WITH_INSTALL_RPATH ON
   INSTALL_RPATH $ORIGIN/../../Release)
 target_compile_options(native_tests PRIVATE -fsanitize=thread -O1 -g1)
-target_link_options(native_tests PRIVATE -fsanitize=thread $<$<CXX_COMPILER_ID:GNU>:-static-libtsan>)
-target_link_libraries(native_tests PRIVATE deps::numa Threads::Threads)
+target_link_options(native_tests PRIVATE
+  -fsanitize=thread $<$<CXX_COMPILER_ID:GNU>:-static-libtsan> $<$<PLATFORM_ID:Linux>:LINKER:--gc-sections>)
+target_link_libraries(native_tests PRIVATE deps::highway deps::numa deps::xxhash Threads::Threads)

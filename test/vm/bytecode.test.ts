@@ -73,6 +73,7 @@ describe('the verifier', () => {
     ['argument', { opcode: 'column', immediates: [0, 5] }, 'cannot have storage 5'],
     ['argument', { opcode: 'constant', immediates: [], constant: 1n << 63n }, 'cannot hold'],
     ['argument', { opcode: 'constant', immediates: [], constant: 1 }, 'cannot hold 1'],
+    ['multiply', { constant: 0.5 }, 'cannot have a constant'],
     ['fail', { immediates: [0] }, 'cannot have check 0'],
     ['fail', { offset: 0 }, 'has no result'],
     ['update_add', { immediates: [2 ** 31] }, 'cannot have offset'],

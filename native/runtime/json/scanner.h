@@ -177,7 +177,7 @@ class Scanner {
     if (*at <= '9') return skipNumber(at);
     if ((*at | ' ') == '{') return container(at, depth);
     if (*at == 'n' && isNull(at)) return at + 4;
-    return (*at == 't') | (*at == 'f') ? boolean(at) : anyNumber(at).end;
+    return ((*at == 't') | (*at == 'f')) ? boolean(at) : anyNumber(at).end;
   }
 
   /// Reads a key and its colon, and gives the start of the value.
