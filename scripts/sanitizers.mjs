@@ -14,6 +14,8 @@ const outputOf = (program, argument) => execFileSync(program, [argument], { enco
 
 export function buildSanitized(targets) {
   ensureBuildDependencies();
+  // The package looks for the ordinary addon, and is then given this one.
+  if (targets.includes('morselvm')) buildNative();
   // Clang takes the C++ library of the usual compiler, because the system's may be too old.
   const gcc = dirname(outputOf(findCompiler(), '-print-libgcc-file-name'));
   buildNative(targets, DIRECTORY, {
