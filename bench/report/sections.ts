@@ -12,7 +12,7 @@ import {
   type SavedResult,
 } from '../results.ts';
 import { type Standing, standingsOf } from './standings.ts';
-import { GROWTH_TARGET, OTHER_CONTENDERS, TENFOLD, TIER_TARGET, TIERS } from './targets.ts';
+import { GROWTH_TARGET, OTHER_CONTENDERS, SPILLING, TENFOLD, TIER_TARGET, TIERS } from './targets.ts';
 
 const NOT_MEASURED = 'Not measured.';
 
@@ -98,6 +98,24 @@ const others = (results: readonly SavedResult[]) =>
       ),
   );
 
+/** The contenders are ours within the limit, and then ours with none. */
+function spillingRow(query: QueryResult): string[] {
+  const [limited, free] = query.outcomes.map(({ measurement }) => measurement);
+  if (!limited || !free || isFault(query)) return [query.name, '', '', '', '', verdict(false)];
+  const slowdown = limited.hotMs / free.hotMs;
+  return [
+    ...[query.name, ...[limited, free].map(({ hotMs }) => `${milliseconds(hotMs)} ms`), times(slowdown)],
+    `${(limited.peakBytes / 1e6).toFixed(0)} MB`,
+    verdict(slowdown <= SPILLING.mostSlowdown && limited.peakBytes < SPILLING.mostPeakBytes),
+  ];
+}
+
+const spilling = (results: readonly SavedResult[]) =>
+  table(
+    ['Operator', 'Within the limit', 'With no limit', 'Slowdown', 'Peak memory', 'Targets'],
+    results.find(({ name }) => name === SPILLING.name)?.queries.map(spillingRow) ?? [],
+  );
+
 function tierRow({ name, queries }: SavedResult): string[] {
   const [first, hot] = (['firstMs', 'hotMs'] as const).map((figure) =>
     ranked(queries, (query) => ratioToFastest(query, figure)).map((each) => ({ ...each, ratio: 1 / each.ratio })),
@@ -152,6 +170,7 @@ export const SECTIONS: Readonly<Record<string, (results: readonly SavedResult[])
   summary,
   losses,
   others,
+  spilling,
   tiers,
   growth: growthTable,
   hardware,

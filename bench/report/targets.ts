@@ -61,6 +61,13 @@ export const TARGETS: readonly Target[] = [
 export const OTHER_CONTENDERS =
   /^Peers on (TPC-H at scale factor 10?|1BRC, 100,000,000 rows), |^1BRC, (100,000,000 rows, tiers|1,000,000,000 rows, from memory)|^(Operators on 32,000,000 rows|TPC-H at scale factor 10?, .*|Event log, 10{1,2},000,000 rows|H2O \w+, 10,000,000 rows), within /;
 
+export const SPILLING = {
+  name: 'Operators on 32,000,000 rows, within 128MB',
+  /** Over the time with no limit. */
+  mostSlowdown: 3,
+  mostPeakBytes: 1.1 * 128e6 + 150e6,
+};
+
 export const TIERS = /^Tiers, 10*(,000)* rows$/;
 /** The most that the adaptive tier should take, over the fastest forced one. */
 export const TIER_TARGET = 1.2;

@@ -52,3 +52,12 @@ test('prose and earlier figures survive, and trials are left out', () => {
   for (const text of ['**4.00x**', '**7.00x**', '## Running the benchmarks']) expect(page).toContain(text);
   expect(page).not.toContain('9.00x');
 });
+
+test('an operator that spills must meet the targets for both time and memory', () => {
+  const large = { measurement: { ...took(2).measurement, peakBytes: 300e6 } };
+  const queries = { sort: [took(2), took(1)], join: [took(4), took(1)], window: [large, took(1)] };
+  const page = published('Operators on 32,000,000 rows, within 128MB', queries);
+  expect(page).toContain('| sort | 2.0 ms | 1.0 ms | 2.00x | 0 MB | met |');
+  expect(page).toContain('| 4.00x | 0 MB | **missed** |');
+  expect(page).toContain('| 2.00x | 300 MB | **missed** |');
+});
