@@ -130,6 +130,8 @@ else()
   set_target_properties(morselvm PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
   # Workers outlive every JavaScript environment, so their code must never be unloaded.
   target_link_options(morselvm PRIVATE LINKER:--gc-sections LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+  # Node.js exports templates of its own, older C++ library, which would otherwise take the place of ours.
+  target_link_options(morselvm PRIVATE LINKER:-Bsymbolic)
 endif()
 
 # What runs a pipeline of calls with neither Node.js nor LLVM.

@@ -41,9 +41,9 @@ export function sanitizedNodeEnvironment() {
   const machine = process.arch === 'arm64' ? 'aarch64' : 'x86_64';
   return {
     // Node.js does not free its memory at exit. LLVM's headers poison memory that its archives, built without the
-    // sanitizer, never unpoison.
-    ...sanitizerEnvironment('detect_leaks=0', 'allow_user_poisoning=0'),
+    // sanitizer, never unpoison. Node.js would take SIGSEGV for WebAssembly, and then die with no report.
+    ...sanitizerEnvironment('detect_leaks=0', 'allow_user_poisoning=0', 'handle_segv=2'),
     LD_PRELOAD: outputOf(ensureClang().compiler, `-print-file-name=libclang_rt.asan-${machine}.so`),
-    NODE_OPTIONS: `--import=${pathToFileURL(join(root, 'test/support/sanitized-addon.mjs'))}`,
+    NODE_OPTIONS: `--disable-wasm-trap-handler --import=${pathToFileURL(join(root, 'test/support/sanitized-addon.mjs'))}`,
   };
 }

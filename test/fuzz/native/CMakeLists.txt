@@ -14,6 +14,8 @@ file(GLOB support_sources CONFIGURE_DEPENDS
 
 add_library(decoders OBJECT ${decoder_sources} ${support_sources})
 set_source_files_properties(${decoder_sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+# This check reads the bytes before a function, which code from the JIT does not have.
+set_source_files_properties(${native}/runtime/task.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
 target_link_libraries(decoders PUBLIC
   deps::codecs deps::fast_float deps::highway deps::numa deps::utf8proc deps::xxhash deps::zlib Threads::Threads)
 
