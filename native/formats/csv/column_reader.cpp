@@ -1,7 +1,10 @@
 #include "formats/csv/column_reader.h"
 
+#include <hwy/highway.h>
+
 #include <algorithm>
 #include <array>
+#include <bit>
 
 namespace morsel::csv {
 namespace {
@@ -9,6 +12,20 @@ namespace {
 /// The bound of a row's last field is the last byte of its line break.
 uint32_t withoutReturn(const char* text, uint32_t end) {
   return end - (loadUnaligned<uint16_t>(text + end - 1) == ('\r' | '\n' << 8));
+}
+
+/// Looks at 32 bytes at once, and takes it that a longer text does hold the byte.
+bool mayHold(const char* text, size_t length, char byte) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::FixedTag<uint8_t, 16> tag;
+  uint64_t found = uint64_t{1} << 32;
+  for (const size_t offset : {0, 16}) {
+    std::array<uint8_t, 8> bits{};
+    hn::StoreMaskBits(tag, hn::Eq(hn::LoadU(tag, reinterpret_cast<const uint8_t*>(text) + offset), hn::Set(tag, byte)),
+                      bits.data());
+    found |= uint64_t{loadUnaligned<uint16_t>(bits.data())} << offset;
+  }
+  return static_cast<size_t>(std::countr_zero(found)) < length;
 }
 
 }  // namespace
@@ -118,8 +135,11 @@ Fields ColumnReader::stripAll(const Batch& batch, uint32_t* scratch, uint8_t* va
 void ColumnReader::unescapeAll(Call& call, const Batch& batch, Text* values) const {
   const Fields fields = batch.column(index_);
   const auto isEscaping = [&](char byte) { return byte == dialect_.quote || byte == dialect_.escape; };
+  const char quote = dialect_.quote;
+  const bool isUsual = !dialect_.skipsSpaces && dialect_.escape == Dialect::kNone;
   for (uint32_t row = 0; row < fields.count; ++row) {
-    if (!dialect_.skipsSpaces && batch.text[fields.begin(row)] != dialect_.quote) continue;
+    if (isUsual && !mayHold(batch.text + fields.begin(row) + 1, values[row].size(), quote)) continue;
+    if (!dialect_.skipsSpaces && batch.text[fields.begin(row)] != quote) continue;
     const Span span = strip(batch, fields, row);
     const std::string_view escaped(batch.text + span.begin, values[row].size());
     if (!span.isQuoted) continue;

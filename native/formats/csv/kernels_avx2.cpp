@@ -1,11 +1,10 @@
 #ifdef __x86_64__
 
-#include <immintrin.h>
+#include <array>
 
+#include "formats/csv/avx2_numbers.h"
 #include "formats/csv/structure_loops.h"
 #include "formats/csv/value_loops.h"
-
-#define MORSEL_AVX2 [[gnu::target("avx2,bmi,bmi2"), gnu::flatten]]
 
 namespace morsel::csv {
 namespace {
@@ -32,13 +31,91 @@ struct Avx2 {
 MORSEL_AVX2 Survey survey(const char* text, uint32_t from, uint32_t to, char quote) {
   return surveyLoop<Avx2>(text, from, to, quote);
 }
-MORSEL_AVX2 bool isUtf8(const char* text, uint32_t from, uint32_t to) { return utf8Loop<Avx2>(text, from, to); }
-MORSEL_AVX2 Index index(const IndexRequest& request) { return indexLoop<Avx2>(request); }
-MORSEL_AVX2 void texts(const Fields& fields, Text* values, uint8_t* valid) { textLoop(fields, values, valid); }
-template <class T>
-MORSEL_AVX2 bool numbers(const Fields& fields, char point, T* values, uint8_t* valid) {
-  return numberLoop(fields, point, values, valid);
+
+/// What can be wrong with a byte and the one before it, a bit for each, after Keiser and Lemire.
+enum PairFault : uint8_t {
+  kTooShort = 1,
+  kTooLong = 2,
+  kOverlongThree = 4,
+  kTooLarge = 8,
+  kSurrogate = 16,
+  kOverlongTwo = 32,
+  /// Below F0 90, or from F5 80 on.
+  kOutsideFour = 64,
+  /// This one is right within a sequence of three or four bytes.
+  kTwoContinuations = 128,
+};
+
+/// For each value of a half byte, the faults that it allows: the first byte's high and low half, and the second's high.
+constexpr auto kPairFaults = [] {
+  std::array<std::array<uint8_t, 16>, 3> tables{};
+  const auto add = [&](PairFault fault, std::array<uint16_t, 3> halves) {
+    for (size_t table = 0; table < tables.size(); ++table)
+      for (size_t half = 0; half < 16; ++half) tables[table][half] |= (halves[table] >> half & 1) * fault;
+  };
+  constexpr uint16_t kAny = 0xFFFF;
+  constexpr uint16_t kContinuation = 0x0F00;
+  add(kTooShort, {0xF000, kAny, kAny - kContinuation});
+  add(kTooLong, {0x00FF, kAny, kContinuation});
+  add(kOverlongTwo, {1 << 0xC, 0x0003, kContinuation});
+  add(kOverlongThree, {1 << 0xE, 1, 0x0300});
+  add(kSurrogate, {1 << 0xE, 1 << 0xD, 0x0C00});
+  add(kTooLarge, {1 << 0xF, 0xFFF0, 0x0E00});
+  add(kOutsideFour, {1 << 0xF, 0xFFE1, 0x0100});
+  add(kTwoContinuations, {kContinuation, kAny, kContinuation});
+  return tables;
+}();
+
+MORSEL_AVX2 __m256i faultsOf(size_t table, __m256i halves) {
+  const __m256i faults = _mm256_broadcastsi128_si256(loadUnaligned<__m128i>(kPairFaults[table].data()));
+  return _mm256_shuffle_epi8(faults, halves & _mm256_set1_epi8(15));
 }
+
+/// The ends are left to `utf8Loop`, since the bytes around the text mean nothing.
+MORSEL_AVX2 bool isUtf8(const char* text, uint32_t from, uint32_t to) {
+  __m256i broken = _mm256_setzero_si256();
+  constexpr uint32_t kLongest = 4;
+  if (to - from < 2 * kBlockBytes) return utf8Loop<Avx2>(text, from, to);
+  uint32_t at = from + kLongest;
+  for (; at + 32 <= to; at += 32) {
+    const __m256i before = Avx2::load(text + at - 1);
+    const __m256i faults = faultsOf(0, _mm256_srli_epi16(before, 4)) & faultsOf(1, before) &
+                           faultsOf(2, _mm256_srli_epi16(Avx2::load(text + at), 4));
+    const __m256i isOwed = _mm256_subs_epu8(Avx2::load(text + at - 2), _mm256_set1_epi8(0xE0 - 0x80)) |
+                           _mm256_subs_epu8(Avx2::load(text + at - 3), _mm256_set1_epi8(0xF0 - 0x80));
+    broken |= faults ^ (isOwed & _mm256_set1_epi8(static_cast<char>(kTwoContinuations)));
+  }
+  uint32_t rest = at - 1;
+  while (at - rest < kLongest && (text[rest] & 0xC0) == 0x80) --rest;
+  return _mm256_testz_si256(broken, broken) != 0 && utf8Loop<Avx2>(text, from, from + kLongest) &&
+         utf8Loop<Avx2>(text, rest, to);
+}
+
+MORSEL_AVX2 Index index(const IndexRequest& request) { return indexLoop<Avx2>(request); }
+
+/// For each length up to the first that is not inline, the bytes of a view that come from its text.
+alignas(16) constexpr auto kTextBytes = [] {
+  std::array<std::array<uint8_t, sizeof(Text)>, Text::kInlineCapacity + 2> masks{};
+  for (size_t length = 0; length < masks.size(); ++length)
+    std::fill_n(masks[length].begin() + 4, length > Text::kInlineCapacity ? 4 : length, 0xFF);
+  return masks;
+}();
+
+MORSEL_AVX2 void texts(const Fields& column, Text* values, uint8_t* valid) {
+  const Fields fields = column;
+  const uint32_t* bounds = fields.bounds;
+#pragma GCC unroll 2
+  for (size_t row = 0; row < fields.count; ++row, bounds += fields.stride) {
+    const uint32_t begin = bounds[0] + 1;
+    const uint32_t length = bounds[1] - begin;
+    const char* const text = fields.text + begin;
+    const auto mask = loadUnaligned<__m128i>(kTextBytes[std::min(length, Text::kInlineCapacity + 1)].data());
+    const int64_t address = reinterpret_cast<int64_t>(text) & -int64_t{length > Text::kInlineCapacity};
+    storeUnaligned(values + row, (loadUnaligned<__m128i>(text - 4) & mask) | _mm_set_epi64x(address, length));
+    valid[row] = length != 0;
+  }
+}
+
 template <class T>
 MORSEL_AVX2 bool longNumbers(const Fields& fields, char point, T* values, uint8_t* valid) {
   return longNumberLoop(fields, point, values, valid);
@@ -53,9 +130,16 @@ MORSEL_AVX2 bool timestamps(const Fields& fields, bool hasOffset, int64_t* value
 }  // namespace
 
 const Kernels& avx2Kernels() {
-  static constexpr Kernels kKernels{
-      survey, isUtf8,    index, texts, numbers<int64_t>, longNumbers<int64_t>, numbers<double>, longNumbers<double>,
-      dates,  timestamps};
+  static constexpr Kernels kKernels{survey,
+                                    isUtf8,
+                                    index,
+                                    texts,
+                                    numbersByFour<int64_t>,
+                                    longNumbers<int64_t>,
+                                    numbersByFour<double>,
+                                    longNumbers<double>,
+                                    dates,
+                                    timestamps};
   return kKernels;
 }
 
