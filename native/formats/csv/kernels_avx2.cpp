@@ -9,6 +9,14 @@
 namespace morsel::csv {
 namespace {
 
+/// For each pattern of 8 bits, the positions of its ones, a byte for each.
+constexpr auto kBitPositions = [] {
+  std::array<uint64_t, 256> table{};
+  for (size_t bits = 1; bits < table.size(); ++bits)
+    table[bits] = table[bits & (bits - 1)] << 8 | std::countr_zero(bits);
+  return table;
+}();
+
 struct Avx2 {
   MORSEL_AVX2 static __m256i load(const char* bytes) {
     return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes));
@@ -25,7 +33,18 @@ struct Avx2 {
     const __m256i limit = _mm256_set1_epi8(static_cast<char>(byte));
     return topBits(_mm256_cmpgt_epi8(limit, load(block)), _mm256_cmpgt_epi8(limit, load(block + 32)));
   }
-  static void flatten(uint64_t bits, uint32_t base, uint32_t* out) { flattenBits(bits, base, out); }
+  MORSEL_AVX2 static void flatten(uint64_t bits, uint32_t base, uint32_t* out) {
+    __m256i bases = _mm256_set1_epi32(static_cast<int>(base));
+#pragma GCC unroll 8
+    for (int byte = 0; byte < 8; ++byte) {
+      const auto pattern = static_cast<uint8_t>(bits >> byte * 8);
+      const auto positions = static_cast<int64_t>(kBitPositions[pattern]);
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(out),
+                          _mm256_add_epi32(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(positions)), bases));
+      out += std::popcount(pattern);
+      bases = _mm256_add_epi32(bases, _mm256_set1_epi32(8));
+    }
+  }
 };
 
 MORSEL_AVX2 Survey survey(const char* text, uint32_t from, uint32_t to, char quote) {
@@ -93,27 +112,31 @@ MORSEL_AVX2 bool isUtf8(const char* text, uint32_t from, uint32_t to) {
 
 MORSEL_AVX2 Index index(const IndexRequest& request) { return indexLoop<Avx2>(request); }
 
-/// For each length up to the first that is not inline, the bytes of a view that come from its text.
-alignas(16) constexpr auto kTextBytes = [] {
-  std::array<std::array<uint8_t, sizeof(Text)>, Text::kInlineCapacity + 2> masks{};
-  for (size_t length = 0; length < masks.size(); ++length)
-    std::fill_n(masks[length].begin() + 4, length > Text::kInlineCapacity ? 4 : length, 0xFF);
-  return masks;
-}();
-
+/// `Text::ofPadded`, two rows at a time.
 MORSEL_AVX2 void texts(const Fields& column, Text* values, uint8_t* valid) {
   const Fields fields = column;
-  const uint32_t* bounds = fields.bounds;
-#pragma GCC unroll 2
-  for (size_t row = 0; row < fields.count; ++row, bounds += fields.stride) {
-    const uint32_t begin = bounds[0] + 1;
-    const uint32_t length = bounds[1] - begin;
-    const char* const text = fields.text + begin;
-    const auto mask = loadUnaligned<__m128i>(kTextBytes[std::min(length, Text::kInlineCapacity + 1)].data());
-    const int64_t address = reinterpret_cast<int64_t>(text) & -int64_t{length > Text::kInlineCapacity};
-    storeUnaligned(values + row, (loadUnaligned<__m128i>(text - 4) & mask) | _mm_set_epi64x(address, length));
-    valid[row] = length != 0;
+  const __m256i positions =
+      _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 0, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11));
+  const __m256i capacity = _mm256_set1_epi32(Text::kInlineCapacity);
+  const __m256i text = _mm256_set1_epi64x(reinterpret_cast<int64_t>(fields.text));
+  const __m256i tails = _mm256_setr_epi64x(0, -1, 0, -1);
+  const auto at = [](const void* address) { return static_cast<const __m128i*>(address); };
+  uint32_t row = 0;
+  for (const uint32_t* first = fields.bounds; row + 2 <= fields.count; row += 2, first += 2 * fields.stride) {
+    const uint32_t* const second = first + fields.stride;
+    const __m256i bounds = _mm256_loadu2_m128i(at(second), at(first));
+    const __m256i begins = _mm256_add_epi32(_mm256_shuffle_epi32(bounds, 0x00), _mm256_set1_epi32(1));
+    const __m256i lengths = _mm256_sub_epi32(_mm256_shuffle_epi32(bounds, 0x55), begins);
+    const __m256i inlineLengths = _mm256_shuffle_epi8(_mm256_min_epu32(lengths, capacity), _mm256_setzero_si256());
+    __m256i views = _mm256_loadu2_m128i(at(fields.text + (*second + 1) - 4), at(fields.text + (*first + 1) - 4));
+    views = _mm256_blend_epi32(views & _mm256_cmpgt_epi8(inlineLengths, positions), lengths, 0x11);
+    views =
+        _mm256_blendv_epi8(views, text + _mm256_srli_epi64(begins, 32), _mm256_cmpgt_epi32(lengths, capacity) & tails);
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(values + row), views);
+    const __m256i hasText = _mm256_cmpgt_epi32(lengths, _mm256_setzero_si256());
+    storeUnaligned<uint16_t>(valid + row, _mm256_movemask_epi8(hasText) >> 8 & 0x0101);
   }
+  textLoop(fields.from(row), values + row, valid + row);
 }
 
 template <class T>

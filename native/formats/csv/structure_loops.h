@@ -26,9 +26,10 @@ inline uint64_t prefixParity(uint64_t bits) {
 
 /// A `flatten` for instruction sets that cannot compress a vector. Whole groups spare a branch on each bit.
 inline void flattenBits(uint64_t bits, uint32_t base, uint32_t* out) {
+  constexpr uint64_t kTopBit = uint64_t{1} << 63;
   const auto flattenGroup = [&] {
 #pragma GCC unroll 4
-    for (int entry = 0; entry < 4; ++entry, bits &= bits - 1) *out++ = base + std::countr_zero(bits);
+    for (int entry = 0; entry < 4; ++entry, bits &= bits - 1) *out++ = base + std::countr_zero(bits | kTopBit);
   };
   flattenGroup();
   flattenGroup();

@@ -1,7 +1,10 @@
 #include "runtime/operators/keys.h"
 
+#include <span>
+
 #include "runtime/hash.h"
 #include "runtime/prefetch.h"
+#include "runtime/selection.h"
 
 namespace morsel {
 namespace {
@@ -83,14 +86,13 @@ void KeyLayout::flagDifferences(const Call& call, std::byte* const* rows, uint8_
 void KeyLayout::flagOtherTexts(const Text* texts, uint32_t count, std::byte* const* rows, size_t offset,
                                uint8_t* differs) {
   uint16_t open[kVectorSize];
-  uint32_t unlikeCount = 0;
-  for (uint32_t row = 0; row < count; ++row) {
-    open[unlikeCount] = row;
-    unlikeCount += loadUnaligned<uint128>(rows[row] + offset) != loadUnaligned<uint128>(texts + row);
-  }
+  alignas(64) uint8_t isUnlike[kVectorSize + 64];
+  int32_t unlike[kVectorSize + 16];
+#pragma GCC unroll 4
+  for (uint32_t row = 0; row < count; ++row)
+    isUnlike[row] = loadUnaligned<uint128>(rows[row] + offset) != loadUnaligned<uint128>(texts + row);
   uint32_t openCount = 0;
-  for (uint32_t index = 0; index < unlikeCount; ++index) {
-    const uint32_t row = open[index];
+  for (const int32_t row : std::span(unlike, selectTrue(isUnlike, count, unlike))) {
     const auto stored = loadUnaligned<Text>(rows[row] + offset);
     const bool tailDiffers = stored.tail != texts[row].tail;
     differs[row] |= (stored.head != texts[row].head) | (tailDiffers & stored.isInline());
