@@ -22,6 +22,8 @@ import {
 
 // Every transformation here gives back the same object where nothing changed, so that facts cached by identity last.
 
+const STEPS_FOR_NODE = 10;
+
 type Change<T> = (item: T) => T;
 
 export function mapItems<T>(items: readonly T[], change: Change<T>): readonly T[] {
@@ -47,7 +49,7 @@ export const mapBranch = (branch: Branch, change: Change<Plan>): Branch =>
 
 /** Visits the children in the order of `childrenOf`. */
 export function mapChildren(plan: Plan, change: Change<Plan>): Plan {
-  exert(2);
+  exert(STEPS_FOR_NODE);
   switch (plan.kind) {
     case 'scan':
     case 'values':

@@ -151,7 +151,7 @@ export class PipelineDriver {
   private readonly awaited = new Set<CompiledTier>();
 
   private compileInBackground(tier: CompiledTier): void {
-    if (this.awaited.has(tier)) return;
+    if (this.awaited.has(tier) || (tier === 'optimized' && !this.costs.mayOptimize)) return;
     this.awaited.add(tier);
     // If compiling fails, the slower tier still gives the answer.
     this.request(tier).then(

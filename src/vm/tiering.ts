@@ -13,6 +13,8 @@ export const WORTH_WORKERS_MS = 0.2;
 export const HABITUAL_RUNS = 8;
 
 const INTERPRETED_NS_PER_INSTRUCTION = 1.2;
+/** Optimising takes up to 0.2 ms for each instruction, and cannot be called off. */
+const MOST_OPTIMIZED_INSTRUCTIONS = 10_000;
 const NS_PER_CALL = 2;
 /** The share of its interpreted time that a pipeline takes, on one thread. */
 const BASELINE_SHARE = 0.45;
@@ -21,6 +23,7 @@ const OPTIMIZED_SHARE = 0.15;
 /** What the driver knows of a pipeline's costs, from its size and from its earlier runs. */
 export class Costs {
   readonly compileMs: Readonly<Record<CompiledTier, number>>;
+  readonly mayOptimize: boolean;
   /** Time on the JS thread in runs that were too small to look for machine code. */
   unnoticedMs = 0;
   slowRuns = 0;
@@ -31,6 +34,7 @@ export class Costs {
 
   constructor({ loops, calls, rowsPerUnit }: Pipeline) {
     const instructions = loops.reduce((sum, loop) => sum + loop.instructions.length, 0);
+    this.mayOptimize = instructions <= MOST_OPTIMIZED_INSTRUCTIONS;
     this.compileMs = {
       baseline: 0.4 + 0.08 * loops.length + 0.005 * instructions,
       optimized: 1 + 0.8 * loops.length + 0.04 * instructions,
@@ -61,7 +65,7 @@ export class Costs {
     const { baseline, optimized } = this.compileMs;
     const baselineMs = (interpretedMs * BASELINE_SHARE) / threads;
     if (interpretedMs - baselineMs < baseline) return [];
-    return baselineMs - (interpretedMs * OPTIMIZED_SHARE) / threads < optimized
+    return !this.mayOptimize || baselineMs - (interpretedMs * OPTIMIZED_SHARE) / threads < optimized
       ? ['baseline']
       : ['baseline', 'optimized'];
   }
