@@ -4,6 +4,7 @@ import { MorselError } from '../errors.ts';
 import type { Profile } from '../profile/profile.ts';
 import type { StreamFormat } from '../sinks/stream-formats.ts';
 import { typeName } from '../types/sql-type.ts';
+import { pacer } from '../vm/time-slice.ts';
 import type { Engine } from './engine.ts';
 import { Job } from './job.ts';
 import type { Answer, Request } from './script.ts';
@@ -18,6 +19,8 @@ export interface ColumnDescription {
   /** As SQL writes it, such as `DECIMAL(9,2)`. */
   readonly type: string;
 }
+
+const ROWS_BETWEEN_PAUSES = 1024;
 
 const asObjects = ({ result, run, options }: Answer) => result.objects(run, options);
 const asArrays = ({ result, run, options }: Answer) => result.arrays(run, options);
@@ -117,9 +120,12 @@ export class Query<T = Row> implements Promise<T[]>, AsyncIterable<T> {
   async *[Symbol.asyncIterator](): AsyncGenerator<T, void> {
     const job = this.#job();
     for await (const rows of job.stream(({ result, run, options }) => result.streamObjects(run, options))) {
-      for (const row of rows) {
+      // The reader's loop runs in microtasks, which would never let timers and I/O in.
+      const pace = pacer();
+      for (let index = 0; index < rows.length; index++) {
+        if (index % ROWS_BETWEEN_PAUSES === ROWS_BETWEEN_PAUSES - 1) await pace();
         job.throwIfCancelled();
-        yield row as T;
+        yield rows[index] as T;
       }
     }
   }

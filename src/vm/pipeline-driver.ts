@@ -196,7 +196,7 @@ export class PipelineDriver {
         // One morsel can also be long, so the time that has gone counts as a hint of what is to come.
         this.compileFor(Math.max((spentMs * left) / Math.max(units - left, 1) || 0, spentMs / 2));
       }
-      const pause = progress === Progress.blocked ? host.nextWake() : charge(elapsedMs);
+      const pause = progress === Progress.blocked ? host.nextWake() : charge(elapsedMs, spentMs < WORTH_WORKERS_MS);
       if (pause) yield pause;
       const unfinished = progress !== Progress.morselEnded || runtime.remainingUnits(host.execution) > 0;
       if (this.tier !== 'interpreted' && spentMs > WORTH_WORKERS_MS && unfinished) return false;

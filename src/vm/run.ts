@@ -8,6 +8,7 @@ import { fractionDone } from './progress.ts';
 import { loadProgram, runtime } from './runtime.ts';
 import { RunLog, type RunStatistics } from './statistics.ts';
 import type { TierSetting } from './tiering.ts';
+import { pacer } from './time-slice.ts';
 import type { Tracer } from './timeline.ts';
 
 export interface RunOptions {
@@ -269,16 +270,24 @@ export class Run implements DriverHost, RunContext {
           runtime.swapStates(this.execution, action.first, action.second);
           break;
         case 'repeat':
-          for (let done = 0, rounds = 0; done < action.enough; rounds++) {
-            const units = this.unitsOf(action.probe);
-            if (units === 0) break;
-            if (rounds > action.mostRounds) throw tooManyRounds(action.mostRounds);
-            yield* this.perform(action.body);
-            done += units;
-          }
+          yield* this.repeat(action);
           break;
       }
       if (actions === this.program.actions) this.step++;
+    }
+  }
+
+  private *repeat({ probe, enough, mostRounds, body }: Action & { kind: 'repeat' }): Steps {
+    // Small rounds spend most of their time between pipelines, where no driver counts it.
+    const pace = this.synchronous ? undefined : pacer();
+    for (let done = 0, rounds = 0; done < enough; rounds++) {
+      const units = this.unitsOf(probe);
+      if (units === 0) return;
+      if (rounds > mostRounds) throw tooManyRounds(mostRounds);
+      yield* this.perform(body);
+      done += units;
+      const pause = pace?.();
+      if (pause) yield pause;
     }
   }
 

@@ -1,6 +1,6 @@
 const SLICE_MS = 3;
-/** Work that charges less at a time is taken for a short query, and goes first in most turns. */
-const BRIEF_MS = 0.1;
+/** Brief work may run past the slice, and goes first in all turns of a round but one. */
+const SLICE_FOR_BRIEF_MS = 8;
 const TURNS_IN_ROUND = 4;
 
 let spentMs = 0;
@@ -36,11 +36,11 @@ export function note(ms: number): void {
  * Charges time on the JS thread to one budget that all queries share. Once that is spent, gives a promise to wait for,
  * which lets timers and I/O run.
  */
-export function charge(ms: number): Promise<void> | undefined {
+export function charge(ms: number, isBrief = false): Promise<void> | undefined {
   note(ms);
-  if (spentMs < SLICE_MS) return undefined;
+  if (spentMs < (isBrief ? SLICE_FOR_BRIEF_MS : SLICE_MS)) return undefined;
   bookResumption();
-  return new Promise((resolve) => (ms < BRIEF_MS ? brief : long).push(resolve));
+  return new Promise((resolve) => (isBrief ? brief : long).push(resolve));
 }
 
 /** For a long loop on the JS thread: await the function in each round. */
