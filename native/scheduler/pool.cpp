@@ -19,8 +19,8 @@ using Clock = std::chrono::steady_clock;
 /// Long enough to bridge the gap between two pipelines of a query without a sleep and a wake-up.
 constexpr std::chrono::microseconds kSpinTime{60};
 constexpr std::chrono::milliseconds kExitPatience{500};
-/// Morsels are shorter, so no turn begins for this long only where every worker is in a long step.
-constexpr std::chrono::milliseconds kStallTime{2};
+/// Morsels under load are shorter, so no turn begins for this long only where every worker is in a long step.
+constexpr std::chrono::milliseconds kStallTime{1};
 constexpr size_t kMostSpares = 16;
 /// Spares are numbered above any worker.
 constexpr int kFirstSpare = 10000;

@@ -1,9 +1,13 @@
 import type { Profile } from '../profile/profile.ts';
 import type { Field } from '../types/sql-type.ts';
+import { ENDED } from '../vm/run.ts';
 import { Activity } from './activity.ts';
 import type { Engine } from './engine.ts';
 import { asMorselError, withExcerpt } from './failure.ts';
 import { type Answer, discardRows, type Request, Script } from './script.ts';
+
+/** Ends a stream whose reader has let go of it without leaving it. */
+const droppedStreams = new FinalizationRegistry<Job>((job) => job.cancel(ENDED));
 
 /**
  * One way of consuming a request, used once. Where a value of a file does not fit the type that was guessed, or memory
@@ -47,7 +51,13 @@ export class Job extends Activity {
     return this.collect(discardRows);
   }
 
-  async *stream<T>(produce: (answer: Answer) => AsyncIterable<T>): AsyncGenerator<T, void> {
+  stream<T>(produce: (answer: Answer) => AsyncIterable<T>): AsyncGenerator<T, void> {
+    const batches = this.deliver(produce);
+    droppedStreams.register(batches, this);
+    return batches;
+  }
+
+  private async *deliver<T>(produce: (answer: Answer) => AsyncIterable<T>): AsyncGenerator<T, void> {
     let hasDelivered = false;
     try {
       const script = this.start();

@@ -1,4 +1,4 @@
-const SLICE_MS = 3;
+const SLICE_MS = 1;
 /** Brief work may run past the slice, and goes first in all turns of a round but one. */
 const SLICE_FOR_BRIEF_MS = 8;
 const TURNS_IN_ROUND = 4;

@@ -1,6 +1,9 @@
+import { getEventListeners } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { describe, expect, it } from 'vitest';
 import { ENDLESS, failureOf, scalar, testDatabase, testFolder } from '../support/database.ts';
 
@@ -65,6 +68,22 @@ it('starts no statement of any kind once the signal is aborted', async () => {
     expect((await failureOf(db.query(sql, [], { signal: AbortSignal.abort() }))).code).toBe('CANCELLED');
   expect(await db.query('FROM t')).toEqual([{ a: 1 }]);
   expect(readdirSync(folder)).toEqual(['in.csv']);
+});
+
+it('ends a stream that is dropped, and no stream that is kept', async () => {
+  setFlagsFromString('--expose-gc');
+  const collectGarbage = runInNewContext('gc');
+  const db = testDatabase();
+  const { signal } = new AbortController();
+  const query = db.query('FROM range(1000000000000)', [], { signal });
+  const kept = query[Symbol.asyncIterator]();
+  await Promise.all([kept.next(), query[Symbol.asyncIterator]().next(), query.batches().next()]);
+  const openStreams = () => {
+    collectGarbage();
+    return getEventListeners(signal, 'abort').length;
+  };
+  await expect.poll(openStreams, { timeout: 20_000 }).toBe(1);
+  expect((await kept.next()).value).toEqual({ range: 1 });
 });
 
 it('closes during queries, writes, parked streams and a register that never ends', async () => {
