@@ -125,6 +125,8 @@ describe('the command', () => {
     [['SELECT 1', '--tier', 'fast'], 2, "'baseline'"],
     [['SELECT 1', '--format', 'xml'], 2, 'ndjson'],
     [['SELECT 1', '-o', 'a.parquet.gz'], 2, '.gz'],
+    [['SELECT 1', '--profile', 'trips.csv'], 2, '.json or .html'],
+    [[command], 2, 'is a file'],
     [[], 2, 'Give SQL'],
     [['inspect'], 2, 'morselvm inspect FILE'],
     [['SELECT 1', '--rows', '5'], 2, 'morselvm demo'],

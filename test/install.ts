@@ -30,7 +30,12 @@ const run = (cwd: string, [program, ...args]: string[]) =>
 function install(): void {
   writeFileSync(join(project, 'package.json'), '{}');
   if (way === 'git') {
-    run(project, ['npm', 'install', `git+${pathToFileURL(checkout)}#${run(checkout, ['git', 'rev-parse', 'HEAD'])}`]);
+    run(project, [
+      'npm',
+      'install',
+      '--allow-git=all',
+      `git+${pathToFileURL(checkout)}#${run(checkout, ['git', 'rev-parse', 'HEAD'])}`,
+    ]);
   } else {
     run(checkout, ['npm', 'pack', '--pack-destination', project]);
     run(project, [

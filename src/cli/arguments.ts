@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { extname } from 'node:path';
 import { isatty } from 'node:tty';
 import { parseArgs } from 'node:util';
@@ -97,6 +97,12 @@ function formatOf(named: string | undefined, output: string | undefined, command
   return format;
 }
 
+/** A slip must not put a profile in the place of a file of data. */
+export function checkProfilePath(path: string): string {
+  if (/\.(json|html?)$/i.test(path)) return path;
+  throw new UsageError(`A profile goes to a file that ends in .json or .html, not '${path}'.`);
+}
+
 export const readSql = (file: string | 0): string => asUsage(() => readFileSync(file, 'utf8')).replace(/^\ufeff/, '');
 
 function commandOf(words: readonly string[], file: string | undefined, options: Record<string, string>): Command {
@@ -119,6 +125,9 @@ function commandOf(words: readonly string[], file: string | undefined, options: 
     return { kind: 'subcommand', subcommand, words: others, options };
   }
   if (others.length > 0) throw new UsageError(`Unexpected argument '${others[0]}'. Put the whole SQL in quotes.`);
+  if (/^\S+\.\w+$/.test(first) && existsSync(first)) {
+    throw new UsageError(`'${first}' is a file. To query it, write "FROM '${first}'". To run its SQL, use -f.`);
+  }
   return { kind: 'query', sql: first };
 }
 
@@ -131,7 +140,7 @@ export function parseCall(args: readonly string[]): Call | string {
   if (values.version) return `${version()}\n`;
   const own = Object.fromEntries(Object.entries(values).filter(([name]) => ownNames.includes(name)));
   const command = commandOf(positionals, values.file, own as Record<string, string>);
-  const { output, profile, threads, tier, 'memory-limit': memoryLimit } = values;
+  const { output, threads, tier, 'memory-limit': memoryLimit } = values;
   if (command.kind === 'shell' && output !== undefined) {
     throw new UsageError('-o needs SQL to run. In the shell, write a file with COPY ... TO.');
   }
@@ -140,6 +149,7 @@ export function parseCall(args: readonly string[]): Call | string {
     memoryLimit,
     tier: tier as OpenOptions['tier'],
   };
+  const profile = values.profile === undefined ? undefined : checkProfilePath(values.profile);
   const tables = (values.table ?? []).map(tableOf);
   const format = formatOf(values.format, output, command);
   const escapesFormulas = values['escape-formulas'] ?? false;

@@ -20,7 +20,7 @@ Options
       --format FORMAT      table, lines, markdown, csv, json, ndjson, arrow or parquet
                            (default: table on a terminal, csv in a pipe)
       --escape-formulas    keep a spreadsheet from running text in a CSV file as formulas
-      --profile FILE       save the last statement's profile: a page for .html, or else JSON
+      --profile FILE       save the last statement's profile, as .html or .json
       --threads N          workers that a query may use (default: all CPUs)
       --memory-limit SIZE  such as 4GB or 512MiB (default: 75% of the memory)
       --tier TIER          adaptive (the default), interpreted, baseline or optimized

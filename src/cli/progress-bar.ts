@@ -23,6 +23,8 @@ export function endProgressBar(): void {
   state = 'off';
 }
 
+process.on('exit', endProgressBar);
+
 function draw({ fraction, elapsedMs, bytesRead, spilledBytes }: Progress): void {
   if (state === 'off' || elapsedMs < DELAY_MS) return;
   const bar = (share: number) => '█'.repeat(Math.round(share * WIDTH)).padEnd(WIDTH, '░');

@@ -2,7 +2,7 @@ import { MorselError } from '../../errors.ts';
 import { duration } from '../../quantities.ts';
 import { suggestion } from '../../suggestion.ts';
 import { version } from '../../version.ts';
-import { checkFormat, readSql } from '../arguments.ts';
+import { checkFormat, checkProfilePath, readSql } from '../arguments.ts';
 import { describeFailure } from '../failure.ts';
 import type { Session } from '../session.ts';
 import { note } from '../terminal.ts';
@@ -14,8 +14,8 @@ import { isDotCommand, statementsOf } from './syntax.ts';
 const DEFAULT_ROWS = 40;
 
 const KEYS = `
-Enter runs SQL that ends with a semicolon, and otherwise starts a line, as Alt-Enter always does.
-Tab completes tables, columns, functions and paths. Up and Down go through the history.
+Enter runs SQL that ends with a semicolon. Otherwise it starts a line.
+Tab completes tables, columns, functions and paths. Up recalls entries.
 Ctrl-C cancels a query or drops the entry, and Ctrl-D leaves.`;
 
 interface DotCommand {
@@ -51,9 +51,9 @@ const COMMANDS: Readonly<Record<string, DotCommand>> = {
   },
   '.profile': {
     takes: 'FILE|off',
-    summary: "save each statement's profile: a page for .html, or else JSON",
+    summary: "save each statement's profile, as .html or .json",
     run({ session }, path) {
-      session.printing.profile = path === 'off' ? undefined : path;
+      session.printing.profile = path === 'off' ? undefined : checkProfilePath(path);
     },
   },
   '.help': {
