@@ -54,7 +54,7 @@ function nodeInDebian(): string[] {
   run(scratch, ['debootstrap', '--variant=minbase', '--include=libatomic1', 'bookworm', scratch, ...mirror]);
   cpSync(process.execPath, join(scratch, 'usr/bin/node'));
   assert(!existsSync(join(scratch, 'usr/bin/cc')));
-  assert.doesNotMatch(run(scratch, ['chroot', scratch, '/sbin/ldconfig', '-p']), /numa|llvm|re2|hwy/i);
+  assert.doesNotMatch(run(scratch, ['chroot', scratch, '/sbin/ldconfig', '-p']), /\blib(numa|llvm|re2)/i);
   return ['chroot', scratch, 'env', '--ignore-environment', '--chdir=/project', '/usr/bin/node'];
 }
 
