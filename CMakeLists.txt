@@ -125,6 +125,8 @@ target_link_libraries(morselvm PRIVATE
   deps::llvm deps::codecs deps::fast_float deps::highway deps::numa deps::re2 deps::utf8proc deps::xxhash
   deps::zlib Threads::Threads)
 if(APPLE)
+  # Its math.h declares lgamma_r only then.
+  target_compile_definitions(morselvm PRIVATE _REENTRANT)
   target_link_options(morselvm PRIVATE -undefined dynamic_lookup LINKER:-dead_strip)
 else()
   set_target_properties(morselvm PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
