@@ -1,21 +1,11 @@
 #include "runtime/selection.h"
 
-#include <array>
-
+#include "runtime/bit_positions.h"
 #include "runtime/cpu.h"
 #include "runtime/routine.h"
 
 namespace morsel {
 namespace {
-
-/** For each pattern of 8 bits, the positions of its ones. */
-constexpr auto kPositions = [] {
-  std::array<std::array<int32_t, 8>, 256> table{};
-  for (size_t bits = 0; bits < table.size(); ++bits)
-    for (int32_t bit = 0, next = 0; bit < 8; ++bit)
-      if (bits >> bit & 1) table[bits][next++] = bit;
-  return table;
-}();
 
 uint32_t selectTruePortably(const uint8_t* mask, uint32_t count, int32_t* positions) {
   uint32_t selected = 0;
@@ -23,7 +13,7 @@ uint32_t selectTruePortably(const uint8_t* mask, uint32_t count, int32_t* positi
   for (; row + 8 <= count; row += 8) {
     const uint64_t bits = loadUnaligned<uint64_t>(mask + row) * 0x0102040810204080 >> 56;
     for (size_t lane = 0; lane < 8; ++lane)
-      positions[selected + lane] = kPositions[bits][lane] + static_cast<int32_t>(row);
+      positions[selected + lane] = static_cast<int32_t>(kBitPositions[bits][lane] + row);
     selected += __builtin_popcountll(bits);
   }
   for (; row < count; ++row) {

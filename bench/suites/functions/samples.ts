@@ -53,6 +53,8 @@ const DERIVED: Readonly<Record<string, string>> = {
   nested_lists: '[[bigint1, bigint2], [id], [integer1, integer2, small]]',
   keys1: '[id, -id - 1]',
   values1: '[bigint1, bigint2]',
+  vector1: '[double1 * n FOR n IN range(1, 17)]',
+  vector2: '[double2 + n FOR n IN range(1, 17)]',
   entries1: "[{'k': id, 'v': bigint1}, {'k': -id - 1, 'v': bigint2}]",
   struct1: "{'a': bigint1, 'b': text2}",
   map1: 'map([0, small, -integer2], [bigint1, bigint2, id])',

@@ -5,17 +5,10 @@
 #include "formats/csv/avx2_numbers.h"
 #include "formats/csv/structure_loops.h"
 #include "formats/csv/value_loops.h"
+#include "runtime/bit_positions.h"
 
 namespace morsel::csv {
 namespace {
-
-/// For each pattern of 8 bits, the positions of its ones, a byte for each.
-constexpr auto kBitPositions = [] {
-  std::array<uint64_t, 256> table{};
-  for (size_t bits = 1; bits < table.size(); ++bits)
-    table[bits] = table[bits & (bits - 1)] << 8 | std::countr_zero(bits);
-  return table;
-}();
 
 struct Avx2 {
   MORSEL_AVX2 static __m256i load(const char* bytes) {
@@ -38,9 +31,9 @@ struct Avx2 {
 #pragma GCC unroll 8
     for (int byte = 0; byte < 8; ++byte) {
       const auto pattern = static_cast<uint8_t>(bits >> byte * 8);
-      const auto positions = static_cast<int64_t>(kBitPositions[pattern]);
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(out),
-                          _mm256_add_epi32(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(positions)), bases));
+      _mm256_storeu_si256(
+          reinterpret_cast<__m256i*>(out),
+          _mm256_add_epi32(_mm256_load_si256(reinterpret_cast<const __m256i*>(&kBitPositions[pattern])), bases));
       out += std::popcount(pattern);
       bases = _mm256_add_epi32(bases, _mm256_set1_epi32(8));
     }

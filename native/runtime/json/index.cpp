@@ -1,5 +1,7 @@
 #include "runtime/json/index.h"
 
+#include "runtime/bit_positions.h"
+
 // Highway builds this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/json/index.cpp"
@@ -25,7 +27,12 @@ void listStops(const char* text, uint32_t size, uint32_t* stops) {
 #pragma GCC unroll 4
     for (uint32_t done = 0; done < hn::Lanes(bytesTag); done += width, bits >>= width) {
       const uint64_t part = bits & ((uint64_t{1} << width) - 1);
-      hn::StoreU(hn::CompressBits(offsets, reinterpret_cast<const uint8_t*>(&part)), offsetsTag, stops);
+      // Where Highway has to imitate compression, it copies a table for each vector.
+      if constexpr (hn::MaxLanes(offsetsTag) > 8)
+        hn::StoreU(hn::CompressBits(offsets, reinterpret_cast<const uint8_t*>(&part)), offsetsTag, stops);
+      else
+        hn::StoreU(hn::Add(hn::Load(offsetsTag, kBitPositions[part].data()), hn::Set(offsetsTag, at + done)),
+                   offsetsTag, stops);
       stops += hwy::PopCount(part);
       offsets = hn::Add(offsets, hn::Set(offsetsTag, width));
     }

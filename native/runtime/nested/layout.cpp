@@ -2,6 +2,8 @@
 
 #include "runtime/nested/layout.h"
 
+#include <optional>
+
 namespace morsel {
 namespace {
 
@@ -90,10 +92,13 @@ struct MakeKeys : KeyRoutine {
 };
 const RoutineKind<MakeKeys> makeKeys("packed.key");
 
-/** The place from 1 of the first element that equals a value, or 0. The third input is the value's validity. */
+/** The place from 1 of the first element that equals a value, or 0. The third input is the value's validity. With
+ * the option `field`, it compares that field of each element. */
 class Find : public KeyRoutine {
  public:
-  explicit Find(Call& call) : KeyRoutine(call), sought_(call.budget()) {}
+  explicit Find(Call& call) : KeyRoutine(call), sought_(call.budget()) {
+    if (const Spec& field = call.options()["field"]; !field.isNull()) field_ = field.size();
+  }
 
   Flow run(Call& call) override {
     auto* places = call.output<uint32_t>(0);
@@ -124,12 +129,16 @@ class Find : public KeyRoutine {
   uint32_t find(const Packed& list, std::string_view value) {
     const Type type = layout_.type();
     const auto first = [&](auto matches) {
-      for (uint32_t index = 0; index < list.count(); ++index)
-        if (list.valid(index) && matches(list.element(index, type))) return index + 1;
+      for (uint32_t index = 0; index < list.count(); ++index) {
+        if (!list.valid(index)) continue;
+        if (matches(field_ ? Packed(list.element(index, Type::str)).element(*field_, Type::str)
+                           : list.element(index, type)))
+          return index + 1;
+      }
       return 0U;
     };
-    if (type == Type::i64) return findInteger<int64_t>(list, value);
-    if (type == Type::i32) return findInteger<int32_t>(list, value);
+    if (type == Type::i64 && !field_) return findInteger<int64_t>(list, value);
+    if (type == Type::i32 && !field_) return findInteger<int32_t>(list, value);
     if (widthOf(type) <= 8) {
       const int64_t sought = layout_.narrowKey(value.data());
       return first([&](std::string_view element) { return layout_.narrowKey(element.data()) == sought; });
@@ -140,8 +149,32 @@ class Find : public KeyRoutine {
   }
 
   ByteRun sought_;
+  std::optional<uint32_t> field_;
 };
 const RoutineKind<Find> find("list.find");
+
+/** The least element, or with the option `greatest` that one, where elements have up to 8 bytes. */
+const VectorFunction extreme("list.extreme", [](Call& call) {
+  const Layout layout(call.options()["layout"]);
+  const int64_t flip = call.options()["greatest"].flag() ? -1 : 0;
+  const ElementOutput output(call, 0, call.count);
+  forEachRow(call, [&](uint32_t row) {
+    const Packed list = packedInput(call, 0, row);
+    const auto keyOf = [&](uint32_t index) {
+      return layout.narrowKey(list.element(index, layout.type()).data()) ^ flip;
+    };
+    uint32_t best = 0;
+    while (best < list.count() && !list.valid(best)) ++best;
+    if (best == list.count()) return;
+    int64_t least = keyOf(best);
+    for (uint32_t index = best + 1; index < list.count(); ++index) {
+      const int64_t key = list.valid(index) ? keyOf(index) : INT64_MAX;
+      best = key < least ? index : best;
+      least = std::min(key, least);
+    }
+    output.set(row, list.element(best, layout.type()));
+  });
+});
 
 }  // namespace
 }  // namespace morsel

@@ -95,8 +95,8 @@ class AddValues : public Collector {
 };
 
 /**
- * Like AddValues, for numbers of which only the `limit` least or greatest are wanted. They share one block, the worst
- * first.
+ * Like AddValues, for numbers or texts of which only the `limit` least or greatest are wanted. They share one block,
+ * the worst first.
  */
 class AddBest : public Collector {
  public:
@@ -111,6 +111,8 @@ class AddBest : public Collector {
         return add<int64_t>(call);
       case Type::f32:
         return add<float>(call);
+      case Type::str:
+        return add<Text>(call);
       default:
         return add<double>(call);
     }
@@ -120,8 +122,12 @@ class AddBest : public Collector {
   template <class T>
   bool beats(T value, T other) const {
     if (greatest_) std::swap(value, other);
-    if constexpr (std::is_floating_point_v<T>) return (value < other) | (std::isnan(other) & !std::isnan(value));
-    return value < other;
+    if constexpr (std::is_same_v<T, Text>)
+      return compare(value, other) < 0;
+    else if constexpr (std::is_floating_point_v<T>)
+      return (value < other) | (std::isnan(other) & !std::isnan(value));
+    else
+      return value < other;
   }
 
   template <class T>
@@ -149,6 +155,7 @@ class AddBest : public Collector {
     }
     size_t place = best.room();
     for (; place + 1 < limit_ && beats(value, elements[place + 1]); ++place) elements[place] = elements[place + 1];
+    if constexpr (std::is_same_v<T, Text>) value = copyInto(arena_, value);
     elements[place] = value;
   }
 

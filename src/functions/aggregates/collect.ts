@@ -40,7 +40,7 @@ export function collect(state: StateDeclaration, options: CollectOptions): (b: B
   const { ordered, argument = 0, best } = options;
   const { type, nullable } = state.args[argument];
   const machine = machineType(type);
-  const keepsBest = best !== undefined && best.limit <= MOST_BEST && isNarrowNumber(machine);
+  const keepsBest = best !== undefined && best.limit <= MOST_BEST && (isNarrowNumber(machine) || type.id === 'VARCHAR');
   const layout = { type: machine, ordered, nullable: nullable && !keepsBest };
   const offset = declareCollection(
     state,

@@ -10,8 +10,12 @@ import { type Example, type GenericOverload, routine, type ScalarBody, scalar } 
 import { combinedType, elementOf, isList, onList } from './overloads.ts';
 
 /** The place from 1 of the first element that is not distinct from the value, or 0, as an `i32`. */
-export const findElement = (b: Builder, list: Register, { type, data, valid }: Value): Register =>
-  b.call('list.find', [list, data, valid], 'i32', { layout: layoutOf(type) });
+export const findElement = (
+  b: Builder,
+  list: Register,
+  { type, data, valid }: Value,
+  within?: { field: number },
+): Register => b.call('list.find', [list, data, valid], 'i32', { ...within, layout: layoutOf(type) });
 
 function searching(result: string, returns: SqlType, body: ScalarBody): GenericOverload<ScalarBody> {
   return {

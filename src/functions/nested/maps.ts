@@ -51,7 +51,7 @@ function lookingUp(
         parameters: [mapOf(keyType, type.value), keyType],
         returns: returns(type),
         lower(b, _, { values: [map, key] }) {
-          const place = b.convert(findElement(b, mapSide(b, map, 'key').data, key), 'i64');
+          const place = b.convert(findElement(b, map.data, { ...key, valid: b.true }, { field: 0 }), 'i64');
           const isFound = b.notEqual(place, 0);
           const entry = b.under(isFound, () => elementAt(b, map.data, b.subtract(place, 1), elementType(map.type)));
           return finish(b, entry);

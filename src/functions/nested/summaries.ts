@@ -1,5 +1,6 @@
 import type { Builder } from '../../bytecode/builder.ts';
 import type { Register } from '../../bytecode/graph.ts';
+import { layoutOf } from '../../types/compare.ts';
 import { scaleOf } from '../../types/exact.ts';
 import {
   distinctElements,
@@ -25,6 +26,7 @@ import {
   VARCHAR,
 } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
+import { isNarrowNumber } from '../aggregates/collect.ts';
 import { medianMethod } from '../aggregates/quantiles.ts';
 import { HALF } from '../aggregates/quantiles-fractions.ts';
 import { type Argument, type CallContext, sortsNullsFirst } from '../binding.ts';
@@ -91,9 +93,13 @@ const extreme = (name: string, isGreatest: boolean, example: Example) =>
     doc: `The ${isGreatest ? 'greatest' : 'least'} element.`,
     examples: [example],
     ...onList('(list T[]) → T', [], (element) =>
-      summarizing(
-        element,
-        (b, list, count) => elementsAtRanks(b, list, [isGreatest ? b.subtract(count, 1) : b.constant('i64', 0)])[0],
+      summarizing(element, (b, list, count) =>
+        isNarrowNumber(machineType(element))
+          ? b.call('list.extreme', [list.data], machineType(element), {
+              layout: layoutOf(element),
+              greatest: isGreatest,
+            })
+          : elementsAtRanks(b, list, [isGreatest ? b.subtract(count, 1) : b.constant('i64', 0)])[0],
       ),
     ),
   });
