@@ -62,7 +62,7 @@ export async function endurance(db: Database): Promise<Figure[]> {
     }
     stages.push({ megabytes: percentile(samples, 0.5), descriptors: descriptors() });
   }
-  // The caches fill during the first stage.
+  // The first stage is the warm-up.
   const [warm, last] = [stages[1], stages[STAGES - 1]];
   return [
     ...stages.map(({ megabytes }, index) => ({

@@ -88,7 +88,9 @@ class Call {
    * stopped, and to move a pure call off the JS thread.
    */
   void spend(uint64_t units) const {
-    if (units > kTrifle && (task_.spent += units) >= task_.nextLook) [[unlikely]]
+    if (units <= kTrifle) return;
+    task_.spent += units;
+    if (task_.spent >= task_.nextLook) [[unlikely]]
       lookUp();
   }
 

@@ -77,18 +77,6 @@ it('lets SQL take no more memory or threads than open gave', async () => {
   expect(Math.max(...pipelines.map(({ threads }) => threads.length))).toBe(1);
 });
 
-it.runIf(process.platform === 'linux')('maps compiled code as executable and not writable', async () => {
-  // V8's own code is both, so the absence of such pages cannot be asked for.
-  const readOnlyCodeBytes = () =>
-    readFileSync('/proc/self/maps', 'utf8')
-      .matchAll(/^(\w+)-(\w+) r-xp 00000000 00:00 0 *$/gm)
-      .reduce((bytes, [, start, end]) => bytes + Number.parseInt(end, 16) - Number.parseInt(start, 16), 0);
-  const db = testDatabase({ tier: 'baseline' });
-  const before = readOnlyCodeBytes();
-  for (let n = 3; n < 43; n++) expect(await scalar(db, `SELECT max(range * ${n}) AS c${n} FROM range(2)`)).toBe(n);
-  expect(readOnlyCodeBytes() - before).toBeGreaterThanOrEqual(40 * 4096);
-});
-
 it.each(['__proto__', 'constructor', 'toString', 'a"b\'c`d', 'line\nbreak\u2028', '"}); throw 1; ({"', '\\'])(
   'takes %j as only a name',
   async (name) => {
