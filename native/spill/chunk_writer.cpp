@@ -130,7 +130,7 @@ void SpillWriter::flush() {
   const size_t chunkRows =
       options_.tinyChunks ? std::clamp<size_t>(rows_ / kTinyChunksInBlock, 1, kVectorSize) : kVectorSize;
   const size_t mostChunks = std::min(options_.partitionCount + rows_ / chunkRows, rows_);
-  const size_t mostBytes = rows_ * format_.rowBytes() + textBytes_ + mostChunks * columns_.size() * 16;
+  const size_t mostBytes = rows_ * format_.rowBytes() + textBytes_ + mostChunks * (columns_.size() + 1) * 16;
   if (!block_.data() || block_.size() < mostBytes) {
     block_ = {};
     block_ = Buffer(task_.budget, mostBytes);
@@ -178,7 +178,8 @@ std::byte* SpillWriter::writeChunk(std::span<const int32_t> rows, std::byte* sta
       gather({columns_[column].data(), width}, rows, width, array);
     array += arrayBytes;
   }
-  return end;
+  // The next chunk's arrays must be aligned.
+  return std::fill_n(end, (start - end) & 15, std::byte{});
 }
 
 }  // namespace morsel
