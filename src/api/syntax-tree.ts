@@ -2,13 +2,15 @@
 import { createRequire } from 'node:module';
 import { MorselError } from '../errors.ts';
 import { show } from './options.ts';
+import { DIALECT, type Library, withParentheses } from './tree-grouping.ts';
 
 /** What `astify` or `parse` of node-sql-parser gives, for its dialect `postgresql`. */
 export type SyntaxTree = { readonly type: string } | readonly { readonly type: string }[] | { readonly ast: object };
 
 /** The quote that the library puts around the `value` of a node of each type. */
 const QUOTE_BY_TYPE = new Map([
-  ...['string', 'single_quote_string', 'date', 'time', 'timestamp', 'datetime'].map((type) => [type, "'"] as const),
+  ...['string', 'date', 'time', 'timestamp', 'datetime'].map((type) => [type, "'"] as const),
+  ...['single_quote', 'natural', 'var', 'unicode', 'hex', 'bit'].map((kind) => [`${kind}_string`, "'"] as const),
   ['double_quote_string', '"'],
 ]);
 const NAME_KEYS = new Set(['db', 'schema', 'table', 'column', 'as']);
@@ -25,7 +27,7 @@ function checkQuotes(node: unknown): void {
   }
 }
 
-function loadPrinter(): { sqlify(tree: unknown, options: { database: string }): string } {
+function loadLibrary(): Library {
   try {
     return new (createRequire(import.meta.url)('node-sql-parser/build/postgresql').Parser)();
   } catch (cause) {
@@ -39,10 +41,10 @@ export function textOf(sql: string | SyntaxTree): string {
   if (typeof sql !== 'object' || sql === null) return sql;
   const tree = 'ast' in sql ? sql.ast : sql;
   if (![tree].flat().every((statement) => typeof Object(statement).type === 'string')) return sql as never;
-  const printer = loadPrinter();
+  const library = loadLibrary();
   try {
     checkQuotes(tree);
-    return printer.sqlify(tree, { database: 'postgresql' });
+    return library.sqlify(withParentheses(tree, library), DIALECT);
   } catch (cause) {
     if (cause instanceof MorselError) throw cause;
     throw new MorselError('INPUT', `node-sql-parser cannot print the tree: ${(cause as Error).message}`, { cause });

@@ -21,7 +21,7 @@ export interface SqlTag {
   <T = Row>(strings: TemplateStringsArray, ...parts: unknown[]): Query<T>;
   /** A name in quotes. Several parts are joined by dots, as in `identifier('sales', 'orders')`. */
   identifier(...parts: [string, ...string[]]): Fragment;
-  /** Values and fragments with commas, or another fragment, between them. */
+  /** Values and fragments with commas, or another fragment, between them. With AND or OR, each is in parentheses. */
   join(parts: readonly unknown[], separator?: Fragment | Query<unknown>): Fragment;
   /** Text as SQL, with no check at all. Never give it what a user wrote. */
   raw(text: string): Fragment;
@@ -30,6 +30,10 @@ export interface SqlTag {
 /** Tells the values that are SQL from those that are data. */
 type FragmentOf = (part: unknown) => Fragment | undefined;
 
+/** Two pieces of SQL must not meet in the start of a comment, as `1 -` and `-1` would. */
+const joint = (before: string, after: string) =>
+  (after[0] === '-' && before.endsWith('-')) || (after[0] === '*' && before.endsWith('/')) ? ' ' : '';
+
 function interleave(strings: readonly string[], parts: readonly unknown[], fragmentOf: FragmentOf): Fragment {
   let text = strings[0];
   const values: unknown[] = [];
@@ -37,7 +41,9 @@ function interleave(strings: readonly string[], parts: readonly unknown[], fragm
     const fragment = fragmentOf(parts[index]);
     if (fragment) {
       // A line comment at the end of a fragment must not swallow what follows it.
-      text += fragment.text.includes('--') ? `${fragment.text}\n` : fragment.text;
+      const end = fragment.text.includes('--') ? '\n' : '';
+      text += joint(text, fragment.text) + fragment.text + end;
+      text += joint(text, strings[index + 1]);
       for (const value of fragment.values) values.push(value);
     } else {
       text += '?';
@@ -76,9 +82,16 @@ export function sqlTag(queryOf: <T>(fragment: Fragment) => Query<T>, nested: Fra
   };
   const join = (parts: readonly unknown[], separator: unknown = raw(',')) => {
     if (!Array.isArray(parts)) refuse(`db.sql.join takes an array, not ${show(parts)}.`);
-    if (!fragmentOf(separator)) refuse(`A separator is a fragment, such as db.sql\`OR\`, not ${show(separator)}.`);
-    const separated = Array.from(parts).flatMap((part, index) => (index === 0 ? [part] : [separator, part]));
-    return interleave(['', ...separated.map(() => ' ')], separated, fragmentOf);
+    const between =
+      fragmentOf(separator) ?? refuse(`A separator is a fragment, such as db.sql\`OR\`, not ${show(separator)}.`);
+    // An OR must escape neither from one of the conditions nor from all of them.
+    const areConditions = parts.length > 0 && /^\s*(and|or)\s*$/i.test(between.text);
+    const enclose = (part: unknown) => interleave(['(', ')'], [part], fragmentOf);
+    const separated = Array.from(parts, (part) => [between, areConditions ? enclose(part) : part])
+      .flat()
+      .slice(1);
+    const joined = interleave(['', ...separated.map(() => ' ')], separated, fragmentOf);
+    return areConditions ? enclose(joined) : joined;
   };
   return Object.assign(tag, { identifier, join, raw });
 }

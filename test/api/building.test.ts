@@ -2,6 +2,7 @@ import { Kysely, sql } from 'kysely';
 import { Migrator } from 'kysely/migration';
 import nodeSqlParser from 'node-sql-parser';
 import { describe, expect, it } from 'vitest';
+import { textOf } from '../../src/api/syntax-tree.ts';
 import { open } from '../../src/index.ts';
 import { MorselDialect } from '../../src/kysely.ts';
 import { ENDLESS, failureOf, testDatabase } from '../support/database.ts';
@@ -54,6 +55,19 @@ describe('the helpers of the tag', () => {
     expect(await query.values()).toEqual([[3], [1]]);
   });
 
+  it('keep an OR within joined conditions', async () => {
+    const { sql } = await withOrders();
+    const idsWhere = (condition) => sql`SELECT id FROM orders WHERE ${condition}`.values();
+    const oslo = sql`city = 'Oslo'`;
+    expect(await idsWhere(sql.join([sql`id = 2 OR id = 1`, oslo], sql`AND`))).toEqual([[1]]);
+    expect(await idsWhere(sql`${oslo} AND ${sql.join([sql`id = 1`, sql`id = 2`], sql.raw(' or '))}`)).toEqual([[1]]);
+  });
+
+  it('start no comment where fragments meet', async () => {
+    const { sql } = testDatabase();
+    expect(await sql`SELECT 1 -${sql`-1`}, ${sql`2 -`}-1, 3 -${sql``}-1`.values()).toEqual([[2, 3, 4]]);
+  });
+
   it('take no string, and no look-alike, as SQL', async () => {
     const { sql } = testDatabase();
     const forged = JSON.parse(JSON.stringify(sql.raw('1')));
@@ -103,7 +117,10 @@ describe('Kysely', () => {
   it('streams, and cancels', async () => {
     const kysely = kyselyOf(await withOrders());
     expect(await Array.fromAsync(kysely.selectFrom('orders').selectAll().stream(2))).toEqual(ORDERS);
-    await expect(sql.raw(ENDLESS).execute(kysely, { signal: AbortSignal.timeout(20) })).rejects.toThrow();
+    // Kysely gives up by itself. Only a write that has really stopped lets the next one have its turn.
+    const endless = sql.raw(`CREATE TABLE never AS ${ENDLESS}`);
+    await expect(endless.execute(kysely, { signal: AbortSignal.timeout(20) })).rejects.toThrow();
+    expect(await kysely.deleteFrom('orders').executeTakeFirst()).toMatchObject({ numDeletedRows: 3n });
     await kysely.destroy();
   });
 
@@ -147,7 +164,7 @@ describe('a tree of node-sql-parser', () => {
   const POSTGRESQL = { database: 'postgresql' };
 
   it.each([
-    ["SELECT id FROM orders WHERE id = 1 OR id = 2 AND city = 'L''Aquila'", []],
+    ["SELECT id FROM orders WHERE id = 2 AND city = 'L''Aquila' OR id = - -1", []],
     ['SELECT city, sum(amount) AS "The total" FROM orders WHERE id > $1 GROUP BY city ORDER BY 1 LIMIT 5', [1]],
     ["SELECT 1; WITH t AS (SELECT * FROM orders) SELECT id - (1 - 2) AS n FROM t WHERE placed > DATE '2025-01-15'", []],
   ])('means what its text does: %s', async (text, parameters) => {
@@ -156,6 +173,74 @@ describe('a tree of node-sql-parser', () => {
     expect(expected).toHaveLength(2);
     expect(await db.query(parser.astify(text, POSTGRESQL), parameters)).toEqual(expected);
     expect(await db.query(parser.parse(text, POSTGRESQL), parameters)).toEqual(expected);
+  });
+
+  const columnOf = (text: string) => parser.astify(`SELECT ${text}`, POSTGRESQL).columns[0].expr;
+  const filtered = (text: string) => parser.astify(`SELECT id FROM orders WHERE ${text} ORDER BY id`, POSTGRESQL);
+  const conditionOf = (text: string) => filtered(text).where;
+  const binary = (left, operator: string, right) => ({ type: 'binary_expr', operator, left, right });
+  const prefix = (operator: string, expr) => ({ type: 'unary_expr', operator, expr });
+  const [oslo, either, sum] = [conditionOf("city = 'Oslo'"), conditionOf('id = 1 OR id = 2'), columnOf('id + 1')];
+  const [two, four] = ['2', '4'].map(columnOf);
+
+  it.each([
+    ['OR after AND', binary(oslo, 'AND', either), [1]],
+    ['or after and', binary(oslo, 'and', { type: 'expr', expr: { ...either, operator: 'or' } }), [1]],
+    ['marked OR before AND', binary({ ...either, parentheses: true }, 'AND', oslo), [1]],
+    ['OR inside NOT', prefix('NOT', either), [3]],
+    ['OR inside IS', binary(either, 'IS', columnOf('FALSE')), [3]],
+    ['a sum inside a product', binary(binary(sum, '*', two), '=', four), [1]],
+    ['a sum after a minus', binary(binary(four, '-', sum), '=', two), [1]],
+    ['a sum inside a sign', binary(prefix('-', sum), '=', prefix('-', four)), [3]],
+    ['a negative number inside a sign', binary(sum, '=', prefix('-', columnOf('-4'))), [3]],
+    ['OR as a bound', binary(oslo, 'BETWEEN', { type: 'expr_list', value: [either, either] }), [1]],
+  ])('groups as a program built it: %s', async (_, where, ids) => {
+    const tree = { ...filtered('true'), where };
+    const before = structuredClone(tree);
+    expect((await (await withOrders()).query(tree).values()).flat()).toEqual(ids);
+    expect(tree).toEqual(before);
+  });
+
+  it('is refused where a program and the parser would mean different things by it', async () => {
+    for (const [tree, cause] of [
+      [{ ...filtered('true'), where: binary(either, 'AND', oslo) }, 'OR inside AND'],
+      [filtered("id = 1 OR id = 2 AND city = 'Oslo'"), 'OR inside AND'],
+      [filtered('id = 1 AND NOT EXISTS (SELECT 1) OR id = 2'), 'OR inside AND'],
+      [parser.astify('SELECT false AND true OR true', POSTGRESQL), 'OR inside AND'],
+      [filtered("'a' || id + 1 = 'a2'"), '|| inside +'],
+      [filtered('NOT (id) = 1'), 'NOT inside ='],
+    ]) {
+      const failure = await failureOf(() => testDatabase().query(tree));
+      expect(failure).toMatchObject({
+        code: 'INPUT',
+        message: expect.stringContaining(`${cause} without parentheses`),
+      });
+    }
+  });
+
+  it('is never regrouped where it comes straight from the parser', () => {
+    const operands = [
+      'b',
+      'b = 1',
+      'b IN (1)',
+      "b ~ 'x'",
+      'b IS NULL',
+      'NOT (b)',
+      'NOT EXISTS (SELECT 1)',
+      'b + 1 * b',
+    ];
+    const texts = operands.flatMap((x) => [`a AND ${x} OR c`, `a OR ${x} AND c`, `a AND ${x} AND ${x} OR c`]);
+    const outcomes = texts
+      .flatMap((text) => [`SELECT ${text}`, `SELECT 1 WHERE ${text}`, `SELECT 1 FROM t JOIN u ON ${text}`])
+      .map((text) => {
+        const tree = parser.astify(text, POSTGRESQL);
+        try {
+          return textOf(tree) === parser.sqlify(tree, POSTGRESQL) ? 'kept' : text;
+        } catch (error) {
+          return error.message.includes('two meanings') ? 'refused' : text;
+        }
+      });
+    expect(new Set(outcomes)).toEqual(new Set(['kept', 'refused']));
   });
 
   it('is refused where text would leave its quotes', async () => {

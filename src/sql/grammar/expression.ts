@@ -24,7 +24,7 @@ export const Precedence = {
   cast: 13,
 } as const;
 
-const infixPrecedence = new Map<string, number>(
+export const infixPrecedence: ReadonlyMap<string, number> = new Map(
   (
     [
       [Precedence.or, 'or'],
