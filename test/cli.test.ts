@@ -79,6 +79,18 @@ describe('output', () => {
     expect(output([sql, '--format', 'markdown'])).toMatch(/\| -{9} \| ---: \|\n.*\| a\\\|b +\| NULL \|\n$/s);
   });
 
+  it('keeps values as text in Markdown', () => {
+    const markdown = output(["SELECT '*a* _b_ `c` ~d~ &lt; <i> [e] & f_g' AS v", '--format', 'markdown']);
+    expect(markdown).toContain('| \\*a\\* \\_b\\_ \\`c\\` \\~d\\~ \\&lt; \\<i> \\[e] & f_g |');
+  });
+
+  it("spells out control codes in a profile's text", () => {
+    const cwd = testFolder({ 'odd.csv': '"a\x1b[2J\nb",n\nx,1\n' });
+    const { stderr } = morselvm(["PRAGMA enable_profiling = 'query_tree'; FROM 'odd.csv'"], { cwd });
+    expect(stderr).toContain('a\\u001b[2J\\nb');
+    expect(stderr).not.toContain('\x1b');
+  });
+
   it('is Arrow', () => {
     const table = tableFromIPC(morselvm(['FROM range(100000)', '--format', 'arrow']).bytes);
     expect([table.numRows, table.getChild('range').get(99999)]).toEqual([100000, 99999n]);
@@ -126,6 +138,9 @@ describe('the command', () => {
     [['SELECT 1', '--format', 'xml'], 2, 'ndjson'],
     [['SELECT 1', '-o', 'a.parquet.gz'], 2, '.gz'],
     [['SELECT 1', '--profile', 'trips.csv'], 2, '.json or .html'],
+    [["FROM 'a.json'", '--profile', 'a.json'], 2, 'holds data'],
+    [['FROM a', '-t', 'a=./a.json', '--profile', 'a.json'], 2, 'holds data'],
+    [['SELECT 1', '-o', 'a.json', '--profile', 'a.json'], 2, 'holds data'],
     [[command], 2, 'is a file'],
     [[], 2, 'Give SQL'],
     [['inspect'], 2, 'morselvm inspect FILE'],

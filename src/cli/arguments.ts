@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { extname } from 'node:path';
+import { extname, resolve } from 'node:path';
 import { isatty } from 'node:tty';
 import { parseArgs } from 'node:util';
 import type { OpenOptions } from '../api/options.ts';
@@ -151,6 +151,13 @@ export function parseCall(args: readonly string[]): Call | string {
   };
   const profile = values.profile === undefined ? undefined : checkProfilePath(values.profile);
   const tables = (values.table ?? []).map(tableOf);
+  if (profile !== undefined) {
+    const isNamed = command.kind === 'query' && command.sql.includes(`'${profile}'`);
+    const paths = [output, ...tables.map(({ path }) => path)];
+    if (isNamed || paths.some((path) => path !== undefined && resolve(path) === resolve(profile))) {
+      throw new UsageError(`The profile would replace '${profile}', which holds data. Give it a file of its own.`);
+    }
+  }
   const format = formatOf(values.format, output, command);
   const escapesFormulas = values['escape-formulas'] ?? false;
   if (escapesFormulas && format !== 'csv') throw new UsageError('--escape-formulas is an option of the format csv.');

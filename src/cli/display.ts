@@ -1,10 +1,11 @@
 // The formats for people to read. They take each value as the text that SQL casts it to.
 import type { Answer } from '../api/script.ts';
+import { oneLine } from '../control-codes.ts';
 import { counted, withCommas } from '../quantities.ts';
 import type { Field } from '../types/sql-type.ts';
 import type { Printing } from './arguments.ts';
 import { Grid, markdownStyle, tableStyle } from './table.ts';
-import { oneLine, paint } from './terminal.ts';
+import { paint } from './terminal.ts';
 
 export type Cell = string | null;
 

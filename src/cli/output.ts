@@ -1,8 +1,8 @@
 import { Writable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
+import { harmless } from '../control-codes.ts';
 import { openFile, STANDARD_OUTPUT, writeAtomically } from '../sinks/destinations/open.ts';
 import { endProgressBar } from './progress-bar.ts';
-import { harmless } from './terminal.ts';
 
 export type Chunks = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
 

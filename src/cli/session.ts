@@ -2,6 +2,7 @@ import { Engine } from '../api/engine.ts';
 import { Job } from '../api/job.ts';
 import type { Answer, Request } from '../api/script.ts';
 import { register } from '../api/tables.ts';
+import { harmless } from '../control-codes.ts';
 import { type Profile, profileAsJson } from '../profile/profile.ts';
 import { loadArrow } from '../results/arrow-library.ts';
 import { STANDARD_OUTPUT } from '../sinks/destinations/open.ts';
@@ -12,7 +13,7 @@ import { exitOnSignals } from './cleanup.ts';
 import { type DisplayName, display, isDisplay } from './display.ts';
 import { terminalOutput, writeChunks } from './output.ts';
 import { endProgressBar, startProgressBar } from './progress-bar.ts';
-import { harmless, note } from './terminal.ts';
+import { note } from './terminal.ts';
 import { asUsage } from './usage.ts';
 
 export const pathOrInput = (path: string): string => (path === '-' ? '/dev/stdin' : path);

@@ -1,6 +1,6 @@
+import { oneLine } from '../control-codes.ts';
 import { type Field, isNumeric } from '../types/sql-type.ts';
 import type { Cell, Display } from './display.ts';
-import { oneLine } from './terminal.ts';
 
 /** A longer cell does not widen its column for all the others. It is written whole, and pushes its line out. */
 const WIDEST_COLUMN = 120;
@@ -76,8 +76,11 @@ export const tableStyle: Style = {
   foot: (widths, count) => `${rule(widths, '└┴┘')}\n${count}\n`,
 };
 
+/** What Markdown would take for markup. An underscore within a word is none. */
+const MARKUP = /[\\|<[*`~]|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
+
 export const markdownStyle: Style = {
-  cell: (cell) => oneLine((cell ?? 'NULL').replace(/[\\|<[]/g, '\\$&')),
+  cell: (cell) => oneLine((cell ?? 'NULL').replace(MARKUP, '\\$&')),
   narrowest: 3,
   line: (cells) => boxLine(cells, '|'),
   head: (names, widths, fields) =>

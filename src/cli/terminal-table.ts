@@ -1,7 +1,8 @@
+import { oneLine } from '../control-codes.ts';
 import { type Field, isNumeric, typeName } from '../types/sql-type.ts';
 import type { Cell, Display } from './display.ts';
 import { align, boxLine, rule, type WidthOf, widest, widthFunction } from './table.ts';
-import { oneLine, paint, type Style } from './terminal.ts';
+import { paint, type Style } from './terminal.ts';
 
 /** Text is cut no shorter than this to make room for other columns. */
 const NARROWEST_CUT = 12;

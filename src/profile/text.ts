@@ -1,3 +1,4 @@
+import { oneLine } from '../control-codes.ts';
 import { counted, duration, size, withCommas } from '../quantities.ts';
 import type { PipelineStatistics } from '../vm/statistics.ts';
 import type { PlanProfile, Profile } from './profile.ts';
@@ -36,7 +37,7 @@ function printTree<Node extends Operator>(root: Node, columns: Record<string, (n
     ...lines.map(([, node]) => (node ? of(node) : '')),
   ]);
   const widths = figures.map((cells) => cells.reduce((widest, cell) => Math.max(widest, cell.length), 0));
-  return ['operator', ...lines.map(([label]) => label)]
+  return ['operator', ...lines.map(([label]) => oneLine(label))]
     .map((label, row) => [...figures.map((cells, column) => cells[row].padStart(widths[column])), label].join('  '))
     .join('\n');
 }
@@ -54,7 +55,7 @@ export function describeMorsels({ morsels, morselSizes: { min, max, mean } }: Pi
 
 function printPipeline(pipeline: PipelineStatistics, index: number): string {
   const { description, timeMs, compileMs, threads } = pipeline;
-  const lines = [`Pipeline ${index}: ${description}`, `  time      ${duration(timeMs)}`];
+  const lines = [`Pipeline ${index}: ${oneLine(description)}`, `  time      ${duration(timeMs)}`];
   if (compileMs > 0) lines.push(`  compiling ${duration(compileMs)}`);
   if (threads.length > 0) lines.push(`  morsels   ${describeMorsels(pipeline)}`);
   for (const [number, thread] of threads.entries()) {

@@ -1,4 +1,5 @@
-import { harmless, paint, type Style } from '../terminal.ts';
+import { harmless } from '../../control-codes.ts';
+import { paint, type Style } from '../terminal.ts';
 import { isDotCommand, KEYWORDS, type Piece, piecesOf } from './syntax.ts';
 
 const STYLES: Partial<Record<Piece['kind'], Style>> = {

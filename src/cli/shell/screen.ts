@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
+import { harmless, oneLine } from '../../control-codes.ts';
 import { align } from '../table.ts';
-import { harmless, oneLine, paint } from '../terminal.ts';
+import { paint } from '../terminal.ts';
 import { highlight } from './highlight.ts';
 
 // The bundler would take these ES modules for CommonJS, and miss their default exports.
