@@ -1,4 +1,4 @@
-// Interoperability: it needs a Python with pyarrow, named by MORSELVM_PYTHON or on the PATH, and is skipped without one.
+// Interoperability: it needs a Python with pyarrow, named by MORSELVM_PYTHON or on the PATH. Only CI insists on one.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { tableToIPC } from 'apache-arrow';
@@ -23,7 +23,7 @@ function evaluate(cwd: string, expression: string, before = '') {
   return JSON.parse(execFileSync(python, ['-c', script], { cwd, encoding: 'utf8' }));
 }
 
-describe.skipIf(!hasPyarrow)('pyarrow reads back', () => {
+describe.skipIf(!hasPyarrow && !process.env.CI)('pyarrow reads back', () => {
   it("Parquet, as it reads DuckDB's file of the same rows", async () => {
     const { db, duckdb, folder } = await workbench();
     const query = everyType(200);
