@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kLanes = 32;
 constexpr size_t kWindow = 2048;
-/// The longest element that one load and one store copy.
+/// The longest element that one narrow load and store copy. Wide ones cost more, and take copies of twice that.
 constexpr size_t kShort = 16;
 /// In one window. Each costs a mispredicted branch, so with more the portable loop is faster.
 constexpr size_t kMostUnusual = 32;
@@ -32,7 +32,7 @@ struct Readings {
 };
 
 /// Gives how many bytes would be copies from the last `kShort` bytes of output.
-MORSEL_WITH_AVX2 size_t readAll(const uint8_t* in, size_t count, Readings& readings) {
+MORSEL_WITH_AVX2 size_t readAll(const uint8_t* in, size_t count, size_t longestCopy, Readings& readings) {
   size_t nearCopies = 0;
   for (size_t at = 0; at < count; at += kLanes) {
     const __m256i tags = load(in + at);
@@ -49,7 +49,9 @@ MORSEL_WITH_AVX2 size_t readAll(const uint8_t* in, size_t count, Readings& readi
     const __m256i isLowCopy = ~isLiteral & _mm256_cmpeq_epi8(highs, bytes(0));
     const __m256i overlaps = ~isApart & isLowCopy;
     const __m256i isUnusual =
-        overlaps | _mm256_cmpgt_epi8(lengths, bytes(kShort)) | _mm256_cmpeq_epi8(kinds, bytes(kFarCopy));
+        overlaps |
+        _mm256_cmpgt_epi8(lengths, _mm256_blendv_epi8(bytes(static_cast<int>(longestCopy)), bytes(kShort), isLiteral)) |
+        _mm256_cmpeq_epi8(kinds, bytes(kFarCopy));
     const __m256i isNear = isLowCopy & _mm256_cmpeq_epi8(_mm256_min_epu8(lows, bytes(kShort)), lows);
     nearCopies += std::popcount(static_cast<uint32_t>(_mm256_movemask_epi8(~isUnusual & isNear)));
     store(&readings.lengths[at], ~isUnusual & lengths);
@@ -99,6 +101,8 @@ enum class Mode : uint8_t {
   /// The same, and the last bytes stay in a register: a load of what several recent stores wrote would wait for them.
   /// Sorted numbers need this.
   near,
+  /// Like `early`, for copies of up to `kLanes` bytes.
+  wide,
 };
 
 /// Copies elements up to the first unusual one.
@@ -120,6 +124,8 @@ MORSEL_WITH_AVX2 void copyUsual(const Readings& readings, const uint8_t* window,
       const __m128i data = loadUnaligned<__m128i>(from) | shifted(last, 2 * kShort - (offset & -size_t{isNear}));
       storeUnaligned(out, data);
       last = shifted(last, kShort + length) | shifted(data, length);
+    } else if constexpr (kMode == Mode::wide) {
+      store(out, load(choose(offset == 0, literal, out - offset)));
     } else {
       storeUnaligned(out, loadUnaligned<__m128i>(choose(offset == 0, literal, out - offset)));
     }
@@ -139,6 +145,7 @@ MORSEL_WITH_AVX2 void copyUsual(const Readings& readings, const uint8_t* window,
 
 MORSEL_WITH_AVX2 bool runInWindows(Stream& stream) {
   Readings readings;
+  bool isWide = false;
   // No three bytes of input make more than a block of output.
   while (stream.inLeft() >= kBlockReach + kLanes && stream.outLeft() >= (kLanes + 1) * kBlock) {
     const uint8_t* const window = stream.in;
@@ -146,18 +153,18 @@ MORSEL_WITH_AVX2 bool runInWindows(Stream& stream) {
         std::min({kWindow, stream.inLeft() - kBlockReach, (stream.outLeft() - kBlock) / (kBlock / 2)}) / kLanes *
         kLanes;
     const size_t written = stream.out - stream.outStart;
-    const bool isNear = readAll(window, count, readings) > count / 8 && written >= kShort;
-    const auto copy = isNear                 ? copyUsual<Mode::near>
-                      : written < UINT16_MAX ? copyUsual<Mode::early>
-                                             : copyUsual<Mode::plain>;
+    const bool isNear = readAll(window, count, isWide ? kLanes : kShort, readings) > count / 8 && written >= kShort;
+    const auto narrow = isNear                 ? copyUsual<Mode::near>
+                        : written < UINT16_MAX ? copyUsual<Mode::early>
+                                               : copyUsual<Mode::plain>;
+    const auto copy = isWide ? copyUsual<Mode::wide> : narrow;
     size_t unusual = 0;
-    while (true) {
+    for (; stream.in < window + count && unusual < kMostUnusual; ++unusual) {
       copy(readings, window, stream);
-      if (stream.in >= window + count) break;
-      if (++unusual > kMostUnusual) return true;
-      if (!stream.step()) return false;
-      if (stream.in >= window + count) break;
+      if (stream.in < window + count && !stream.step()) return false;
     }
+    if (isWide && unusual == kMostUnusual) break;
+    isWide |= unusual > kMostUnusual / 4;
   }
   return true;
 }

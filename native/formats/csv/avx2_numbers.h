@@ -4,7 +4,7 @@
 
 #include "formats/csv/value_loops.h"
 
-#define MORSEL_AVX2 [[gnu::target("avx2,bmi,bmi2"), gnu::flatten]]
+#define MORSEL_AVX2 [[gnu::target("avx2,bmi,bmi2,pclmul"), gnu::flatten]]
 
 namespace morsel::csv {
 

@@ -35,6 +35,7 @@ struct Portable {
   static uint64_t below(const char* block, uint8_t byte) {
     return bitsWhere(block, [=](auto bytes) { return hn::Lt(bytes, hn::Set(Bytes(), static_cast<int8_t>(byte))); });
   }
+  static uint64_t parity(uint64_t bits) { return prefixParity(bits); }
   static void flatten(uint64_t bits, uint32_t base, uint32_t* out) { flattenBits(bits, base, out); }
 };
 

@@ -27,6 +27,7 @@ struct IndexRequest {
   uint32_t to;
   const Dialect& dialect;
   bool hasQuotes;
+  bool hasReturns;
   /// Indexing stops soon after it has this many rows or fields.
   uint32_t enoughRows;
   uint32_t enoughFields;

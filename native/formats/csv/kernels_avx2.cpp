@@ -26,6 +26,9 @@ struct Avx2 {
     const __m256i limit = _mm256_set1_epi8(static_cast<char>(byte));
     return topBits(_mm256_cmpgt_epi8(limit, load(block)), _mm256_cmpgt_epi8(limit, load(block + 32)));
   }
+  MORSEL_AVX2 static uint64_t parity(uint64_t bits) {
+    return _mm_cvtsi128_si64(_mm_clmulepi64_si128(_mm_cvtsi64_si128(static_cast<int64_t>(bits)), _mm_set1_epi8(-1), 0));
+  }
   MORSEL_AVX2 static void flatten(uint64_t bits, uint32_t base, uint32_t* out) {
     __m256i bases = _mm256_set1_epi32(static_cast<int>(base));
 #pragma GCC unroll 8
@@ -40,8 +43,34 @@ struct Avx2 {
   }
 };
 
+/// Gathers in vectors, since turning one into bits is the dearest step. It leaves the end to `surveyLoop`.
 MORSEL_AVX2 Survey survey(const char* text, uint32_t from, uint32_t to, char quote) {
-  return surveyLoop<Avx2>(text, from, to, quote);
+  __m256i quotes = _mm256_setzero_si256();
+  __m256i returns = quotes;
+  __m256i all = quotes;
+  __m256i lines = quotes;
+  uint32_t at = from;
+  constexpr uint32_t kStretch = 16 * sizeof(__m256i);
+  for (; at + kStretch <= to; at += kStretch) {
+    __m256i counts = _mm256_setzero_si256();
+#pragma GCC unroll 4
+    for (const char* block = text + at; block < text + at + kStretch; block += sizeof(__m256i)) {
+      const __m256i bytes = Avx2::load(block);
+      const __m256i isReturn = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\r'));
+      const __m256i isLone = isReturn & ~_mm256_cmpeq_epi8(Avx2::load(block + 1), _mm256_set1_epi8('\n'));
+      counts = _mm256_sub_epi8(counts, _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\n')) | isLone);
+      quotes |= _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(quote));
+      returns |= isReturn;
+      all |= bytes;
+    }
+    lines += _mm256_sad_epu8(counts, _mm256_setzero_si256());
+  }
+  Survey found = surveyLoop<Avx2>(text, at, to, quote);
+  found.lineCount += lines[0] + lines[1] + lines[2] + lines[3];
+  found.hasQuotes |= _mm256_movemask_epi8(quotes) != 0 && quote != Dialect::kNone;
+  found.hasCarriageReturns |= _mm256_movemask_epi8(returns) != 0;
+  found.isAscii &= _mm256_movemask_epi8(all) == 0;
+  return found;
 }
 
 /// What can be wrong with a byte and the one before it, a bit for each, after Keiser and Lemire.

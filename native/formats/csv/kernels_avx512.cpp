@@ -24,6 +24,7 @@ struct Avx512 {
   MORSEL_VBMI2 static uint64_t below(const char* block, uint8_t byte) {
     return _mm512_cmplt_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8(static_cast<char>(byte)));
   }
+  static uint64_t parity(uint64_t bits) { return prefixParity(bits); }
   MORSEL_VBMI2 static void storeOffsets(__m128i offsets, __m512i base, uint32_t* out) {
     _mm512_storeu_si512(out, _mm512_add_epi32(_mm512_cvtepu8_epi32(offsets), base));
   }

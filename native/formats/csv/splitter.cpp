@@ -34,8 +34,8 @@ Batch Splitter::split(uint32_t from, uint32_t mostRows) {
   const Survey& survey = chunk_->survey();
   auto* const bounds = bounds_.as<uint32_t>();
   bounds[0] = from - 1;
-  const Index index = kernels_.index(
-      {chunk_->text(), from, chunk_->to(), dialect_, survey.hasQuotes, mostRows, enoughFields_, bounds + 1});
+  const Index index = kernels_.index({chunk_->text(), from, chunk_->to(), dialect_, survey.hasQuotes,
+                                      survey.hasCarriageReturns, mostRows, enoughFields_, bounds + 1});
   Batch batch{
       .text = chunk_->text(),
       .bounds = bounds,

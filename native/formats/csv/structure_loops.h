@@ -2,6 +2,7 @@
 //   match(bytes, byte)       a bit for each of 64 bytes that equals `byte`
 //   nonAscii(bytes)          a bit for each that is 0x80 or more
 //   below(bytes, byte)       a bit for each from 0x80 up to but not including `byte`
+//   parity(bits)             each bit set to the parity of the bits up to and including it
 //   flatten(bits, base, out) writes `base + position` for each set bit, and may write up to 64 entries
 // and inlines these loops into functions of its own, so that they are built for it too.
 #pragma once
@@ -17,7 +18,7 @@ constexpr uint32_t kBlockBytes = 64;
 
 inline uint64_t firstBits(uint32_t count) { return count >= kBlockBytes ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
 
-/// Sets each bit to the parity of the bits up to and including it.
+/// A `parity` for instruction sets without carry-less multiplication.
 inline uint64_t prefixParity(uint64_t bits) {
 #pragma GCC unroll 6
   for (uint32_t shift = 1; shift < kBlockBytes; shift *= 2) bits ^= bits << shift;
@@ -38,7 +39,8 @@ inline void flattenBits(uint64_t bits, uint32_t base, uint32_t* out) {
 }
 
 template <class Simd>
-uint64_t lineEnds(const char* block) {
+uint64_t lineEnds(const char* block, bool hasReturns = true) {
+  if (!hasReturns) return Simd::match(block, '\n');
   return Simd::match(block, '\n') | (Simd::match(block, '\r') & ~Simd::match(block + 1, '\n'));
 }
 
@@ -96,15 +98,16 @@ class QuoteTracker {
 
   /// The bytes of a block that lie within quotes. Counting quotes is right so long as each opens a field, closes one
   /// or is doubled. That is checked, and any other block is read a byte at a time.
-  uint64_t quotedBytes(const char* text, uint32_t at, uint32_t length) {
+  uint64_t quotedBytes(const char* text, uint32_t at, uint32_t length, bool hasReturns) {
     const char* block = text + at;
     const uint64_t inRange = firstBits(length);
-    const uint64_t quotes = Simd::match(block, dialect_.quote) & inRange;
-    const uint64_t quoted = prefixParity(quotes) ^ -wasQuoted_;
+    const uint64_t quotes = Simd::match(block, quote_) & inRange;
+    const uint64_t quoted = Simd::parity(quotes) ^ -wasQuoted_;
     const uint64_t opening = quotes & quoted;
     const uint64_t closing = quotes & ~quoted;
     const uint64_t separators =
-        (Simd::match(block, dialect_.delimiter) | Simd::match(block, '\n') | Simd::match(block, '\r')) & ~quoted;
+        (Simd::match(block, delimiter_) | Simd::match(block, '\n') | (hasReturns ? Simd::match(block, '\r') : 0)) &
+        ~quoted;
     const uint64_t afterClosing = closing << 1 | wasClosed_;
     const uint64_t misplaced = (opening & ~(separators << 1 | wasAtFieldStart_ | afterClosing)) |
                                (afterClosing & ~(separators | opening) & inRange);
@@ -150,6 +153,9 @@ class QuoteTracker {
   }
 
   const Dialect& dialect_;
+  // Copies, which no store can alias.
+  const char quote_ = dialect_.quote;
+  const char delimiter_ = dialect_.delimiter;
   Index& index_;
   // The place at the end of the last block, as bits to shift in.
   uint64_t wasQuoted_ = 0;
@@ -160,7 +166,7 @@ class QuoteTracker {
   bool needsCare_ = hasSpecials();
 };
 
-template <class Simd, bool kHasQuotes>
+template <class Simd, bool kHasQuotes, bool kHasReturns>
 Index indexBlocks(const IndexRequest request) {
   Index index;
   QuoteTracker<Simd> tracker(request.dialect, index);
@@ -171,8 +177,8 @@ Index indexBlocks(const IndexRequest request) {
        at < request.to && rowCount < request.enoughRows && fieldCount < request.enoughFields; at += kBlockBytes) {
     const char* block = request.text + at;
     uint64_t live = firstBits(request.to - at);
-    if constexpr (kHasQuotes) live &= ~tracker.quotedBytes(request.text, at, request.to - at);
-    const uint64_t rowEnds = lineEnds<Simd>(block) & live;
+    if constexpr (kHasQuotes) live &= ~tracker.quotedBytes(request.text, at, request.to - at, kHasReturns);
+    const uint64_t rowEnds = lineEnds<Simd>(block, kHasReturns) & live;
     const uint64_t fieldEnds = rowEnds | (Simd::match(block, delimiter) & live);
     Simd::flatten(fieldEnds, at, request.ends + fieldCount);
     fieldCount += std::popcount(fieldEnds);
@@ -185,7 +191,9 @@ Index indexBlocks(const IndexRequest request) {
 
 template <class Simd>
 Index indexLoop(const IndexRequest& request) {
-  return request.hasQuotes ? indexBlocks<Simd, true>(request) : indexBlocks<Simd, false>(request);
+  if (request.hasReturns)
+    return request.hasQuotes ? indexBlocks<Simd, true, true>(request) : indexBlocks<Simd, false, true>(request);
+  return request.hasQuotes ? indexBlocks<Simd, true, false>(request) : indexBlocks<Simd, false, false>(request);
 }
 
 }  // namespace morsel::csv
