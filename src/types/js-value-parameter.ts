@@ -19,6 +19,7 @@ export function parameterOf(value: unknown): { readonly type: SqlType; readonly 
 
 /** Gives a copy, so that each part is read once and may change afterwards. */
 function observe(shape: Shape, value: unknown): unknown {
+  if (typeof value === 'string') shape.requireText(value);
   switch (shape.observe(value)) {
     case 'array': {
       const item = shape.child('item');

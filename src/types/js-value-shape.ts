@@ -63,29 +63,25 @@ export class Shape {
     this.depth = depth;
   }
 
-  /** Widens the shape to hold the value, apart from its parts, and gives the value's kind. */
+  /** Widens the shape to hold the value, apart from its parts, and gives the value's kind. Strings need `requireText`. */
   observe(value: unknown): Kind {
-    switch (typeof value) {
-      case 'number':
-        if (!this.needsDouble && !(Number.isInteger(value) && Math.abs(value) <= LARGEST_EXACT_INTEGER)) {
-          this.requireDouble();
-        }
-        return this.require('number');
-      case 'string':
-        if (!(value as string & { isWellFormed(): boolean }).isWellFormed()) {
-          this.refuse('the string has half of a surrogate pair, which is not text. Mend it with toWellFormed()');
-        }
-        return this.require('string');
-      case 'boolean':
-        return this.require('boolean');
-      case 'bigint':
-        this.observeBigint(value);
-        return this.require('number');
-      case 'undefined':
-        return 'null';
-      default:
-        return value === null ? 'null' : this.observeObject(value);
+    if (typeof value === 'number') {
+      if (!this.needsDouble && !(Number.isInteger(value) && Math.abs(value) <= LARGEST_EXACT_INTEGER)) {
+        this.requireDouble();
+      }
+      return this.require('number');
     }
+    if (typeof value === 'string') return this.require('string');
+    if (typeof value === 'boolean') return this.require('boolean');
+    if (value === null || value === undefined) return 'null';
+    if (typeof value !== 'bigint') return this.observeObject(value);
+    this.observeBigint(value);
+    return this.require('number');
+  }
+
+  requireText(value: string): void {
+    if (!value.isWellFormed())
+      this.refuse('the string has half of a surrogate pair, which is not text. Mend it with toWellFormed()');
   }
 
   /** The field of an object, the `item` of an array, or the `key` or `value` of a Map. */

@@ -15,7 +15,14 @@ struct Avx2 {
     return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes));
   }
   MORSEL_AVX2 static uint64_t topBits(__m256i low, __m256i high) {
-    return static_cast<uint32_t>(_mm256_movemask_epi8(low)) | static_cast<uint64_t>(_mm256_movemask_epi8(high)) << 32;
+    uint64_t bits = 0;
+    uint64_t upper = 0;
+    // Left to itself, GCC spills a half as 32 bits and loads it as 64, which stalls the CPU.
+    asm("vpmovmskb %2, %k0; vpmovmskb %3, %k1; shl $32, %1; or %1, %0"
+        : "=&r"(bits), "=&r"(upper)
+        : "x"(low), "x"(high)
+        : "cc");
+    return bits;
   }
   MORSEL_AVX2 static uint64_t match(const char* block, char byte) {
     const __m256i wanted = _mm256_set1_epi8(byte);

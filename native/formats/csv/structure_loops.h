@@ -8,6 +8,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "formats/csv/kernels.h"
@@ -173,16 +174,28 @@ Index indexBlocks(const IndexRequest request) {
   const char delimiter = request.dialect.delimiter;
   uint32_t fieldCount = 0;
   uint32_t rowCount = 0;
-  for (uint32_t at = request.from;
-       at < request.to && rowCount < request.enoughRows && fieldCount < request.enoughFields; at += kBlockBytes) {
-    const char* block = request.text + at;
-    uint64_t live = firstBits(request.to - at);
-    if constexpr (kHasQuotes) live &= ~tracker.quotedBytes(request.text, at, request.to - at, kHasReturns);
-    const uint64_t rowEnds = lineEnds<Simd>(block, kHasReturns) & live;
-    const uint64_t fieldEnds = rowEnds | (Simd::match(block, delimiter) & live);
-    Simd::flatten(fieldEnds, at, request.ends + fieldCount);
-    fieldCount += std::popcount(fieldEnds);
-    rowCount += std::popcount(rowEnds);
+  const auto wantsMore = [&](uint32_t at) {
+    return at < request.to && rowCount < request.enoughRows && fieldCount < request.enoughFields;
+  };
+  // As one loop, the steps for a block form a chain too long for the CPU to overlap with the next.
+  for (uint32_t at = request.from; wantsMore(at);) {
+    std::array<uint64_t, 64> fieldEnds;
+    uint32_t* ends = request.ends + fieldCount;
+    uint32_t base = at;
+    size_t blocks = 0;
+    for (; blocks < fieldEnds.size() && wantsMore(at); ++blocks, at += kBlockBytes) {
+      const char* block = request.text + at;
+      uint64_t live = firstBits(request.to - at);
+      if constexpr (kHasQuotes) live &= ~tracker.quotedBytes(request.text, at, request.to - at, kHasReturns);
+      const uint64_t rowEnds = lineEnds<Simd>(block, kHasReturns) & live;
+      fieldEnds[blocks] = rowEnds | (Simd::match(block, delimiter) & live);
+      fieldCount += std::popcount(fieldEnds[blocks]);
+      rowCount += std::popcount(rowEnds);
+    }
+    for (size_t block = 0; block < blocks; ++block, base += kBlockBytes) {
+      Simd::flatten(fieldEnds[block], base, ends);
+      ends += std::popcount(fieldEnds[block]);
+    }
   }
   index.fieldCount = fieldCount;
   index.rowCount = rowCount;

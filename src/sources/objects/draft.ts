@@ -31,8 +31,8 @@ export interface Weight {
 
 const BYTES_PER_ELEMENT = 9;
 const BYTES_PER_WIDE_VALUE = 96;
-/** Strings are joined up to this length and encoded together, while they are still in the CPU's cache. */
-const TEXT_RUN_UNITS = 4096;
+/** Up to this length, a loop copies ASCII faster than a call into Node.js does. */
+const SHORT_STRING = 40;
 const LONGEST_VALUE = 2 ** 30;
 
 export function chunkBytes(chunks: Chunks | undefined): number {
@@ -42,6 +42,14 @@ export function chunkBytes(chunks: Chunks | undefined): number {
     total += wide.length * BYTES_PER_WIDE_VALUE + chunkBytes(children);
   }
   return total;
+}
+
+/** Buffers that are left to the collector bring on full collections, which walk all of the caller's objects. */
+export function freeChunks(chunks: Chunks | undefined): void {
+  for (const { numbers, offsets, bytes, children } of chunks?.values() ?? []) {
+    for (const part of [numbers, offsets, bytes]) if (part?.buffer instanceof ArrayBuffer) part.buffer.transfer(0);
+    freeChunks(children);
+  }
 }
 
 /** Takes a column's values one by one, reading each at once, so that a producer may reuse its objects. */
@@ -58,9 +66,6 @@ export class Draft {
   private wide: [number, bigint][] = [];
   private bytes = Buffer.alloc(0);
   private byteCount = 0;
-  /** The strings not yet in `bytes`, which are those of the rows from `textRow` on. */
-  private text = '';
-  private textRow = 0;
   private elementCount = 0;
 
   constructor(name: string, shape: Shape, weight: Weight) {
@@ -86,7 +91,7 @@ export class Draft {
     if (row >= this.valid.length) this.grow(Math.max(2 * row, 64));
     this.valid[row] = 1;
     if (typeof value === 'number') this.numbers[row] = value;
-    else if (typeof value === 'string') this.numbers[row] = this.addString(row, value);
+    else if (typeof value === 'string') this.numbers[row] = this.addString(value);
     else if (typeof value === 'boolean') this.numbers[row] = value ? 1 : 0;
     else if (typeof value === 'bigint') this.numbers[row] = this.addBigint(row, value);
     else if (kind === 'Date') this.numbers[row] = (value as Date).getTime();
@@ -113,7 +118,6 @@ export class Draft {
 
   private seal(length: number): Chunk {
     if (length > this.valid.length) this.grow(length);
-    if (this.text) this.encodeText(length);
     const valid = this.valid.subarray(0, length);
     const numbers = this.numbers.subarray(0, length);
     const chunk = { length, validity: valid.includes(0) ? toBits(valid) : NO_BYTES, ...this.sealValues(numbers) };
@@ -121,7 +125,6 @@ export class Draft {
     numbers.fill(0);
     this.wide = [];
     this.byteCount = 0;
-    this.textRow = 0;
     this.elementCount = 0;
     return chunk;
   }
@@ -132,7 +135,7 @@ export class Draft {
         return { bytes: toBits(new Uint8Array(numbers)) };
       case 'string':
       case 'Uint8Array':
-        return { offsets: toOffsets(numbers), bytes: Buffer.from(this.bytes.subarray(0, this.byteCount)) };
+        return { offsets: toOffsets(numbers), bytes: new Uint8Array(this.bytes.subarray(0, this.byteCount)) };
       case 'array':
       case 'Map':
         return { offsets: toOffsets(numbers), children: this.sealChildren(this.elementCount) };
@@ -165,31 +168,24 @@ export class Draft {
     return position;
   }
 
-  private addString(row: number, value: string): number {
-    if (this.text.length + value.length > TEXT_RUN_UNITS) this.encodeText(row);
-    this.text += value;
-    return value.length;
-  }
-
-  /** Encodes the strings of the rows before `end`, and turns their sizes from UTF-16 units into bytes. */
-  private encodeText(end: number): void {
-    const { text, numbers } = this;
-    const size = Buffer.byteLength(text);
-    let position = this.extendBytes(size);
-    const { bytes } = this;
-    const isAscii = size === text.length;
-    bytes.write(text, position, size, isAscii ? 'latin1' : 'utf8');
-    for (let row = this.textRow; !isAscii && row < end; row++) {
-      const begin = position;
-      for (let units = numbers[row]; units > 0; ) {
-        const first = bytes[position];
-        position += first < 0x80 ? 1 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
-        units -= first < 0xf0 ? 1 : 2;
+  private addString(value: string): number {
+    const { length } = value;
+    if (length <= SHORT_STRING) {
+      const position = this.extendBytes(length);
+      const { bytes } = this;
+      let units = 0;
+      for (let index = 0; index < length; index++) {
+        const unit = value.charCodeAt(index);
+        bytes[position + index] = unit;
+        units |= unit;
       }
-      numbers[row] = position - begin;
+      if (units < 0x80) return length;
+      this.extendBytes(-length);
     }
-    this.text = '';
-    this.textRow = end;
+    const size = Buffer.byteLength(value);
+    if (size !== length) this.shape.requireText(value);
+    const position = this.extendBytes(size);
+    return this.bytes.write(value, position, size, size === length ? 'latin1' : 'utf8');
   }
 
   private addBigint(row: number, value: bigint): number {

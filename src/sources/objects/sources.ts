@@ -7,7 +7,7 @@ import { charge } from '../../vm/time-slice.ts';
 import { ArrowSource } from '../arrow/import.ts';
 import { type ArrowInput, arrowChunks, isArrow } from '../arrow/source.ts';
 import type { TableSource } from '../table-source.ts';
-import { chunkBytes } from './draft.ts';
+import { chunkBytes, freeChunks } from './draft.ts';
 import { type Destination, project } from './project.ts';
 import { columnLength, isColumn, type RowChunk, TableDraft } from './table-draft.ts';
 
@@ -157,7 +157,9 @@ class Intake {
       const rowsBefore = this.rowsGiven;
       const { columns, batch } = this.draft.encode(next.chunk, rowsBefore);
       this.rowsGiven += batch.length;
-      yield new ArrowSource(columns, [batch], { budget: this.options.budget, rowsBefore });
+      const source = new ArrowSource(columns, [batch], { budget: this.options.budget, rowsBefore });
+      freeChunks(next.chunk.columns);
+      yield source;
     }
   }
 
