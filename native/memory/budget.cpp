@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdio>
 #include <string>
 #include <utility>
@@ -22,9 +23,8 @@ size_t headroom(size_t limit, size_t used) { return limit > used ? limit - used 
 std::string describeBytes(size_t bytes) {
   if (bytes < 1024) return std::to_string(bytes) + " bytes";
   constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  double amount = static_cast<double>(bytes) / 1024;
-  size_t unit = 0;
-  for (; amount >= 1024; amount /= 1024) ++unit;
+  const int unit = (std::bit_width(bytes) - 1) / 10 - 1;
+  const double amount = static_cast<double>(bytes) / static_cast<double>(size_t{1024} << 10 * unit);
   std::array<char, 32> text{};
   std::snprintf(text.data(), text.size(), "%.1f %s", amount, kUnits[unit]);
   return text.data();
