@@ -40,7 +40,6 @@ export const TARGETS: readonly Target[] = [
   hot('Event log, 10M rows', /^Event log, 10,000,000 rows$/, 2, 1),
   hot('Event log, 100M rows', /^Event log, 100,000,000 rows$/, 2, 1),
   hot('Each function alone', /^Functions, 2,000,000 rows, (?!.*, within )/, 1.5, 0.8),
-  hot('Scanning wide CSV', /^Wide CSV, 2,000,000 rows$/, 3),
   hot('Scanning CSV', /^Scanning CSV, 5,000,000 rows$/, 3),
   hot('Scanning CSV of mixed types', /^Wide CSV, 2,000,000 rows$/, 3),
   hot('Scanning JSON lines', /^Scanning JSON lines, 5,000,000 rows$/, 2),
