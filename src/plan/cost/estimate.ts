@@ -1,3 +1,4 @@
+import { isIntegral } from '../../types/sql-type.ts';
 import type { Expression } from '../expression.ts';
 import { columnsOf } from '../transform.ts';
 
@@ -39,9 +40,20 @@ export function thinned(column: ColumnEstimate, rows: number, fraction: number):
   return { ...column, distinct: Math.max(1, distinct) };
 }
 
+export function numberOf(expression: Expression): number | undefined {
+  const value =
+    expression.kind === 'parameter' ? expression.example : expression.kind === 'constant' && expression.value;
+  return typeof value === 'bigint' || typeof value === 'number' ? Number(value) : undefined;
+}
+
 export function estimateExpression(expression: Expression, columnOf: ColumnEstimator, rows: number): ColumnEstimate {
   if (expression.kind === 'column') return columnOf(expression.column.id) ?? unknownColumn(rows);
   if (expression.type.id === 'BOOLEAN') return unknownColumn(2);
+  if (expression.kind === 'call' && expression.binding.name === '%' && isIntegral(expression.type)) {
+    const divisor = Math.abs(numberOf(expression.args[1]) ?? 0);
+    if (divisor > 0)
+      return unknownColumn(Math.min(divisor, estimateExpression(expression.args[0], columnOf, rows).distinct));
+  }
   const inputs = columnsOf([expression]).map(({ id }) => columnOf(id) ?? unknownColumn(rows));
   if (inputs.length === 1) return { ...inputs[0], min: undefined, max: undefined };
   return unknownColumn(Math.min(rows, product(inputs.map(({ distinct }) => distinct))));

@@ -1,17 +1,11 @@
 import { conjuncts, type Expression, type ExpressionOf } from '../expression.ts';
 import { hasColumns } from '../rules/properties.ts';
-import { type ColumnEstimator, estimateExpression, product } from './estimate.ts';
+import { type ColumnEstimator, estimateExpression, numberOf, product } from './estimate.ts';
 
 const UNKNOWN_SELECTIVITY = 0.25;
 const INEQUALITY_SELECTIVITY = 0.4;
 const LEAST_NEGATED = 0.05;
 const NULL_FRACTION = 0.05;
-
-function numberOf(expression: Expression): number | undefined {
-  const value =
-    expression.kind === 'parameter' ? expression.example : expression.kind === 'constant' && expression.value;
-  return typeof value === 'bigint' || typeof value === 'number' ? Number(value) : undefined;
-}
 
 /** Guesses from distinct counts and ranges, taking values to be spread evenly. */
 export class Selectivity {
