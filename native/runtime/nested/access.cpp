@@ -170,8 +170,10 @@ class Gather : public Routine {
     uint32_t made = 0;
     for (uint32_t begin = 0, end = 0; begin < rows; begin = end) {
       uint32_t count = 0;
-      do count += present[end];
-      while (!last[end++] && end < rows);
+      do {
+        count += present[end];
+        ++end;
+      } while (!last[end - 1] && end < rows);
       origins[made] = end - 1;
       if constexpr (kIsFixed) {
         if (last[end - 1] && (begin > 0 || builder_.isEmpty())) {
