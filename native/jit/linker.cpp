@@ -125,9 +125,10 @@ class Linker {
 };
 
 struct LinkedCode final : Code {
-  ~LinkedCode() override { Linker::shared().removeLibrary(library); }
+  ~LinkedCode() override { linker.removeLibrary(library); }
 
-  orc::JITDylib& library = Linker::shared().createLibrary();
+  Linker& linker = Linker::shared();
+  orc::JITDylib& library = linker.createLibrary();
 };
 
 }  // namespace

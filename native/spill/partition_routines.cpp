@@ -66,8 +66,10 @@ class Append : public Writing {
     write(call, count);
     if (endsEarly_) {
       // Morsels are claimed in order, so those not yet claimed can only bring later rows.
-      if ((partitions_.appended += count) >= partitions_.enough()) call.execution().truncateInput(0);
-      if ((rowsInMorsel_ += count) >= partitions_.enough()) call.task().morselSatisfied = true;
+      const uint64_t appended = partitions_.appended += count;
+      rowsInMorsel_ += count;
+      if (appended >= partitions_.enough()) call.execution().truncateInput(0);
+      if (rowsInMorsel_ >= partitions_.enough()) call.task().morselSatisfied = true;
     }
     return Flow::next;
   }
