@@ -28,7 +28,7 @@ const scriptWith = (tempDirectory, script) => [
    ${script}`,
 ];
 
-describe('a disk that fails', { timeout: 120_000 }, () => {
+describe('a disk that fails', () => {
   it.each([
     ['SELECT s, count(*), list(i) FROM t GROUP BY s', 'interpreted'],
     ['SELECT a.i, b.s FROM t a FULL JOIN t b ON a.hot = b.hot AND a.i < b.i', 'interpreted'],
@@ -93,7 +93,7 @@ describe('a disk that fails', { timeout: 120_000 }, () => {
   });
 });
 
-describe.runIf(hasProc)('temporary files', { timeout: 120_000 }, () => {
+describe.runIf(hasProc)('temporary files', () => {
   it('have no name, are private, and hold what the profile counts', async () => {
     const { db, tempDirectory, expectNoFiles } = await smallDatabase();
     const sql = 'WITH c AS MATERIALIZED (FROM t) FROM c';
@@ -133,7 +133,7 @@ describe.runIf(hasProc)('temporary files', { timeout: 120_000 }, () => {
   });
 });
 
-describe('running out of memory', { timeout: 120_000 }, () => {
+describe('running out of memory', () => {
   // The planner expects few rows to pass these filters, and all do.
   const MISJUDGED =
     'SELECT DISTINCT k, s FROM t WHERE i % 1 = 0 AND (i + 1) % 1 = 0 AND (i + 2) % 1 = 0 AND (i + 3) % 1 = 0';

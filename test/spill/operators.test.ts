@@ -54,7 +54,7 @@ describe('past the memory limit', () => {
   beforeAll(() => Promise.all([free, limited].map((db) => db.query(rowsView('t', 500_000)))));
   afterAll(() => Promise.all([free.close(), limited.close()]));
 
-  it.each(Object.entries(QUERIES))('%s gives the same rows', { timeout: 60_000 }, async (_, sql) => {
+  it.each(Object.entries(QUERIES))('%s gives the same rows', async (_, sql) => {
     const { spilledBytes, peakMemoryBytes } = await limited.query(`CREATE OR REPLACE TABLE answer AS ${sql}`).profile();
     expect(await limited.query('FROM answer').values()).toEqual(await free.query(sql).values());
     expect(spilledBytes).toBeGreaterThan(0);
@@ -109,7 +109,6 @@ describe.each(['interpreted', 'optimized'])('in tiny batches, %s', (tier) => {
 
   it.each(['', 'ORDER BY k', 'ORDER BY hot DESC', 'PARTITION BY hot ORDER BY s'])(
     'corrects windows over pieces: %s',
-    { timeout: 120_000 },
     async (window) => {
       const calls = [...CALLS, ...FRAMED].map((call) => call.replace('#', window));
       for (const call of tier === 'interpreted' ? calls : []) await agrees(`SELECT i, ${call} FROM t`, 'in order');
@@ -130,7 +129,7 @@ describe.each(['interpreted', 'optimized'])('in tiny batches, %s', (tier) => {
     for (const condition of conditions) await agrees(`SELECT a.i, b.i FROM t a ASOF ${join} t b ON ${condition}`);
   });
 
-  it.each(Object.entries(JOINS))('joins a frequent key in pieces: %s', { timeout: 120_000 }, async (_, sql) => {
+  it.each(Object.entries(JOINS))('joins a frequent key in pieces: %s', async (_, sql) => {
     // Without the optimiser, the large side is the one that is built.
     for (const disabled of tier === 'interpreted' ? ['', 'all'] : ['all']) {
       await forced.query(`SET disabled_optimizers = '${disabled}'`);
