@@ -10,6 +10,7 @@ import { boundary } from './suites/boundary.ts';
 import { csv } from './suites/csv.ts';
 import { events, growth } from './suites/events.ts';
 import { h2o } from './suites/h2o.ts';
+import { javascript } from './suites/javascript.ts';
 import { peers } from './suites/peers.ts';
 import { scans } from './suites/scans.ts';
 import { spilling } from './suites/spilling.ts';
@@ -31,6 +32,7 @@ const SUITES: Record<string, Suite> = {
   scans,
   writing,
   boundary,
+  javascript,
   tiers,
   growth,
   peers,

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "addon/addon.h"
+#include "addon/pin.h"
 #include "arrow/arrow_table.h"
 #include "arrow/feed.h"
 
@@ -21,16 +22,6 @@ std::shared_ptr<Lender> lenderOf(Napi::Env env) {
     lenders.erase(key);
   });
   return lender;
-}
-
-/** Keeps a JS object from being collected. The last owner may let go on any thread, also after the object's has ended.
- */
-std::shared_ptr<const void> pin(const Napi::Value& object) {
-  napi_ref reference = nullptr;
-  if (napi_create_reference(object.Env(), object, 1, &reference) != napi_ok) throw Napi::Error::New(object.Env());
-  return {reference, [mailbox = Mailbox::of(object.Env())](napi_ref held) {
-            mailbox->post([held](Napi::Env env) { napi_delete_reference(env, held); });
-          }};
 }
 
 /** Makes an ArrowArray of each `ArrayData`, with its buffers copied or borrowed. */
@@ -109,9 +100,7 @@ const Export kCreateFeed("createFeed", [](const Arguments& arguments) {
   auto listener = [callback = pin(arguments[0]), mailbox = Mailbox::of(arguments.Env())](
                       Supply::Event event, uint64_t pass, std::shared_ptr<Supply> opened) {
     mailbox->post([callback, event, pass, opened = std::move(opened)](Napi::Env env) {
-      napi_value function = nullptr;
-      napi_get_reference_value(env, static_cast<napi_ref>(const_cast<void*>(callback.get())), &function);
-      Napi::Function(env, function)
+      pinnedFunction(env, callback)
           .Call({Napi::Number::New(env, static_cast<int>(event)), Napi::Number::New(env, static_cast<double>(pass)),
                  opened ? toHandle(env, opened) : env.Undefined()});
     });

@@ -1,8 +1,15 @@
 import type { RecordBatch, Table } from 'apache-arrow';
+import type {
+  FunctionOptions,
+  Implementation,
+  TableFunctionOptions,
+  TableImplementation,
+} from '../functions/javascript/definition.ts';
 import { type ArrowLoader, loadArrow } from '../results/arrow-library.ts';
 import { append } from './append.ts';
 import type { Connector } from './connector.ts';
 import { Engine } from './engine.ts';
+import { defineFunction, defineTableFunction } from './functions.ts';
 import type { OpenOptions, QueryOptions } from './options.ts';
 import type { ParameterValues } from './parameters.ts';
 import { Query, type Row } from './query.ts';
@@ -60,6 +67,16 @@ export class Database implements AsyncDisposable {
   /** Adds rows to a table, matching columns by name. Either all of them are added or none. */
   append(name: string, source: Source, options: RegisterOptions = {}): Promise<void> {
     return append(this.#engine, name, source, options);
+  }
+
+  /** Lets SQL call a function, sync or async, in the place of any with that name. See docs/javascript-functions.md. */
+  function(name: string, options: FunctionOptions, implementation: Implementation): void {
+    defineFunction(this.#engine, name, options, implementation);
+  }
+
+  /** Lets FROM call a function that gives rows, such as a generator. */
+  tableFunction(name: string, options: TableFunctionOptions, implementation: TableImplementation): void {
+    defineTableFunction(this.#engine, name, options, implementation);
   }
 
   /** Cancels the queries that are still open, and frees every table. */

@@ -75,8 +75,12 @@ export class Engine {
     native().setBudgetLimit(this.budget, this.settings.values.memoryLimit);
   }
 
-  admit(activity: Activity): void {
+  throwIfClosed(): void {
     if (this.closing) throw closedError();
+  }
+
+  admit(activity: Activity): void {
+    this.throwIfClosed();
     this.activities.add(activity);
   }
 

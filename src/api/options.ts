@@ -50,12 +50,12 @@ type Rules<Options> = Readonly<Record<keyof Options, OptionRule>>;
 
 const isText = (value: unknown) => typeof value === 'string' && value !== '';
 
-const oneOf = (...choices: string[]): OptionRule => ({
+export const oneOf = (...choices: string[]): OptionRule => ({
   takes: `one of ${choices.map((choice) => `'${choice}'`).join(', ')}`,
   accepts: (value) => choices.includes(value as string),
 });
 
-const wholeNumber = (least: number, most: number): OptionRule => ({
+export const wholeNumber = (least: number, most: number): OptionRule => ({
   takes: `a whole number from ${least} to ${most}`,
   accepts: (value) => Number.isInteger(value) && (value as number) >= least && (value as number) <= most,
 });

@@ -56,7 +56,9 @@ export function withEarlyFreeing(
       return holdsAddresses(state) ? [need] : [];
     });
     // A pipeline without a state leaves its results in the run's arguments.
-    const fillsArguments = indexes.some((index) => pipelines[index].calls.every(({ state }) => state < 0));
+    const fillsArguments = indexes.some((index) =>
+      pipelines[index].calls.every(({ state, routine }) => state < 0 || routine === 'js.call'),
+    );
     const horizon = fillsArguments ? FOR_EVER : Math.max(step, ...touched.map(({ text }) => text));
     const storesAddress = indexes.some((index) => storesType(pipelines[index], 'ptr'));
     const storesText =

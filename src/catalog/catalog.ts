@@ -1,4 +1,6 @@
 import type { Span } from '../errors.ts';
+import type { ScalarFunction } from '../functions/javascript/scalar.ts';
+import type { TableFunction } from '../functions/javascript/table.ts';
 import type { Macro } from '../sql/ast.ts';
 import { bindError, NameMap, sameName, suggestion } from './names.ts';
 import type { Relation } from './relation.ts';
@@ -28,6 +30,8 @@ export class Catalog {
   version = 0;
   current: Schema;
   readonly temporary: Schema;
+  /** The functions that were written in JavaScript. Like macros, they belong to the database. */
+  readonly functions = { scalar: new NameMap<ScalarFunction>(), table: new NameMap<TableFunction>() };
   private readonly macros = new NameMap<Macro>();
   private readonly catalogs = new NameMap<AttachedCatalog>();
   private readonly onRemove: (relation: Relation) => void;
@@ -136,6 +140,12 @@ export class Catalog {
 
   dropMacro(name: string): void {
     this.macros.delete(name);
+    this.version++;
+  }
+
+  defineFunction(own: ScalarFunction | TableFunction): void {
+    if (own.kind === 'scalar') this.functions.scalar.set(own);
+    else this.functions.table.set(own);
     this.version++;
   }
 

@@ -28,6 +28,8 @@ export interface Argument {
 export interface CallContext {
   readonly settings: FunctionSettings;
   readonly span?: Span | undefined;
+  /** The names of the database's own functions, which an error may suggest. */
+  readonly ownNames?: (() => readonly string[]) | undefined;
 }
 
 /** A scalar function or operator, resolved for its arguments. Equal names on equal arguments mean equal results. */
@@ -43,6 +45,11 @@ export interface ScalarBinding {
   readonly total: boolean;
   /** `run`: the same for a whole run, as `now()` is. `row`: never folded, shared or moved, as `random()` is. */
   readonly varies?: 'run' | 'row' | undefined;
+  /**
+   * Set where it calls out of the engine, and so is slow and shows which rows it gets. One that `waits` for its results
+   * does best with many rows at a time.
+   */
+  readonly external?: 'computes' | 'waits' | undefined;
   /** Does all of the work, NULLs included. Rows outside `b.guard` must not fail. */
   lower(b: Builder, args: readonly Value[], lambda?: (values: readonly Value[]) => Value): Value;
 }

@@ -62,8 +62,8 @@ export const isAggregate = (name: string): boolean => aggregateIndex.find(name) 
 
 export const functionNames = (): string[] => [...scalarIndex.names(), ...aggregateIndex.names()];
 
-function unknown(kind: string, name: string, { span }: CallContext): never {
-  const hint = suggestion(name, functionNames());
+function unknown(kind: string, name: string, { span, ownNames }: CallContext): never {
+  const hint = suggestion(name, [...functionNames(), ...(ownNames?.() ?? [])]);
   throw new MorselError('BIND', `There is no ${kind} named "${name}".${hint}`, { span });
 }
 

@@ -1,6 +1,6 @@
 import type { Builder } from '../bytecode/builder.ts';
 import type { Register } from '../bytecode/graph.ts';
-import { type Column, columnsIn, type Expression, isVolatile } from '../plan/expression.ts';
+import { type Column, columnsIn, type Expression, staysInPlace } from '../plan/expression.ts';
 import { constantValue, type DictionaryCoding, isNullable, type Value } from '../types/value.ts';
 import { lowerIn, selectValue } from './expressions.ts';
 import { lower } from './lower.ts';
@@ -73,7 +73,7 @@ export function evaluatePerEntry(stream: Stream, expression: Expression, columnI
   const dictionary: DictionaryCoding = input.coded.coding;
   if (
     stream.expectedRows < Math.max(FEWEST_ROWS, dictionary.capacity * FEWEST_ROWS_FOR_ENTRY) ||
-    isVolatile(expression)
+    staysInPlace(expression)
   )
     return undefined;
   const { costly, mayFail } = traitsOf(stream, expression);

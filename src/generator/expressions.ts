@@ -13,6 +13,8 @@ export interface Scope {
   column(expression: ExpressionOf<'column'>): Value;
   /** `conditional` says that only some rows, perhaps none, need the expression. */
   shortcut?(expression: Expression, conditional: boolean): Value | undefined;
+  /** Hears of the result of each external call, which holds for the rows of `b.guard`. */
+  remember?(call: Expression, value: Value): void;
 }
 
 /** Whether a boolean is true, and not NULL. */
@@ -88,7 +90,9 @@ class Lowering {
         const invoke =
           lambda &&
           ((given: readonly Value[]) => lowerIn({ b, column: ({ column }) => given[-1 - column.id] }, lambda));
-        return this.apply(expression, (values) => binding.lower(b, values, invoke));
+        const value = this.apply(expression, (values) => binding.lower(b, values, invoke));
+        if (binding.external) this.scope.remember?.(expression, value);
+        return value;
       }
       case 'cast':
         return this.apply(expression, ([value]) => lowerCast(b, value, type, expression));

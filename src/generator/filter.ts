@@ -1,4 +1,4 @@
-import { columnsIn, type Expression } from '../plan/expression.ts';
+import { columnsIn, type Expression, isExternal } from '../plan/expression.ts';
 import type { Filtering } from '../plan/physical.ts';
 import { truthOf } from './expressions.ts';
 import { applyKeyFilters, type KeyFilter } from './key-filters.ts';
@@ -17,16 +17,22 @@ function isFree(stream: Stream, predicate: Expression): boolean {
   return !mayFail && (!costly || isLookedUp);
 }
 
+/** Lets a LIMIT end the input after few calls. Other tasks would make calls for rows that come too late. */
+function trickle({ b }: Stream, enough: number): void {
+  b.serial = true;
+  b.reshape('trickle', { options: { first: enough } });
+}
+
 /** Free predicates make one mask. The key filters come next, and each other predicate sees only the rows left. */
 export function applyFilters(
   stream: Stream,
-  { predicates, selectivity, compact }: Filtering,
+  { predicates, selectivity, compact, enough }: Filtering,
   keyFilters: readonly KeyFilter[],
 ): void {
   const { b } = stream;
   const apply = (predicate: Expression) => b.filter(truthOf(b, lower(stream, predicate)));
   const free = new Set(
-    predicates.length === 1 && keyFilters.length === 0
+    predicates.length === 1 && keyFilters.length === 0 && !isExternal(predicates[0])
       ? predicates
       : predicates.filter((predicate) => isFree(stream, predicate)),
   );
@@ -35,7 +41,8 @@ export function applyFilters(
   applyKeyFilters(stream, keyFilters);
   for (const predicate of predicates) {
     if (free.has(predicate)) continue;
-    if (traitsOf(stream, predicate).costly) b.compact();
+    if (enough !== undefined && isExternal(predicate)) trickle(stream, enough);
+    else if (traitsOf(stream, predicate).costly) b.compact();
     apply(predicate);
   }
   if (compact) b.compact();

@@ -1,5 +1,6 @@
+import { operationOf, type Register } from '../bytecode/graph.ts';
 import { ARGUMENT_SLOT, ARGUMENT_WIDTH } from '../bytecode/program.ts';
-import { columnsIn, type Expression, expressionKey, isVolatile } from '../plan/expression.ts';
+import { columnsIn, type Expression, expressionKey, staysInPlace } from '../plan/expression.ts';
 import { machineType } from '../types/sql-type.ts';
 import { isNullable, type Value } from '../types/value.ts';
 import { evaluatePerEntry } from './dictionary.ts';
@@ -42,9 +43,23 @@ function precompute(stream: Stream, expression: Expression, conditional: boolean
   const columns = columnsIn(expression);
   if (columns.size === 1) return evaluatePerEntry(stream, expression, [...columns][0]);
   const repeats = stream.mostRows === undefined || stream.mostRows > 1n;
-  if (columns.size > 0 || !repeats || isVolatile(expression)) return undefined;
+  if (columns.size > 0 || !repeats || staysInPlace(expression)) return undefined;
   const { calls, mayFail } = traitsOf(stream, expression);
   return calls && !(conditional && mayFail) ? computeOnce(stream, expression) : undefined;
+}
+
+const keyUnder = (guard: Register, call: Expression) => `${guard.id} ${expressionKey(call)}`;
+
+/** The result of an equal external call that was made for all the rows that count now. */
+function recall({ b, precomputed }: Stream, call: Expression): Value | undefined {
+  const guards = new Set([b.true, b.guard]);
+  for (const guard of guards) {
+    const known = precomputed.get(keyUnder(guard, call));
+    if (known) return known;
+    const operation = operationOf(guard);
+    if (operation?.opcode === 'and') for (const wider of operation.operands) guards.add(wider);
+  }
+  return undefined;
 }
 
 /** The value of an expression for the rows of a stream. */
@@ -53,7 +68,9 @@ export function lower(stream: Stream, expression: Expression): Value {
     {
       b: stream.b,
       column: ({ column }) => stream.get(column),
+      remember: (call, value) => stream.precomputed.set(keyUnder(stream.b.guard, call), value),
       shortcut(part, conditional) {
+        if (part.kind === 'call' && part.binding.external) return recall(stream, part);
         const known = stream.precomputed.size > 0 ? stream.precomputed.get(expressionKey(part)) : undefined;
         const value = known ?? precompute(stream, part, conditional);
         if (value && !known) stream.precomputed.set(expressionKey(part), value);

@@ -1,5 +1,5 @@
 import type { Datum } from '../bytecode/program.ts';
-import { columnsIn, type Expression, isVolatile, MIRRORED } from '../plan/expression.ts';
+import { columnsIn, type Expression, MIRRORED, staysInPlace } from '../plan/expression.ts';
 import type { PhysicalOf } from '../plan/physical.ts';
 import type { ScanTest, ScanValue } from '../sources/table-source.ts';
 import { isIntegral, isNested, machineType } from '../types/sql-type.ts';
@@ -106,7 +106,7 @@ export function testsOf(generation: Generation, plan: PhysicalOf<'scan'>): ScanT
     const found = shapeOf(predicate);
     const column = found && indexOf(found.subject);
     if (!found || column === undefined || found.operands.length > LONGEST_LIST) return [];
-    if (found.operands.some((operand) => columnsIn(operand).size > 0 || isVolatile(operand))) return [];
+    if (found.operands.some((operand) => columnsIn(operand).size > 0 || staysInPlace(operand))) return [];
     // Working out a later alternative might fail where the query would never reach it.
     if (found.operands.some((operand) => !fixedValue(operand)) && predicate.kind !== 'compare') return [];
     return [{ column, operator: found.operator, values: found.operands.map((each) => scanValue(generation, each)) }];

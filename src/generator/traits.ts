@@ -1,6 +1,6 @@
 import { Builder } from '../bytecode/builder.ts';
 import { ProgramBuilder } from '../bytecode/program-builder.ts';
-import { type Expression, someExpression } from '../plan/expression.ts';
+import { type Expression, isExternal, someExpression } from '../plan/expression.ts';
 import { machineType } from '../types/sql-type.ts';
 import { isNullable } from '../types/value.ts';
 import { lowerIn, type Scope } from './expressions.ts';
@@ -39,7 +39,7 @@ export function traitsOf(stream: Stream, expression: Expression): Traits {
   };
   lowerIn(scope, expression);
   const { checks } = b.traits;
-  const calls = b.traits.calls || looksUp;
+  const calls = b.traits.calls || looksUp || isExternal(expression);
   const handlesText = someExpression(
     expression,
     ({ kind, args }) => kind !== 'isNull' && args.some(({ type }) => machineType(type) === 'str'),

@@ -131,6 +131,21 @@ export function columnsIn(expression: Expression): ReadonlySet<number> {
 export const isVolatile = (expression: Expression): boolean =>
   someExpression(expression, (part) => part.kind === 'call' && part.binding.varies === 'row');
 
+/** Whether it calls a function that passes the test, also in a lambda. */
+export const someCall = (expression: Expression, test: (binding: ScalarBinding) => boolean): boolean =>
+  someExpression(
+    expression,
+    (part) =>
+      part.kind === 'call' && (test(part.binding) || (part.lambda !== undefined && someCall(part.lambda, test))),
+  );
+
+export const isExternal = (expression: Expression): boolean =>
+  someCall(expression, ({ external }) => external !== undefined);
+
+/** Whether it must run on the rows that reach it alone: not while planning, on a dictionary or ahead of its pipeline. */
+export const staysInPlace = (expression: Expression): boolean =>
+  someCall(expression, ({ varies, external }) => varies === 'row' || external !== undefined);
+
 const keys = new WeakMap<Expression, string>();
 let uniqueKeys = 0;
 

@@ -3,6 +3,7 @@ import { Statistics } from './cost/statistics.ts';
 import type { Expression } from './expression.ts';
 import type { Branch, Plan, PlanContext } from './logical.ts';
 import { aggregateEarly } from './rules/aggregate-early.ts';
+import { deferExternalCalls, orderExternalCalls } from './rules/defer-external-calls.ts';
 import { deriveFilters } from './rules/derive-filters.ts';
 import { dropSorts } from './rules/drop-sorts.ts';
 import { findAntiJoins } from './rules/find-anti-joins.ts';
@@ -35,6 +36,7 @@ const again = (rule: Rule): Rule => ({ ...rule, needs: ['join', 'union', 'share'
 const PASSES: readonly Rule[] = [
   foldConstants,
   simplifyExpressions,
+  orderExternalCalls,
 
   mirrorRightJoins,
   lowerGroupingSets,
@@ -69,6 +71,8 @@ const PASSES: readonly Rule[] = [
   orderJoins,
   aggregateEarly,
   chooseBuildSides,
+  orderExternalCalls,
+  deferExternalCalls,
   estimateRows,
 ];
 
@@ -89,6 +93,8 @@ export function checkRuleNames(list: string, span: Span | undefined): void {
 function featuresOf(root: Plan, features = new Set<Feature>()): Set<Feature> {
   const visit = (expression: Expression): void => {
     if (expression.kind === 'subquery') featuresOf(expression.plan, features.add('subquery').add('join'));
+    if (expression.kind === 'call' && expression.binding.external) features.add('external');
+    if (expression.kind === 'call' && expression.lambda) visit(expression.lambda);
     for (const argument of expression.args) visit(argument);
   };
   visitPlan(root, (plan) => {

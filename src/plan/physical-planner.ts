@@ -61,7 +61,13 @@ class PhysicalPlanner {
       case 'filter': {
         const selectivity = common.estimatedRows / Math.max(rowsOf(plan.input), 1);
         const compact = selectivity < demand.masksFrom;
-        const filtering = { ...common, predicates: conjuncts(plan.predicate), selectivity, compact };
+        const filtering = {
+          ...common,
+          predicates: conjuncts(plan.predicate),
+          selectivity,
+          compact,
+          enough: demand.enough,
+        };
         if (plan.input.kind === 'scan') return { ...plan.input, ...filtering };
         return { kind: 'filter', ...filtering, input: below(plan.input, demand.columns) };
       }

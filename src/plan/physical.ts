@@ -29,6 +29,8 @@ export interface Filtering {
   readonly selectivity: number;
   /** Whether to drop the rows that fail, rather than only mask them. */
   readonly compact: boolean;
+  /** Only so many of the first rows that pass are wanted. */
+  readonly enough?: number | undefined;
 }
 
 export interface PhysicalBranch {

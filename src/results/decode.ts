@@ -183,7 +183,8 @@ function lists(decodeElements: Decoder): Decoder<unknown[]> {
 const arrayCount = (type: SqlType): number =>
   isNested(type) ? childFields(type).reduce((count, child) => count + arrayCount(child.type), 1) : 1;
 
-function fieldsDecoder(types: readonly SqlType[], options: ValueOptions) {
+/** Gives the values of each field of a struct array. */
+export function fieldsDecoder(types: readonly SqlType[], options: ValueOptions) {
   let next = 1;
   const fields = types.map((type) => {
     const distance = next;

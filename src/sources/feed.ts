@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import type { Builder } from '../bytecode/builder.ts';
 import type { RunContext } from '../bytecode/program.ts';
 import { type Handle, native } from '../native.ts';
@@ -72,14 +73,15 @@ class Pass {
 
 function openFeed(run: RunContext, produce: Producer): Handle {
   const passes = new Map<number, Pass>();
-  return addon.createFeed((event, number, supply) => {
+  const listener = (event: number, number: number, supply: Handle) => {
     if (event === FeedEvent.opened) passes.set(number, new Pass(run, supply, produce));
     const pass = passes.get(number) as Pass;
     if (event === FeedEvent.drained) return pass.fail();
     if (event !== FeedEvent.closed) return void pass.answer();
     passes.delete(number);
     pass.close();
-  });
+  };
+  return addon.createFeed(AsyncResource.bind(listener));
 }
 
 /**

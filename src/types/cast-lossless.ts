@@ -1,6 +1,6 @@
 import type { Builder } from '../bytecode/builder.ts';
 import type { Register } from '../bytecode/graph.ts';
-import { MorselError } from '../errors.ts';
+import { type ErrorCode, MorselError } from '../errors.ts';
 import type { FunctionSettings } from '../functions/binding.ts';
 import { bindScalar } from '../functions/registry.ts';
 import { lowerCast } from './cast.ts';
@@ -12,18 +12,26 @@ import { constantValue, type Value } from './value.ts';
 const BELOW_MICROSECONDS = String.raw`:\d+\.\d{6}\d*[1-9]|\.\d{6}\d*[1-9]\d*\s*[sS]`;
 const OFFSET_FROM_UTC = String.raw`:[\d.]+\s*[+-][0:]*[1-9]`;
 
+/** How a failure is reported. `subject` starts its sentence. */
+interface Blame {
+  readonly code: ErrorCode;
+  readonly subject: string;
+}
+
 /** Casts values to the type of a column, and fails where that would round or drop any part of one. */
 export class LosslessCast {
   private readonly column: sql.Field;
   private readonly settings: FunctionSettings;
   private readonly inUtc: FunctionSettings;
   private readonly areTimestampsUtc: boolean;
+  private readonly blame: Blame;
 
-  constructor(column: sql.Field, settings: FunctionSettings, areTimestampsUtc: boolean) {
+  constructor(column: sql.Field, settings: FunctionSettings, areTimestampsUtc: boolean, blame?: Blame) {
     this.column = column;
     this.settings = settings;
     this.inUtc = { ...settings, timeZone: 'UTC' };
     this.areTimestampsUtc = areTimestampsUtc;
+    this.blame = blame ?? { code: 'CONVERSION', subject: `Column "${column.name}" is ${sql.typeName(column.type)}` };
   }
 
   readonly lower = (b: Builder, value: Value, to: sql.SqlType = this.column.type): Value => {
@@ -40,23 +48,21 @@ export class LosslessCast {
     // A float stands for its shortest decimal, which multiplying by a power of ten would miss.
     const source = sql.isFloating(from) && to.id === 'DECIMAL' ? this.attempt(b, value, sql.VARCHAR) : value;
     const result = this.attempt(b, source, to, settings);
-    const describe = (problem: string) => `${this.subject}, and a ${sql.typeName(from)} value for it ${problem}.`;
+    const describe = (problem: string) => `${this.blame.subject}, and a ${sql.typeName(from)} value for it ${problem}.`;
     const unfit = from.id === 'VARCHAR' ? 'cannot be read as that' : 'is out of range';
-    b.fail(b.and(value.valid, b.not(result.valid)), 'CONVERSION', describe(unfit));
+    b.fail(b.and(value.valid, b.not(result.valid)), this.blame.code, describe(unfit));
     b.under(result.valid, () => {
-      const message = `${describe('would be rounded or cut')} Round it first, or make the table with a wider type.`;
-      b.fail(b.not(this.isKept(b, source, result)), 'CONVERSION', message);
+      const message = `${describe('would be rounded or cut')} Round it first, or declare a wider type.`;
+      b.fail(b.not(this.isKept(b, source, result)), this.blame.code, message);
     });
     return result;
   };
 
-  private get subject(): string {
-    return `Column "${this.column.name}" is ${sql.typeName(this.column.type)}`;
-  }
-
   private checkTypes(from: sql.SqlType, to: sql.SqlType): void {
     const refuse = (problem: string) => {
-      throw new MorselError('CONVERSION', `${this.subject}, and ${problem}`, { detail: { column: this.column.name } });
+      throw new MorselError('CONVERSION', `${this.blame.subject}, and ${problem}`, {
+        detail: { column: this.column.name },
+      });
     };
     if (!canCast(from, to, 'explicit')) refuse(`cannot take ${sql.typeName(from)} values. Convert them.`);
     if (from.id !== 'STRUCT' || to.id !== 'STRUCT') return;

@@ -1,6 +1,6 @@
 import type { Builder } from '../../bytecode/builder.ts';
 import type { Register, StateRef } from '../../bytecode/graph.ts';
-import { columnsIn, type Expression, expressionKey, isVolatile, reference } from '../../plan/expression.ts';
+import { columnsIn, type Expression, expressionKey, reference, staysInPlace } from '../../plan/expression.ts';
 import type { FrameBound, WindowCall } from '../../plan/logical.ts';
 import type { PhysicalOf } from '../../plan/physical.ts';
 import type { Value } from '../../types/value.ts';
@@ -34,7 +34,7 @@ const inputsOf = ({ args, filter, ordinal, code, frame }: WindowCall) => [
   ...boundValue(frame.start),
   ...boundValue(frame.end),
 ];
-const isFixed = (expression: Expression) => columnsIn(expression).size === 0 && !isVolatile(expression);
+const isFixed = (expression: Expression) => columnsIn(expression).size === 0 && !staysInPlace(expression);
 
 /** The rows of a window node, sorted by partition and order, which later pipelines reach by position. */
 export class SortedInput {

@@ -12,8 +12,9 @@ import { bindCase, bindExpression } from './expression.ts';
 import { bindListFilter, bindListTransform } from './lambdas.ts';
 import { expandMacro } from './macros.ts';
 import { bindText } from './options.ts';
+import { bindOwnCall } from './own-functions.ts';
 import { call, coalesce, unify } from './typing.ts';
-import { bindUnnest, isUnnest } from './unnest.ts';
+import { bindUnnest, isUnnest, UNNEST_NAMES } from './unnest.ts';
 import { callForEachValue } from './varying.ts';
 import { bindWindowCall, needsWindow } from './windows.ts';
 
@@ -98,6 +99,15 @@ const FORMS = new Map<string, Form>([
   }),
 ]);
 
+/** Whether a call of this name, in lower case, has a meaning of its own. */
+export const isBuiltIn = (name: string): boolean =>
+  isScalar(name) ||
+  isAggregate(name) ||
+  needsWindow(name) ||
+  FORMS.has(name) ||
+  SESSION_VALUES.has(name) ||
+  UNNEST_NAMES.has(name);
+
 export function bindCall(clause: Clause, node: ast.CallExpression): Expression {
   const { name } = node;
   const expanded = expandMacro(binderOf(clause), node);
@@ -110,6 +120,8 @@ export function bindCall(clause: Clause, node: ast.CallExpression): Expression {
     if (other) throw bindError('UNNEST of a struct is allowed only as a whole item of a select list.', node.span);
     return only.expression;
   }
+  const own = binderOf(clause).context.catalog.functions.scalar.get(name);
+  if (own) return bindOwnCall(clause, node, own);
   const form = FORMS.get(name);
   if (form || isScalar(name)) refuseModifiers(node);
   if (form) return form(clause, node);

@@ -100,6 +100,8 @@ export function bindCreateMacro({ context: { catalog } }: Binder, node: ast.Crea
     if (part.kind === 'parameter') throw bindError('A parameter of the query is not allowed in a macro.', part.span);
     return undefined;
   });
+  if (catalog.functions.scalar.get(name) || catalog.functions.table.get(name))
+    throw bindError(`There is a JavaScript function named "${name}". Choose another name.`, span);
   const exists = catalog.macro(name) !== undefined;
   if (exists && onExisting === 'error') throw bindError(`Macro "${name}" already exists. Use CREATE OR REPLACE.`, span);
   return change(() => {

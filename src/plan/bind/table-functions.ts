@@ -11,6 +11,7 @@ import { bindExpression, repeatable } from './expression.ts';
 import { type Readable, readRows, readSource } from './from.ts';
 import { expandTableMacro } from './macros.ts';
 import { bindOption, bindOptions } from './options.ts';
+import { bindOwnTable } from './own-functions.ts';
 import { numberRows, ONE_ROW } from './plans.ts';
 import { bindQuery } from './query.ts';
 import { bigint, call, cast } from './typing.ts';
@@ -115,7 +116,12 @@ export function bindTableFunction(environment: Environment, node: ast.FunctionTa
   const { name, span } = node;
   const query = expandTableMacro(environment.binder, node);
   if (query) return withOrdinality(bareClause(environment, name), node, readRows(bindQuery(environment, query)));
+  const clause = bareClause(environment, `the arguments of ${name}`);
+  const { table: functions } = environment.binder.context.catalog.functions;
+  const own = functions.get(name);
+  if (own) return withOrdinality(clause, node, bindOwnTable(clause, node, own));
   const bind = TABLE_FUNCTIONS.get(name);
-  if (!bind) throw bindError(`There is no table function "${name}".${suggestion(name, TABLE_FUNCTIONS.keys())}`, span);
-  return bind(bareClause(environment, `the arguments of ${name}`), node);
+  if (bind) return bind(clause, node);
+  const hint = suggestion(name, [...tableFunctionNames(), ...functions.names()]);
+  throw bindError(`There is no table function "${name}".${hint}`, span);
 }

@@ -137,7 +137,8 @@ export function call(
   names?: readonly (string | undefined)[],
 ): Expression {
   const given = operands.map((operand, at) => binder.argument(operand, names?.[at]));
-  const binding = located(span, () => bindScalar(name, given, { settings: binder.settings, span }));
+  const ownNames = () => binder.context.catalog.functions.scalar.names();
+  const binding = located(span, () => bindScalar(name, given, { settings: binder.settings, span, ownNames }));
   if (partsOf(binding.returns) > MOST_TYPE_PARTS) {
     throw new MorselError('LIMIT', `This value's type has more than the limit of ${MOST_TYPE_PARTS} parts.`, { span });
   }

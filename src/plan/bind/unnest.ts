@@ -55,8 +55,10 @@ export function asList(expression: Expression): Expression | undefined {
   return expression.type.id === 'LIST' ? expression : undefined;
 }
 
+export const UNNEST_NAMES: ReadonlySet<string> = new Set(['unnest', 'unlist']);
+
 export const isUnnest = (node: ast.Expression): boolean =>
-  node.kind === 'call' && (node.name === 'unnest' || node.name === 'unlist') && !node.over;
+  node.kind === 'call' && UNNEST_NAMES.has(node.name) && !node.over;
 
 export interface UnnestedValue {
   readonly expression: Expression;

@@ -7,10 +7,10 @@ import {
   constant,
   type Expression,
   isNull,
-  isVolatile,
   mapArguments,
   not,
   someExpression,
+  staysInPlace,
 } from '../expression.ts';
 import { binderOf, type Clause, unsupported } from './clause.ts';
 import { visibleTables } from './columns.ts';
@@ -39,7 +39,7 @@ export function callForEachValue(
   const text = operands[place];
   const ids = [...columnsIn(text)];
   const plan = visibleTables(clause).find(({ readIds }) => ids.every((id) => readIds.has(id)))?.plan;
-  if (!plan || operands.some((operand) => isVolatile(operand) || hasSubquery(operand))) throw refusal;
+  if (!plan || operands.some((operand) => staysInPlace(operand) || hasSubquery(operand))) throw refusal;
   // An outer join may add a row of NULLs.
   const branches = [project(plan, [assign(binder, text)]), project(ONE_ROW, [assign(binder, withNulls(text))])];
   const values = distinctTexts(

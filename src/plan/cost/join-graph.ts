@@ -1,4 +1,4 @@
-import { columnsIn, compare, conjuncts, type Expression, expressionKey } from '../expression.ts';
+import { columnsIn, compare, conjuncts, type Expression, expressionKey, isExternal } from '../expression.ts';
 import { outputColumns, type Plan, type PlanOf } from '../logical.ts';
 import { Equivalence } from '../rules/equivalence.ts';
 import { isHarmless, isJoinKey } from '../rules/properties.ts';
@@ -58,7 +58,8 @@ const movesFreely = (predicate: Expression): boolean =>
 
 /** Whether the node is part of a tree of joins that may be rearranged. */
 export function isReorderable(plan: Plan): boolean {
-  if (plan.kind === 'filter') return isReorderable(plan.input) && movesFreely(plan.predicate);
+  if (plan.kind === 'filter')
+    return isReorderable(plan.input) && movesFreely(plan.predicate) && !isExternal(plan.predicate);
   return plan.kind === 'join' && plan.type !== 'full' && !plan.nearest && movesFreely(plan.condition);
 }
 

@@ -1,5 +1,5 @@
 import type { TableSource } from '../../sources/table-source.ts';
-import { columnsIn, type Expression, expressionKey, isVolatile } from '../expression.ts';
+import { columnsIn, type Expression, expressionKey, staysInPlace } from '../expression.ts';
 import type { PlanContext, PlanOf } from '../logical.ts';
 import { isDataError } from '../rules/fold-constants.ts';
 import { renaming, substitute } from '../transform.ts';
@@ -41,7 +41,7 @@ export class Sampler {
 
   private count(scan: PlanOf<'scan'>, predicate: Expression): Count | undefined {
     const tried = scan.indexes.filter((_, at) => columnsIn(predicate).has(scan.columns[at].id));
-    const source = isVolatile(predicate) ? undefined : scan.source.sample?.(tried);
+    const source = staysInPlace(predicate) ? undefined : scan.source.sample?.(tried);
     if (!source || source.estimateRows() === 0) return undefined;
     const count = callAggregate('count_star', [], this.context);
     try {

@@ -1,4 +1,4 @@
-import { and, compare, isVolatile, reference } from '../expression.ts';
+import { and, compare, reference, staysInPlace } from '../expression.ts';
 import { type AggregateCall, outputColumns, type Plan, type PlanOf, type WindowCall } from '../logical.ts';
 import { assign, group, join, passThrough, project, scanShare, withShares } from '../transform-build.ts';
 import { copyBranch } from '../transform-copy.ts';
@@ -23,7 +23,7 @@ function asAggregate({ orderBy }: Window, call: WindowCall): AggregateCall | und
 function groupAndJoin(window: Window, context: RuleContext): Plan {
   const { input, partitionBy, calls } = window;
   const aggregates = calls.flatMap((call) => asAggregate(window, call) ?? []);
-  if (aggregates.length < calls.length || partitionBy.some(isVolatile)) return window;
+  if (aggregates.length < calls.length || partitionBy.some(staysInPlace)) return window;
   if (context.statistics.of(input).rows < FEWEST_ROWS) return window;
 
   // The rows keep their columns for the plan above, so the definition needs others.

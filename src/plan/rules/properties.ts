@@ -1,5 +1,5 @@
 import { isFloating, isIntegral, isNumeric, rangeOf, type SqlType } from '../../types/sql-type.ts';
-import { type Expression, type ExpressionOf, isVolatile, someExpression } from '../expression.ts';
+import { type Expression, type ExpressionOf, isExternal, isVolatile, someExpression } from '../expression.ts';
 import type { Plan } from '../logical.ts';
 import { expressionsOf, somePlan, usesAny, usesOnly } from '../transform.ts';
 
@@ -45,7 +45,7 @@ function isOfRun(expression: Expression): boolean {
 
 /** Whether some rows make it raise an error, so that it must not see rows that were removed before it. */
 export const canFail = (expression: Expression): boolean =>
-  someExpression(expression, (part) => failsItself(part) && !isOfRun(part));
+  someExpression(expression, (part) => failsItself(part) && (!isOfRun(part) || isExternal(part)));
 
 /** Whether it may be evaluated anywhere, on any rows, any number of times. */
 export const isHarmless = (expression: Expression): boolean => !isVolatile(expression) && !canFail(expression);

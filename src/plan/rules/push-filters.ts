@@ -1,4 +1,4 @@
-import { and, conjuncts, type Expression, isVolatile } from '../expression.ts';
+import { and, conjuncts, type Expression, isExternal, isVolatile } from '../expression.ts';
 import type { Assignment, Plan, PlanOf } from '../logical.ts';
 import {
   definitionsOf,
@@ -7,12 +7,13 @@ import {
   mapChildren,
   outputIds,
   renaming,
+  somePlan,
   substitute,
   usesOnly,
   withoutRepeats,
 } from '../transform.ts';
 import { filter } from '../transform-build.ts';
-import { canFail, isHarmless, isJoinKey } from './properties.ts';
+import { canFail, isHarmless, isJoinKey, keySides } from './properties.ts';
 import { planRule } from './rule.ts';
 
 type Predicates = readonly Expression[];
@@ -37,13 +38,16 @@ function pushSome(
 }
 
 function throughAssignments(assignments: readonly Assignment[]): (predicate: Expression) => Expression | undefined {
-  const definitions = definitionsOf(assignments);
+  const definitions = definitionsOf(assignments.filter(({ expression }) => !isExternal(expression)));
   const ids = new Set(definitions.keys());
   return (predicate) => (usesOnly(predicate, ids) ? inline(predicate, definitions) : undefined);
 }
 
 /** A join removes rows, so what can fail stays above it, unless it may be the key of a join further down. */
-const passesJoins = (predicate: Expression): boolean => isHarmless(predicate) || isJoinKey(predicate);
+function passesJoins(predicate: Expression, plan: Plan): boolean {
+  if (!isExternal(predicate)) return isHarmless(predicate) || isJoinKey(predicate);
+  return somePlan(plan, (node) => node.kind === 'join' && keySides(predicate, outputIds(node.left)) !== undefined);
+}
 
 function pushIntoJoin(plan: PlanOf<'join'>, predicates: Predicates): Plan {
   const { type, nearest } = plan;
@@ -56,12 +60,12 @@ function pushIntoJoin(plan: PlanOf<'join'>, predicates: Predicates): Plan {
 
   // A row that fails its own side's part of the condition matches nothing, so it can go unless the join keeps it.
   for (const part of conjuncts(plan.condition)) {
-    if (!passesJoins(part) || type === 'full') condition.push(part);
+    if (!passesJoins(part, plan) || type === 'full') condition.push(part);
     else if ((type === 'inner' || type === 'semi') && usesOnly(part, leftIds)) toLeft.push(part);
     else (usesOnly(part, rightIds) ? toRight : condition).push(part);
   }
   for (const predicate of predicates) {
-    if (!passesJoins(predicate) || type === 'full') above.push(predicate);
+    if (!passesJoins(predicate, plan) || type === 'full') above.push(predicate);
     else if (usesOnly(predicate, leftIds)) toLeft.push(predicate);
     else if (!isInner) above.push(predicate);
     else (usesOnly(predicate, rightIds) ? toRight : condition).push(predicate);

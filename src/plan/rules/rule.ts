@@ -6,7 +6,7 @@ export interface RuleContext extends PlanContext {
 }
 
 /** A kind of node, or something that only some nodes have. */
-export type Feature = Plan['kind'] | 'subquery';
+export type Feature = Plan['kind'] | 'subquery' | 'external';
 
 /** One pass over a whole plan. */
 export interface Rule {

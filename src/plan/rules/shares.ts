@@ -1,6 +1,6 @@
-import { and, columnsIn, conjuncts, type Expression, or, reference, TRUE } from '../expression.ts';
+import { and, columnsIn, conjuncts, type Expression, isExternal, or, reference, TRUE } from '../expression.ts';
 import { childrenOf, type Plan, type PlanContext, type PlanOf } from '../logical.ts';
-import { mapChildren, renaming, rewritePlan, somePlan, substitute, visitPlan } from '../transform.ts';
+import { expressionsOf, mapChildren, renaming, rewritePlan, somePlan, substitute, visitPlan } from '../transform.ts';
 import { filter, project, type Share, withShares } from '../transform-build.ts';
 import { copyBranch } from '../transform-copy.ts';
 import { weaken } from './derive-filters.ts';
@@ -56,6 +56,7 @@ function isCheap(definition: Plan, readers: number): boolean {
   let cheap = readers < Infinity;
   visitPlan(definition, (node) => {
     size++;
+    cheap &&= !expressionsOf(node).some(isExternal);
     if (node.kind === 'scan') cheap &&= node.source.sample !== undefined && !node.source.isCostly;
     else if (node.kind === 'join') cheap &&= readers <= 2;
     else cheap &&= ['filter', 'project', 'union', 'values', 'sharedScan'].includes(node.kind);

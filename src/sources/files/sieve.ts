@@ -4,7 +4,7 @@ import { ProgramBuilder } from '../../bytecode/program-builder.ts';
 import { MorselError } from '../../errors.ts';
 import { generateProgram } from '../../generator/generate.ts';
 import { type Handle, native } from '../../native.ts';
-import { and, type Column, columnsIn, type Expression, isVolatile } from '../../plan/expression.ts';
+import { and, type Column, columnsIn, type Expression, staysInPlace } from '../../plan/expression.ts';
 import { DatumResult } from '../../results/datums.ts';
 import { BIGINT, machineType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
@@ -66,7 +66,7 @@ export class Sieve {
   /** `fromPath` gives the place among the path's columns of each plan column that is one. */
   static of(predicates: readonly Expression[], fromPath: ReadonlyMap<Column, number>): Sieve | undefined {
     const ids = new Set([...fromPath.keys()].map(({ id }) => id));
-    const decided = predicates.filter((test) => !isVolatile(test) && [...columnsIn(test)].every((id) => ids.has(id)));
+    const decided = predicates.filter((test) => !staysInPlace(test) && [...columnsIn(test)].every((id) => ids.has(id)));
     return ids.size > 0 && decided.length > 0
       ? new Sieve(and(decided), fromPath, decided.length === predicates.length)
       : undefined;

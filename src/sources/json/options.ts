@@ -1,7 +1,6 @@
 import { MorselError } from '../../errors.ts';
 import type { TypeName } from '../../sql/ast.ts';
-import { Cursor } from '../../sql/grammar/cursor.ts';
-import { parseType } from '../../sql/grammar/type.ts';
+import { parseTypeName } from '../../sql/parse.ts';
 import type { FormatOptions } from '../files/format.ts';
 import { byName, flag, integer, oneOf, readSettings, refuse, type SettingsOf, text } from '../files/settings.ts';
 import { TEXT_OPTIONS } from '../files/text.ts';
@@ -12,9 +11,7 @@ const DEEPEST = 100;
 
 function type(value: unknown, option: string): TypeName {
   try {
-    const cursor = new Cursor(text(value, option));
-    const name = parseType(cursor);
-    if (cursor.token.kind === 'end') return name;
+    return parseTypeName(text(value, option));
   } catch (error) {
     if (!(error instanceof MorselError) || error.code !== 'SYNTAX') throw error;
   }

@@ -1,0 +1,106 @@
+import { AsyncResource } from 'node:async_hooks';
+import { setMaxListeners } from 'node:events';
+import type { Builder } from '../../bytecode/builder.ts';
+import { VECTOR_SIZE } from '../../bytecode/machine.ts';
+import type { RunContext } from '../../bytecode/program.ts';
+import { type Handle, native } from '../../native.ts';
+import { Batch } from '../../results/batch.ts';
+import type { ArrowSource } from '../../sources/arrow/import.ts';
+import { outputsOf, valuesOf } from '../../sources/arrow/outputs.ts';
+import { arrowField, batchField } from '../../types/arrow.ts';
+import type { SqlType } from '../../types/sql-type.ts';
+import type { Value } from '../../types/value.ts';
+import { importValues } from './results.ts';
+
+const addon = native<{
+  /** The listener gets a question for each vector. The task that asked stays blocked until it is answered. */
+  createCallee(listener: (question: Handle) => void): Handle;
+  /** Writes the arguments, once, as a flat batch into `spare` and gives that, or a larger buffer if they do not fit. */
+  takeArguments(question: Handle, spare: ArrayBuffer): ArrayBuffer;
+  /**
+   * `results` has a row for each of the question's: it is an imported table of one column, or numbers for a DOUBLE or a
+   * BIGINT. `form` is the place of their type among the call's forms.
+   */
+  answerQuestion(question: Handle, results: Handle | Float64Array, form: number): void;
+}>();
+
+/** Values that conform to the first of the call's forms, or a column of any of them, which the call releases. */
+export type Answer = readonly unknown[] | { readonly column: ArrowSource; readonly form: number };
+
+export interface Callee {
+  readonly name: string;
+  /** The types that an answer may have. */
+  readonly forms: readonly SqlType[];
+  /** Whether the memory of the arguments stays in use after the answer. */
+  readonly keepsArguments: boolean;
+  /** What it throws fails the query. */
+  answer(run: RunContext, args: Batch): Promise<Answer>;
+}
+
+const NO_BUFFER = new ArrayBuffer(0);
+const numbers = new Float64Array(VECTOR_SIZE);
+
+/** Numbers without a NULL among them, which is the common case, need no Arrow array. It lasts until the next call. */
+function asNumbers(values: readonly unknown[]): Float64Array | undefined {
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row];
+    if (typeof value !== 'number') return undefined;
+    numbers[row] = value;
+  }
+  return numbers.subarray(0, values.length);
+}
+
+function deliver(budget: Handle, question: Handle, answer: Answer, carrier: SqlType): void {
+  if ('column' in answer) {
+    addon.answerQuestion(question, answer.column.table, answer.form);
+    answer.column.release();
+    return;
+  }
+  const plain = carrier.id === 'HUGEINT' ? undefined : asNumbers(answer);
+  if (plain) addon.answerQuestion(question, plain, 0);
+  else deliver(budget, question, { column: importValues(answer, carrier, budget), form: 0 }, carrier);
+}
+
+function openCallee(run: RunContext, callee: Callee): Handle {
+  const { signal } = run;
+  // Each pending call may listen.
+  setMaxListeners(0, signal);
+  const spares: Batch[] = [];
+
+  async function respond(question: Handle): Promise<void> {
+    try {
+      if (signal.aborted) return;
+      const spare = spares.pop();
+      const buffer = addon.takeArguments(question, spare?.buffer ?? NO_BUFFER);
+      const args = buffer === spare?.buffer ? spare : new Batch(buffer);
+      deliver(run.budget, question, await callee.answer(run, args), callee.forms[0]);
+      if (!callee.keepsArguments) spares.push(args);
+    } catch (error) {
+      if (!signal.aborted) run.cancel(error);
+    } finally {
+      addon.release(question);
+    }
+  }
+
+  const handle = addon.createCallee(AsyncResource.bind(respond));
+  // The handle keeps its listener from being collected, and with it the run.
+  run.onEnd(() => addon.release(handle));
+  return handle;
+}
+
+/**
+ * Has JavaScript work out a value for the rows that count, exactly here in the pipeline and in any tier. It gives a
+ * value for each of the callee's forms, and all but the answer's are NULL.
+ */
+export function callJavaScript(b: Builder, args: readonly Value[], callee: Callee): Value[] {
+  // A call gets no more rows than a morsel has.
+  b.minimumMorselRows = Math.max(b.minimumMorselRows, VECTOR_SIZE);
+  const columns = callee.forms.map((type) => ({ name: '', type }));
+  const { outputs } = b.effect('js.call', {
+    state: b.program.resource(`function ${callee.name}`, (run) => openCallee(run, callee)),
+    inputs: args.flatMap(({ data, valid }) => [data, valid]),
+    outputs: outputsOf(columns),
+    options: { field: batchField(args.map(({ type }) => arrowField({ name: '', type }))) },
+  });
+  return valuesOf(b, columns, outputs);
+}
