@@ -33,8 +33,8 @@ export interface Callee {
   readonly forms: readonly SqlType[];
   /** Whether the memory of the arguments stays in use after the answer. */
   readonly keepsArguments: boolean;
-  /** What it throws fails the query. */
-  answer(run: RunContext, args: Batch): Promise<Answer>;
+  /** It may write its answer into `spare`. What it throws fails the query. */
+  answer(run: RunContext, args: Batch, spare: unknown[]): Promise<Answer>;
 }
 
 const NO_BUFFER = new ArrayBuffer(0);
@@ -65,16 +65,18 @@ function openCallee(run: RunContext, callee: Callee): Handle {
   const { signal } = run;
   // Each pending call may listen.
   setMaxListeners(0, signal);
-  const spares: Batch[] = [];
+  const spares: { args: Batch; results: unknown[] }[] = [];
 
   async function respond(question: Handle): Promise<void> {
     try {
       if (signal.aborted) return;
       const spare = spares.pop();
-      const buffer = addon.takeArguments(question, spare?.buffer ?? NO_BUFFER);
-      const args = buffer === spare?.buffer ? spare : new Batch(buffer);
-      deliver(run.budget, question, await callee.answer(run, args), callee.forms[0]);
-      if (!callee.keepsArguments) spares.push(args);
+      const buffer = addon.takeArguments(question, spare?.args.buffer ?? NO_BUFFER);
+      const args = buffer === spare?.args.buffer ? spare.args : new Batch(buffer);
+      // V8 would box the numbers in an array from a literal, once any function has put text into one.
+      const results = spare?.results ?? Array.of();
+      deliver(run.budget, question, await callee.answer(run, args, results), callee.forms[0]);
+      if (!callee.keepsArguments) spares.push({ args, results });
     } catch (error) {
       if (!signal.aborted) run.cancel(error);
     } finally {

@@ -7,11 +7,8 @@ import type { FunctionContext, FunctionOptions, Implementation } from './definit
 /** The values of each argument. */
 export type Columns = readonly ArrayLike<unknown>[];
 
-interface RowLoop {
-  allocate(count: number): unknown[];
-  /** Gives `end`, or the first row whose result is a promise, which it leaves in `results`. */
-  run(context: FunctionContext, columns: Columns, first: number, end: number, results: unknown[]): number;
-}
+/** Gives `end`, or the first row whose result is a promise, which it leaves in `results`. */
+type RowLoop = (context: FunctionContext, columns: Columns, first: number, end: number, results: unknown[]) => number;
 
 const DEFAULT_CONCURRENCY = 16;
 /** How long the rows between two looks at the clock should take. */
@@ -23,17 +20,14 @@ let loopCount = 0;
 function compileLoop(arity: number, implementation: Implementation, { conform }: Conformer): RowLoop {
   const places = Array.from({ length: arity }, (_, place) => place);
   const source = `// ${loopCount++}
-    return {
-      allocate: (count) => new Array(count),
-      run(context, columns, first, end, results) {
-        ${places.map((place) => `const c${place} = columns[${place}];`).join('')}
-        for (let row = first; row < end; row++) {
-          const result = implementation.call(context${places.map((place) => `, c${place}[row]`).join('')});
-          if (typeof result === 'object' && typeof result?.then === 'function') return (results[row] = result), row;
-          results[row] = conform(result);
-        }
-        return end;
-      },
+    return (context, columns, first, end, results) => {
+      ${places.map((place) => `const c${place} = columns[${place}];`).join('')}
+      for (let row = first; row < end; row++) {
+        const result = implementation.call(context${places.map((place) => `, c${place}[row]`).join('')});
+        if (typeof result === 'object' && typeof result?.then === 'function') return (results[row] = result), row;
+        results[row] = conform(result);
+      }
+      return end;
     };`;
   return new Function('implementation', 'conform', source)(implementation, conform);
 }
@@ -68,10 +62,10 @@ export class Invoker {
     this.batchSize = options.by === 'batch' ? (options.batchSize ?? VECTOR_SIZE) : undefined;
   }
 
-  /** The conformed result for each row. */
-  evaluate(context: FunctionContext, columns: Columns, count: number): Promise<unknown[]> {
+  /** The conformed result for each row, perhaps in `spare`. */
+  evaluate(context: FunctionContext, columns: Columns, count: number, spare: unknown[] = []): Promise<unknown[]> {
     const { batchSize } = this;
-    return batchSize ? this.byBatch(context, columns, count, batchSize) : this.byRow(context, columns, count);
+    return batchSize ? this.byBatch(context, columns, count, batchSize) : this.byRow(context, columns, count, spare);
   }
 
   /** One call, in its turn. `take` gets its result before another call can change that. */
@@ -93,16 +87,21 @@ export class Invoker {
     else this.pending--;
   }
 
-  private async byRow(context: FunctionContext, columns: Columns, count: number): Promise<unknown[]> {
+  private async byRow(
+    context: FunctionContext,
+    columns: Columns,
+    count: number,
+    results: unknown[],
+  ): Promise<unknown[]> {
     const { loop, conformer } = this;
-    const results = loop.allocate(count);
+    results.length = count;
     let first = 0;
     let firstPromise: Promise<void> | undefined;
     while (first < count && !this.givesPromises) {
       context.signal.throwIfAborted();
       const end = Math.min(first + this.stride, count);
       const started = performance.now();
-      const reached = loop.run(context, columns, first, end, results);
+      const reached = loop(context, columns, first, end, results);
       if (reached < end) {
         firstPromise = this.adopt(results, reached);
         first = reached + 1;

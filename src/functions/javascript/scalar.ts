@@ -79,7 +79,7 @@ export class ScalarFunction implements Signature {
         name,
         forms: this.forms,
         keepsArguments: this.options.by === 'vector',
-        answer: (run, batch) => this.answer(run, batch, span),
+        answer: (run, batch, spare) => this.answer(run, batch, spare, span),
       }),
     );
     const { data, valid } = fromCarrier(b, carried, name, { name: '', type }, settings);
@@ -87,12 +87,12 @@ export class ScalarFunction implements Signature {
     return { type, data: b.select(direct.valid, direct.data, data), valid: b.or(direct.valid, valid) };
   }
 
-  private answer(run: RunContext, batch: Batch, span: Span | undefined): Promise<Answer> {
+  private answer(run: RunContext, batch: Batch, spare: unknown[], span: Span | undefined): Promise<Answer> {
     const blame = (error: unknown): never => {
       throw functionFailure(this.name, error, span);
     };
     if (this.options.by === 'vector') return this.answerByVector(run, batch, blame);
-    return this.evaluator.evaluate({ signal: run.signal }, this.decode(batch, 0), batch.length(0)).catch(blame);
+    return this.evaluator.evaluate({ signal: run.signal }, this.decode(batch, 0), batch.length(0), spare).catch(blame);
   }
 
   private async answerByVector(run: RunContext, batch: Batch, blame: (error: unknown) => never): Promise<Answer> {
