@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <thread>
 
 #include "addon/addon.h"
 #include "addon/pin.h"
@@ -9,7 +10,6 @@
 #include "arrow/array_builder.h"
 #include "arrow/arrow_table.h"
 #include "arrow/flat_batch.h"
-#include "runtime/execution.h"
 #include "runtime/routine.h"
 #include "runtime/selection.h"
 
@@ -18,7 +18,6 @@ namespace {
 
 /** One vector's arguments on their way to JavaScript, and its results on their way back. */
 struct Question : State {
-  std::weak_ptr<Execution> execution;
   Owned<ArrowArray> arguments;
   std::shared_ptr<const ArrowTable> results;
   /** In the place of `results`, where they are all numbers. */
@@ -95,7 +94,6 @@ class JsCall final : public Routine {
       parts.children.push_back(columns_[column].finish());
     }
     question_ = std::make_shared<Question>();
-    question_->execution = call.execution().weak_from_this();
     question_->arguments = exportArray(std::move(parts));
     call.state<Callee>().ask(question_);
   }
@@ -148,11 +146,16 @@ const RoutineKind<JsCall> kJsCall("js.call");
 
 const Export kCreateCallee("createCallee", [](const Arguments& arguments) {
   const auto callee = std::make_shared<Callee>();
-  callee->ask = [listener = pin(arguments[0]),
-                 mailbox = Mailbox::of(arguments.Env())](std::shared_ptr<Question> asked) {
-    mailbox->post([listener, question = std::move(asked)](Napi::Env env) {
+  callee->ask = [listener = pin(arguments[0]), mailbox = Mailbox::of(arguments.Env()), home = arguments.Env(),
+                 thread = std::this_thread::get_id()](std::shared_ptr<Question> asked) {
+    const auto letter = [listener, question = std::move(asked)](Napi::Env env) {
       pinnedFunction(env, listener).Call({toHandle(env, question)});
-    });
+    };
+    // A turn of the event loop costs more than a vector of simple calls.
+    if (std::this_thread::get_id() == thread)
+      letter(home);
+    else
+      mailbox->post(letter);
   };
   return toHandle(arguments.Env(), callee);
 });
@@ -172,7 +175,6 @@ const Export kAnswerQuestion("answerQuestion", [](const Arguments& arguments) {
   }
   question->form = arguments[2].ToNumber().Uint32Value();
   question->isAnswered.store(true, std::memory_order_release);
-  if (const auto execution = question->execution.lock()) execution->wake();
   return arguments.Env().Undefined();
 });
 

@@ -45,6 +45,8 @@ export class Builder extends Arithmetic {
   serial = false;
   /** Keep off the JS thread, even for little work. */
   waitsForDisk = false;
+  /** Whether its calls wait for the JS thread, and for nothing else. Undefined where none waits. */
+  favoursJsThread: boolean | undefined;
   /** For a sink that does badly on small morsels. */
   minimumMorselRows = 1;
   /** The planner's guess at the source's rows. */
@@ -192,6 +194,7 @@ export class Builder extends Arithmetic {
       ...layOut(scheduled, [...this.bindings.values()]),
       ...{ description, ordered, serial, waitsForDisk, minimumMorselRows, slotCount, counterCount },
       expectedRows: this.expectedRows,
+      favoursJsThread: this.favoursJsThread,
       node: this.tallies.find(({ node }) => node >= 0)?.node ?? this.program.node?.id,
       rowsPerUnit: 1 / this.unitsPerRow,
       tallies: this.tallies.map(({ node, from }) => ({

@@ -95,6 +95,8 @@ export interface Pipeline {
   readonly serial: boolean;
   /** Whether it may wait for a disk, and so must not start on the JS thread. */
   readonly waitsForDisk: boolean;
+  /** Whether it waits for synchronous JavaScript, so that workers pay only if it has much else to do. */
+  readonly favoursJsThread?: boolean | undefined;
   readonly minimumMorselRows: number;
   /** Rows in one unit of the source, roughly: what the driver needs to judge the work before it starts. */
   readonly rowsPerUnit: number;
@@ -136,6 +138,8 @@ export interface RunContext {
   onEnd(cleanUp: () => void): void;
   /** Tells the user, unless the run has failed. */
   warn(warning: Warning): void;
+  /** Lets blocked tasks try again. */
+  wake(): void;
   cancel(reason: unknown): void;
 }
 

@@ -8,7 +8,7 @@ import type { OpenPipeline } from './progress.ts';
 import { Progress, pipelineFigures, runtime } from './runtime.ts';
 import { lanesOf, type PipelineRecord } from './statistics.ts';
 import { type Costs, costsOf, HABITUAL_RUNS, type Tier, type TierSetting, WORTH_WORKERS_MS } from './tiering.ts';
-import { charge } from './time-slice.ts';
+import { charge, note } from './time-slice.ts';
 import type { Tracer } from './timeline.ts';
 
 /** Work that yields whatever it must wait for, so that what never waits costs no promise. */
@@ -34,6 +34,9 @@ export interface DriverHost {
 const SETTLED_MS = 0.5;
 /** What a morsel may spend on large values on the JS thread, in units of about a nanosecond. */
 const INLINE_ALLOWANCE = 2 ** 21;
+/** What it costs a worker to hand a vector to the JS thread and get it back, and the loss after which it pays. */
+const HAND_OVER_MS = 0.03;
+const TOLERATED_LOSS_MS = 2;
 const PLANNING_ALLOWANCE = 2 ** 25;
 
 /** Takes one pipeline from its first morsel to its last: starts it inline, and moves it up the tiers and to the workers. */
@@ -77,7 +80,8 @@ export class PipelineDriver {
         yield* this.chooseFirstTier(units);
         const isLarge =
           this.tier !== 'interpreted' &&
-          (this.pipeline.waitsForDisk || this.costs.guessCompiledMs(units) > WORTH_WORKERS_MS);
+          (this.pipeline.waitsForDisk ||
+            (!this.pipeline.favoursJsThread && this.costs.guessCompiledMs(units) > WORTH_WORKERS_MS));
         if (!isLarge) frame = acquireFrame(this.pipeline.interpreterFrameBytes);
         if (!frame || !(yield* this.runInline(frame, units))) yield* this.runOnWorkers();
       }
@@ -172,6 +176,7 @@ export class PipelineDriver {
     const { host, pipeline } = this;
     const allowance = this.allowance();
     let spentMs = 0;
+    let lossMs = 0;
     let mark = performance.now();
     for (let turn = 1; ; turn++) {
       const progress = runtime.advance(host.execution, frame.bytes, allowance);
@@ -196,10 +201,13 @@ export class PipelineDriver {
         // One morsel can also be long, so the time that has gone counts as a hint of what is to come.
         this.compileFor(Math.max((spentMs * left) / Math.max(units - left, 1) || 0, spentMs / 2));
       }
+      if (this.tier !== 'interpreted') lossMs += elapsedMs - (progress === Progress.blocked ? HAND_OVER_MS : 0);
+      if (progress === Progress.blocked) note(elapsedMs);
       const pause = progress === Progress.blocked ? host.nextWake() : charge(elapsedMs, spentMs < WORTH_WORKERS_MS);
       if (pause) yield pause;
       const unfinished = progress !== Progress.morselEnded || runtime.remainingUnits(host.execution) > 0;
-      if (this.tier !== 'interpreted' && spentMs > WORTH_WORKERS_MS && unfinished) return false;
+      const isWorthWorkers = pipeline.favoursJsThread ? lossMs > TOLERATED_LOSS_MS : spentMs > WORTH_WORKERS_MS;
+      if (this.tier !== 'interpreted' && isWorthWorkers && unfinished) return false;
       mark = performance.now();
     }
   }

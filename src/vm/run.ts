@@ -147,7 +147,7 @@ export class Run implements DriverHost, RunContext {
     }
   }
 
-  /** Lets tasks that a full sink parked try again. */
+  /** Lets parked tasks try again. */
   wake(): void {
     if (this.onPipelineEnded) runtime.wake(this.execution);
     this.woken = !this.onWake;

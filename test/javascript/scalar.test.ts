@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DateDay, Float64, makeVector, Utf8, type Vector, vectorFromArray } from 'apache-arrow';
 import { describe, expect, it } from 'vitest';
 import type { FunctionOptions } from '../../src/index.ts';
-import { failureOf, scalar, testDatabase } from '../support/database.ts';
+import { failureOf, scalar, testDatabase, testFolder } from '../support/database.ts';
 import { TIERS } from '../support/modes.ts';
 
 const NUMBER = { args: ['DOUBLE'], returns: 'DOUBLE' };
@@ -274,6 +274,22 @@ it('a new definition serves new queries, and a stream keeps the old one', async 
   }
   expect([...versions]).toEqual([1]);
   expect(await scalar(db, 'FROM one')).toBe('two');
+});
+
+it('a synchronous function serves a pipeline that is heavy enough for the workers', async () => {
+  const db = testDatabase({ threads: 3 });
+  db.function('first_digit', { args: ['VARCHAR'], returns: 'INTEGER' }, (text) => text.charCodeAt(0));
+  const sum = (name: string) => scalar(db, `SELECT sum(range * ${name}(md5(md5(range::VARCHAR)))) FROM range(150000)`);
+  expect(await sum('first_digit')).toBe(await sum('ascii'));
+});
+
+it('a cache spares the calls of a statement that starts again for a wider type', async () => {
+  const lines = Array.from({ length: 300_000 }, (_, row) => (row === 299_000 ? '0.5' : String(row % 10)));
+  const folder = testFolder({ 'late.csv': `n\n${lines.join('\n')}\n` });
+  const db = testDatabase();
+  let calls = 0;
+  db.function('counted', { ...NUMBER, cacheSize: 20 }, (x) => x + 0 * calls++);
+  expect([await scalar(db, `SELECT sum(counted(n)) FROM '${folder}/late.csv'`), calls]).toEqual([1_350_000.5, 11]);
 });
 
 it('functions run in the async context of their query', async () => {

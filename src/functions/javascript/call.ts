@@ -10,10 +10,14 @@ import { outputsOf, valuesOf } from '../../sources/arrow/outputs.ts';
 import { arrowField, batchField } from '../../types/arrow.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
+import { pacer } from '../../vm/time-slice.ts';
 import { importValues } from './results.ts';
 
 const addon = native<{
-  /** The listener gets a question for each vector. The task that asked stays blocked until it is answered. */
+  /**
+   * The listener gets a question for each vector, perhaps in the middle of a stage. The task that asked stays blocked
+   * until it is answered and woken.
+   */
   createCallee(listener: (question: Handle) => void): Handle;
   /** Writes the arguments, once, as a flat batch into `spare` and gives that, or a larger buffer if they do not fit. */
   takeArguments(question: Handle, spare: ArrayBuffer): ArrayBuffer;
@@ -31,6 +35,8 @@ export interface Callee {
   readonly name: string;
   /** The types that an answer may have. */
   readonly forms: readonly SqlType[];
+  /** Whether an answer takes time in which others could be under way. */
+  readonly waits: boolean;
   /** Whether the memory of the arguments stays in use after the answer. */
   readonly keepsArguments: boolean;
   /** It may write its answer into `spare`. What it throws fails the query. */
@@ -70,12 +76,18 @@ function openCallee(run: RunContext, callee: Callee): Handle {
   async function respond(question: Handle): Promise<void> {
     try {
       if (signal.aborted) return;
+      const pace = pacer();
       const spare = spares.pop();
       const buffer = addon.takeArguments(question, spare?.args.buffer ?? NO_BUFFER);
       const args = buffer === spare?.args.buffer ? spare.args : new Batch(buffer);
       // V8 would box the numbers in an array from a literal, once any function has put text into one.
       const results = spare?.results ?? Array.of();
-      deliver(run.budget, question, await callee.answer(run, args, results), callee.forms[0]);
+      const answer = await callee.answer(run, args, results);
+      if (signal.aborted) return;
+      deliver(run.budget, question, answer, callee.forms[0]);
+      const pause = pace();
+      if (pause) await pause;
+      run.wake();
       if (!callee.keepsArguments) spares.push({ args, results });
     } catch (error) {
       if (!signal.aborted) run.cancel(error);
@@ -84,7 +96,7 @@ function openCallee(run: RunContext, callee: Callee): Handle {
     }
   }
 
-  const handle = addon.createCallee(AsyncResource.bind(respond));
+  const handle = addon.createCallee(AsyncResource.bind((question: Handle) => Promise.resolve(question).then(respond)));
   // The handle keeps its listener from being collected, and with it the run.
   run.onEnd(() => addon.release(handle));
   return handle;
@@ -97,6 +109,7 @@ function openCallee(run: RunContext, callee: Callee): Handle {
 export function callJavaScript(b: Builder, args: readonly Value[], callee: Callee): Value[] {
   // A call gets no more rows than a morsel has.
   b.minimumMorselRows = Math.max(b.minimumMorselRows, VECTOR_SIZE);
+  b.favoursJsThread = !callee.waits && b.favoursJsThread !== false;
   const columns = callee.forms.map((type) => ({ name: '', type }));
   const { outputs } = b.effect('js.call', {
     state: b.program.resource(`function ${callee.name}`, (run) => openCallee(run, callee)),

@@ -10,7 +10,6 @@ import type { ValueOptions } from '../../types/js-value.ts';
 import { UnfitValue } from '../../types/js-value-shape.ts';
 import { type SqlType, sameType, typeName } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import { pacer } from '../../vm/time-slice.ts';
 import type { CallContext, ScalarBinding } from '../binding.ts';
 import type { Signature } from '../define.ts';
 import { type Answer, callJavaScript } from './call.ts';
@@ -78,6 +77,7 @@ export class ScalarFunction implements Signature {
       callJavaScript(b, args, {
         name,
         forms: this.forms,
+        waits: this.cost === 'waits',
         keepsArguments: this.options.by === 'vector',
         answer: (run, batch, spare) => this.answer(run, batch, spare, span),
       }),
@@ -100,7 +100,6 @@ export class ScalarFunction implements Signature {
     const fields = this.parameters.map((type, place) => ({ name: String(place), type }));
     const { data } = toRecordBatch(arrow, toSchema(arrow, fields), batch);
     const vectors = data.children.map((child) => new arrow.Vector([child]));
-    const pace = pacer();
     const take = (given: unknown) => {
       try {
         return this.takeVector(run, given, data.length);
@@ -110,9 +109,7 @@ export class ScalarFunction implements Signature {
         throw error;
       }
     };
-    const answer = await this.invoker.call({ signal: run.signal }, vectors, take).catch(blame);
-    await pace();
-    return answer;
+    return this.invoker.call({ signal: run.signal }, vectors, take).catch(blame);
   }
 
   private takeVector(run: RunContext, given: unknown, count: number): Answer {
