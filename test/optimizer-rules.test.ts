@@ -7,6 +7,7 @@ import { failureOf, testDatabase } from './support/database.ts';
 import { playFile } from './support/sqllogictest.ts';
 
 const db = open({ tier: 'interpreted' });
+db.function('slow', { args: ['BIGINT'], returns: 'BIGINT' }, (x) => x);
 
 beforeAll(() =>
   db.query(`
@@ -48,6 +49,7 @@ const EFFECTS: Record<string, [string, RegExp]> = {
     /Join.*\n *Aggregate/,
   ],
   chooseBuildSides: ['FROM item WHERE kind = 1 AND item_id IN (SELECT item FROM sale)', /Join right semi/],
+  deferExternalCalls: ['SELECT slow(id) FROM sale ORDER BY price LIMIT 3', /slow[\s\S]*Limit/],
 };
 
 describe.each(RULE_NAMES)('%s', (rule) => {

@@ -190,7 +190,7 @@ describe.each(['interpreted', 'optimized'] as const)('when %s', (tier) => {
     expect(await scalar(db, 'SELECT look_up(2)')).toBe(2);
   });
 
-  it('a timeout ends a query that waits, aborts its signal and starts no more calls', async () => {
+  it('cancelling ends a query that waits, aborts its signal and starts no more calls', async () => {
     const db = testDatabase({ tier, threads: 3 });
     const controller = new AbortController();
     const signals: AbortSignal[] = [];
