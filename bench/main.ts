@@ -18,6 +18,7 @@ import { tiers } from './suites/tiers.ts';
 import { tpcds, tpch, tpchFromParquet, tpchShuffled } from './suites/tpc.ts';
 import { billionRows, weather } from './suites/weather.ts';
 import { writing } from './suites/writing.ts';
+import { views } from './views.ts';
 
 const SUITES: Record<string, Suite> = {
   '1brc': weather,
@@ -46,7 +47,7 @@ const SUITES: Record<string, Suite> = {
 const USAGE = `Usage: npm run bench -- SUITE [OPTIONS]
        npm run bench -- report [--results DIR]   rewrites the tables and the chart of docs/performance.md
 
-Suites: ${Object.keys(SUITES).join(', ')}, serving
+Suites: ${Object.keys(SUITES).join(', ')}, serving, views
 
   --threads N          for every engine (2)
   --runs N             timed runs after the first (5)
@@ -119,6 +120,8 @@ if (name === 'report') {
   for (const left of publish(folder, benchPath('../docs'))) console.error(`Left out, as a trial: ${left}`);
 } else if (name === 'serving') {
   await serving(options);
+} else if (name === 'views') {
+  await views(options);
 } else {
   await runSuite(Object.hasOwn(SUITES, name) ? SUITES[name] : refuse(`There is no suite named "${name}".`));
 }

@@ -1,5 +1,5 @@
 export { type Connector, connector } from './api/connector.ts';
-export { Database, open, type RegisterOptions, type Source } from './api/database.ts';
+export { type AppendOptions, Database, open, type RegisterOptions, type Source } from './api/database.ts';
 export type { OpenOptions, QueryOptions } from './api/options.ts';
 export type { ParameterValue, ParameterValues } from './api/parameters.ts';
 export type { Progress } from './api/progress.ts';

@@ -1,4 +1,4 @@
-/** One measurement of the suite `serving`, and the most that it may be. */
+/** One measurement of a trial, and the most that it may be. */
 export interface Figure {
   readonly name: string;
   readonly value: number;

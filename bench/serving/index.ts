@@ -7,7 +7,9 @@ import { LOADS, underLoad } from './load.ts';
 /** The bundle, whose types exist only after a build. */
 const PACKAGE: string = 'morselvm';
 
-const TRIALS: Record<string, (db: Database) => Promise<Figure[]>> = {
+export type Trial = (db: Database) => Promise<Figure[]>;
+
+const TRIALS: Record<string, Trial> = {
   '100,000 distinct queries': endurance,
   ...Object.fromEntries(
     Object.entries(LOADS).map(([name, load]) => [`Beside ${name}`, (db: Database) => underLoad(db, load)]),
@@ -19,13 +21,19 @@ function printed({ name, value, unit, most }: Figure): string {
   return `  ${name.padEnd(42)} ${value.toFixed(2).padStart(9)} ${unit.padEnd(3)} ${verdict}`.trimEnd();
 }
 
-/** Trials of a process that serves other work too. They have targets of their own, and no other engine takes part. */
-export async function serving({ threads, memoryLimit, only }: BenchOptions): Promise<void> {
+/** Gives each trial a database. Trials have targets of their own, and no other engine takes part. */
+export async function runTrials(
+  trials: Record<string, Trial>,
+  { threads, memoryLimit, only }: BenchOptions,
+): Promise<void> {
   const { open }: { open(options: OpenOptions): Database } = await import(PACKAGE);
-  for (const [name, trial] of Object.entries(TRIALS)) {
+  for (const [name, trial] of Object.entries(trials)) {
     if (!only.test(name)) continue;
     const db = open({ threads, memoryLimit });
     console.log([name, ...(await trial(db)).map(printed)].join('\n'));
     await db.close();
   }
 }
+
+/** Trials of a process that serves other work too. */
+export const serving = (options: BenchOptions): Promise<void> => runTrials(TRIALS, options);

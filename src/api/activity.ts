@@ -120,6 +120,18 @@ export class Activity {
     this.run = undefined;
   }
 
+  /** Lets `work` start runs of its own, while the present one is kept. */
+  async aside(work: () => Promise<void>): Promise<void> {
+    const kept = this.run;
+    this.run = undefined;
+    try {
+      await work();
+    } finally {
+      this.releaseRun();
+      this.run = kept;
+    }
+  }
+
   /** Waits for something outside the engine, but no longer than until this is cancelled. */
   until<T>(promise: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
@@ -139,10 +151,12 @@ export class Activity {
         throw reason;
       });
     }
+    const { version } = this.engine;
     try {
       this.throwIfCancelled();
       return await work();
     } finally {
+      if (this.engine.version !== version) this.engine.announce([]);
       writes.leave();
     }
   }

@@ -10,11 +10,12 @@ import { isUntyped, typedFields } from '../types/untyped.ts';
 import type { Activity } from './activity.ts';
 import { Binding } from './binding.ts';
 import { Connector } from './connector.ts';
-import type { RegisterOptions, Source } from './database.ts';
+import type { AppendOptions, Source } from './database.ts';
 import type { Engine } from './engine.ts';
-import { checkOptions } from './options.ts';
+import { checkOptions, type OptionRule } from './options.ts';
 import { Parameters } from './parameters.ts';
 import { prepareWrite } from './prepare.ts';
+import { inSlices } from './slices.ts';
 import {
   connectorSource,
   copyInto,
@@ -27,6 +28,11 @@ import {
   withFile,
 } from './tables.ts';
 import { executeWrite } from './write.ts';
+
+const INTERVAL: OptionRule = {
+  takes: 'a number of milliseconds from 0 to 3600000',
+  accepts: (value) => typeof value === 'number' && value >= 0 && value <= 3_600_000,
+};
 
 /** `register` gives no type to what held only NULLs, and no columns to a table of no rows. */
 const lacksTypes = ({ columns }: MemoryTable): boolean =>
@@ -68,7 +74,7 @@ class Appending {
     await withFile(this.activity, request, (file) => this.activity.exclusively(() => this.insertAny(file, false)));
   }
 
-  private table(): Table & { readonly source: MemoryTable } {
+  table(): Table & { readonly source: MemoryTable } {
     const { relation } = this.engine.catalog.require(this.parts);
     if (relation.kind === 'table' && relation.source instanceof MemoryTable) {
       return { ...relation, source: relation.source };
@@ -106,6 +112,7 @@ class Appending {
     const rows = project(source, { ...destination, columns }, areInstants);
     if (sameFields(columns, destination.columns)) return this.insert(rows);
 
+    engine.catalog.refuseIfRead(engine.catalog.require(this.parts).relation);
     const [copy, converted] = [columns, rows.columns].map(
       (fields) => new MemoryTable(fields, engine.budget, { name: table.name }),
     );
@@ -121,12 +128,16 @@ class Appending {
   }
 }
 
-export function append(engine: Engine, qualified: string, data: Source, options: RegisterOptions): Promise<void> {
+export function append(engine: Engine, qualified: string, data: Source, options: AppendOptions): Promise<void> {
   return perform(engine, async (activity) => {
     const appending = new Appending(activity, nameParts(qualified));
     if (isFile(data)) return appending.addFile(fileRequest(engine, data, options));
     if (options?.format !== undefined) return withContents(activity, data, options, (file) => appending.addFile(file));
-    checkOptions('append()', options, {});
+    checkOptions('append()', options, { commitEvery: INTERVAL });
+    if (options.commitEvery !== undefined) {
+      appending.table();
+      return inSlices(activity, data, options.commitEvery, (slice) => appending.addData(slice));
+    }
     await (data instanceof Connector ? appending.addConnector(data) : appending.addData(data));
   });
 }

@@ -1,3 +1,4 @@
+import { dataOf } from '../catalog/catalog.ts';
 import { metered } from '../effort.ts';
 import { MorselError } from '../errors.ts';
 import type { BindContext, BoundCopy, BoundQuery, BoundStatement, BoundWrite } from '../plan/bind/bound.ts';
@@ -84,8 +85,8 @@ export class Binding implements BindContext {
     for (const file of this.files) file.wantsEveryColumn = true;
   }
 
-  readonly newTable: BindContext['newTable'] = (name, columns) => {
-    const table = new MemoryTable(columns, this.activity.engine.budget, { name });
+  readonly newTable: BindContext['newTable'] = (name, columns, options) => {
+    const table = new MemoryTable(columns, this.activity.engine.budget, { ...options, name });
     this.newTables.push(table);
     return table;
   };
@@ -93,9 +94,7 @@ export class Binding implements BindContext {
   /** Frees the new tables that did not reach the catalog. */
   dropUnpublished(): void {
     for (const table of this.newTables) {
-      const isPublished = this.catalog
-        .relations()
-        .some(({ relation }) => 'source' in relation && relation.source === table);
+      const isPublished = this.catalog.relations().some(({ relation }) => dataOf(relation).includes(table));
       if (!isPublished) table.drop();
     }
   }

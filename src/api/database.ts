@@ -32,6 +32,11 @@ export interface RegisterOptions {
   readonly [fileOption: string]: unknown;
 }
 
+export interface AppendOptions extends RegisterOptions {
+  /** For a stream that goes on: commits what has come, this many milliseconds after the first row that waits. */
+  readonly commitEvery?: number | undefined;
+}
+
 /** A query runs later than it is made, when its caller may have refilled the array. */
 function copyOf(parameters: ParameterValues | null | undefined): ParameterValues | undefined {
   if (parameters === null) return undefined;
@@ -64,8 +69,8 @@ export class Database implements AsyncDisposable {
     return register(this.#engine, name, source, options);
   }
 
-  /** Adds rows to a table, matching columns by name. Either all of them are added or none. */
-  append(name: string, source: Source, options: RegisterOptions = {}): Promise<void> {
+  /** Adds rows to a table, matching columns by name. Either all of them are added or none, but see `commitEvery`. */
+  append(name: string, source: Source, options: AppendOptions = {}): Promise<void> {
     return append(this.#engine, name, source, options);
   }
 

@@ -11,6 +11,7 @@ import type { ValueOptions } from '../types/js-value.ts';
 import type { TierSetting } from '../vm/tiering.ts';
 import { emitWarning, type WarningListener } from '../warnings.ts';
 import type { Activity } from './activity.ts';
+import { dropView } from './commit.ts';
 import { FileAccess } from './file-access.ts';
 import { Files } from './files.ts';
 import { byteSize, checkOpenOptions, type OpenOptions } from './options.ts';
@@ -23,6 +24,7 @@ const DEFAULT_MEMORY_SHARE = 0.75;
 const allowedMemory = () => Math.min(process.constrainedMemory() || Number.POSITIVE_INFINITY, totalmem());
 
 function freeData(relation: Relation): void {
+  if (relation.kind === 'view' && relation.materialized) dropView(relation.materialized);
   if (relation.kind !== 'table') return;
   const { source } = relation;
   if (source instanceof MemoryTable) source.drop();
@@ -46,6 +48,8 @@ export class Engine {
   readonly cache: ProgramCache;
   readonly writes = new WriteQueue();
   readonly activities = new Set<Activity>();
+  /** Each hears of the tables that a commit changed, or of none where a definition or a setting did. */
+  readonly watchers = new Set<(tables: readonly MemoryTable[]) => void>();
   private closing: Promise<void> | undefined;
   private onIdle: (() => void) | undefined;
 
@@ -73,6 +77,10 @@ export class Engine {
   /** Passes on the settings that native code holds a copy of. */
   applySettings(): void {
     native().setBudgetLimit(this.budget, this.settings.values.memoryLimit);
+  }
+
+  announce(tables: readonly MemoryTable[]): void {
+    for (const watcher of this.watchers) watcher(tables);
   }
 
   throwIfClosed(): void {

@@ -40,7 +40,7 @@ const SECTIONS: Readonly<Record<string, Section>> = {
 };
 
 /** The rows of an EXPLAIN, but for the profile. Options that are true pick sections, and false ones leave them out. */
-export function explain({ options, analyze, statement }: BoundExplain, prepared: Prepared, tier: TierSetting) {
+export function explain({ options, analyze, statement, upkeep }: BoundExplain, prepared: Prepared, tier: TierSetting) {
   for (const [name, value] of Object.entries(options)) {
     if (!Object.hasOwn(SECTIONS, name)) {
       const known = ['analyze', ...Object.keys(SECTIONS)].map((option) => option.toUpperCase());
@@ -50,7 +50,9 @@ export function explain({ options, analyze, statement }: BoundExplain, prepared:
     if (typeof value !== 'boolean') throw new MorselError('BIND', `The option ${name} of EXPLAIN takes TRUE or FALSE.`);
   }
   const showsUsual = !analyze && !Object.values(options).includes(true);
-  return Object.entries(SECTIONS)
+  const sections = Object.entries(SECTIONS)
     .filter(([name, { usual }]) => options[name] ?? (usual && showsUsual))
     .map(([, { key, print }]): [string, string] => [key, print({ statement, prepared, tier }).trimEnd()]);
+  if (upkeep.length > 0) sections.unshift(['materialized_views', upkeep.join('\n')]);
+  return sections;
 }

@@ -47,7 +47,7 @@ export class MemoryPressure {
     return this.threshold !== undefined;
   }
 
-  policyFor({ plan, files }: Binding): Spilling {
+  policyFor({ plan, files }: Pick<Binding, 'plan' | 'files'>): Spilling {
     const { freeBytes } = this;
     const overPipe = Math.min(freeBytes * CAUTIOUS_SHARE, LARGEST_PLAIN_OVER_PIPE);
     const threshold = this.threshold ?? (files.every((source) => source.isRepeatable) ? freeBytes : overPipe);

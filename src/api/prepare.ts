@@ -37,6 +37,8 @@ export interface PreparedWrite extends Generated {
   readonly kind: 'write';
   readonly write: BoundWrite;
   readonly load: TableLoad;
+  /** One for each of the write's `changedRows`, where a materialized view needs them. */
+  readonly captures: readonly TableLoad[];
 }
 
 export interface PreparedCopy extends Generated {
@@ -51,6 +53,9 @@ type Sink = (b: Builder, values: readonly Value[]) => void;
 
 /** Where a run's statistics hold the number of rows that a write marked. No plan node has this id. */
 export const MARKED_ROWS = -1;
+
+/** Above the id of any node of the statement's own plan, whose counts of rows a profile shows. */
+const FIRST_CAPTURE_ID = 2 ** 24;
 
 function generate(
   builder: ProgramBuilder,
@@ -96,7 +101,17 @@ export function prepareWrite(write: BoundWrite, planning: Planning): PreparedWri
     if (write.counts === 'marked') b.under(values[width].data, () => b.tally(MARKED_ROWS));
     load.sink(b, values.slice(0, width));
   };
-  return { kind: 'write', write, load, ...generate(builder, write.branch, sink, planning) };
+  const captures: TableLoad[] = [];
+  // In the same program, so that `now()` picks the same rows.
+  const capture = () => {
+    for (const rows of (write.table.followers > 0 && write.changedRows) || []) {
+      const aside = write.table.blank.beginLoad(builder, 'replace');
+      const logical = optimize(rows, planning, new Set(planning.settings.disabledOptimizers));
+      generateProgram(builder, logical, aside.sink, { firstId: FIRST_CAPTURE_ID });
+      captures.push(aside);
+    }
+  };
+  return { kind: 'write', write, load, captures, ...generate(builder, write.branch, sink, planning, capture) };
 }
 
 function prepareCopy({ target, branch }: BoundCopy, planning: Planning): PreparedCopy {

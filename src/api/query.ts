@@ -10,6 +10,7 @@ import { Job } from './job.ts';
 import type { Answer, Request } from './script.ts';
 import { byteStream, rowStream } from './streams.ts';
 import { Fragment } from './template.ts';
+import { watch } from './watch.ts';
 
 /** A row as a plain object, by the names of its columns. */
 export type Row = Record<string, unknown>;
@@ -100,6 +101,14 @@ export class Query<T = Row> implements Promise<T[]>, AsyncIterable<T> {
   /** Streams Arrow record batches. The query runs only as far ahead as a few batches, and leaving ends it. */
   batches(): AsyncGenerator<RecordBatch, void> {
     return this.#job().stream(({ result, run }) => result.streamBatches(run, this.#engine.loadArrow));
+  }
+
+  /**
+   * Yields the rows, and again after each change of a table or view that the query reads. A slow reader gets only the
+   * latest. Leaving the loop ends it, and so does the query's signal.
+   */
+  watch(): AsyncGenerator<T[], void> {
+    return watch(this.#engine, this.#request) as AsyncGenerator<T[], void>;
   }
 
   /** A Node.js stream of rows or, with a format, of its bytes. Destroying it ends the query. */

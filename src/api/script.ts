@@ -2,6 +2,7 @@ import type { Datum } from '../bytecode/program.ts';
 import { internal, MorselError } from '../errors.ts';
 import type { BoundChange, BoundExplain, BoundStatement } from '../plan/bind/bound.ts';
 import { slotValues } from '../plan/bind/literals.ts';
+import type { Plan } from '../plan/logical.ts';
 import { printProfile } from '../profile/text.ts';
 import type { Result } from '../results/result.ts';
 import type { FileSource } from '../sources/files/source.ts';
@@ -28,7 +29,7 @@ import { profileOutput } from './profile-output.ts';
 import { type History, Profiler } from './profiler.ts';
 import type { Hit, Use } from './program-cache.ts';
 import { changeReply, countReply, explainReply, REPLY_FIELDS, type Reply } from './replies.ts';
-import { executeWrite } from './write.ts';
+import { executeUpkeep, executeWrite } from './write.ts';
 
 export interface Request {
   readonly text: string;
@@ -37,6 +38,8 @@ export interface Request {
   /** Casts every column of the result to VARCHAR. */
   readonly asText?: boolean | undefined;
   readonly profile?: boolean | undefined;
+  /** Refuses a text that is anything but one query. */
+  readonly onlyReads?: boolean | undefined;
   /** Writes the rows of a last statement that is a query, as COPY would. */
   readonly into?: Redirection | undefined;
 }
@@ -45,6 +48,7 @@ export interface Request {
 export interface Answer {
   readonly kind: BoundStatement['kind'];
   readonly fields: readonly Field[];
+  readonly plan: Plan;
   readonly result: Result;
   readonly run: Run;
   readonly options: ValueOptions;
@@ -81,7 +85,10 @@ export class Script {
   private parseMs = 0;
   private restarts = 0;
 
-  constructor(activity: Activity, { text, parameters = [], asText = false, profile = false, into }: Request) {
+  constructor(
+    activity: Activity,
+    { text, parameters = [], asText = false, profile = false, into, onlyReads }: Request,
+  ) {
     if (typeof text !== 'string') throw new MorselError('INPUT', `The SQL must be a string, not ${show(text)}.`);
     const { key, literals } = fingerprint(text);
     this.use = { key, literals, text, parameters: new Parameters(parameters), asText };
@@ -91,6 +98,9 @@ export class Script {
     this.wantsProfile = profile;
     this.into = into;
     this.pressure = new MemoryPressure(activity);
+    if (onlyReads && (this.parsed().length > 1 || this.parsed()[0].kind !== 'query')) {
+      throw new MorselError('INPUT', 'watch() takes one query, and no other statement.');
+    }
   }
 
   /** A cached query costs no promise. After a failure, it goes on from the statement that failed. */
@@ -230,7 +240,7 @@ export class Script {
     return executeCopy(this.activity, run, prepared, isRedirected ? this.into?.stream : undefined);
   }
 
-  private async applyChange({ check, apply }: BoundChange, binding: Binding, parameters: readonly Datum[]) {
+  private async applyChange({ check, upkeep, apply }: BoundChange, binding: Binding, parameters: readonly Datum[]) {
     if (check) {
       const names = check.sources.map(({ name }) => name);
       const query = prepareQuery({ kind: 'query', branch: check, names }, binding.plan, false);
@@ -238,6 +248,7 @@ export class Script {
       this.pressure.watch(run, query.largestPlain);
       await discardRows({ result: query.result, run });
     }
+    if (upkeep) await executeUpkeep(this.activity, upkeep);
     apply();
     this.engine.applySettings();
     return this.reply('change', changeReply(this.engine, this.use.asText));
@@ -273,7 +284,7 @@ export class Script {
     return this.answerWith(kind, prepared, run);
   }
 
-  private answerWith(kind: Answer['kind'], { fields, result }: PreparedQuery, run: Run): Answer {
-    return { kind, fields, result, run, options: this.engine.valueOptions };
+  private answerWith(kind: Answer['kind'], { fields, result, logical }: PreparedQuery, run: Run): Answer {
+    return { kind, fields, plan: logical.plan, result, run, options: this.engine.valueOptions };
   }
 }

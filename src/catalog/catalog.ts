@@ -1,7 +1,9 @@
 import type { Span } from '../errors.ts';
 import type { ScalarFunction } from '../functions/javascript/scalar.ts';
 import type { TableFunction } from '../functions/javascript/table.ts';
+import type { TableSource } from '../sources/table-source.ts';
 import type { Macro } from '../sql/ast.ts';
+import type { MaterializedView } from '../views/view.ts';
 import { bindError, NameMap, sameName, suggestion } from './names.ts';
 import type { Relation } from './relation.ts';
 
@@ -24,6 +26,13 @@ export interface Located {
 export const MAIN_SCHEMA = 'main';
 export const TEMPORARY_CATALOG = 'temp';
 
+export const materializedOf = (relation: Relation): MaterializedView | undefined =>
+  relation.kind === 'view' ? relation.materialized : undefined;
+
+/** The rows that live and die with a relation. */
+export const dataOf = (relation: Relation): readonly TableSource[] =>
+  relation.kind === 'table' ? [relation.source] : (materializedOf(relation)?.tables ?? []);
+
 /** Every definition of a database. Names are lists of parts, as in `[[catalog.]schema.]name`. */
 export class Catalog {
   /** Changes with every change of a definition or of the current schema, but not with a table's rows. */
@@ -32,6 +41,8 @@ export class Catalog {
   readonly temporary: Schema;
   /** The functions that were written in JavaScript. Like macros, they belong to the database. */
   readonly functions = { scalar: new NameMap<ScalarFunction>(), table: new NameMap<TableFunction>() };
+  /** In the order of their making, so each comes after those that it reads. */
+  readonly materialized = new Set<MaterializedView>();
   private readonly macros = new NameMap<Macro>();
   private readonly catalogs = new NameMap<AttachedCatalog>();
   private readonly onRemove: (relation: Relation) => void;
@@ -111,16 +122,35 @@ export class Catalog {
   /** Adds a relation, in the place of any that has its name. */
   define(schema: Schema, relation: Relation): void {
     const old = schema.relations.get(relation.name);
+    const keepsData = old?.kind === 'table' && relation.kind === 'table' && old.source === relation.source;
+    if (old && !keepsData) this.refuseIfRead(old);
     schema.relations.set(relation);
     this.version++;
-    const keepsData = old?.kind === 'table' && relation.kind === 'table' && old.source === relation.source;
-    if (old && !keepsData) this.onRemove(old);
+    const view = materializedOf(relation);
+    if (view) this.materialized.add(view);
+    if (old && !keepsData) this.remove(old);
   }
 
+  /** Drops the materialized views that read it too. */
   drop({ schema, relation }: Located): void {
+    if (schema.relations.get(relation.name) !== relation) return;
+    for (const reader of this.readersOf(relation)) this.drop(reader);
     schema.relations.delete(relation.name);
     this.version++;
-    this.onRemove(relation);
+    this.remove(relation);
+  }
+
+  /** Fails if a materialized view needs the relation's rows, unless that is one of `leaving`. */
+  refuseIfRead(relation: Relation, span?: Span, leaving: readonly Relation[] = []): void {
+    const reader = this.readersOf(relation).find((located) => !leaving.includes(located.relation));
+    if (!reader) return;
+    const problem = `"${relation.name}" cannot be dropped, replaced or altered`;
+    const cause = `the materialized view "${reader.relation.name}" reads it`;
+    throw bindError(`${problem}: ${cause}. Drop that first, or use DROP ... CASCADE.`, span);
+  }
+
+  nameOf(view: MaterializedView): string | undefined {
+    return this.relations().find(({ relation }) => materializedOf(relation) === view)?.relation.name;
   }
 
   rename({ schema, relation }: Located, name: string): void {
@@ -182,6 +212,18 @@ export class Catalog {
   use(schema: Schema): void {
     this.current = schema;
     this.version++;
+  }
+
+  private readersOf(read: Relation): Located[] {
+    if (this.materialized.size === 0) return [];
+    const data = dataOf(read);
+    return this.relations().filter(({ relation }) => data.some((rows) => materializedOf(relation)?.sources.has(rows)));
+  }
+
+  private remove(relation: Relation): void {
+    const view = materializedOf(relation);
+    if (view) this.materialized.delete(view);
+    this.onRemove(relation);
   }
 
   private requireCatalog(name: string, span?: Span): AttachedCatalog {

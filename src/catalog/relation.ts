@@ -1,6 +1,7 @@
 import type { TableSource } from '../sources/table-source.ts';
 import type * as ast from '../sql/ast.ts';
 import type { Field } from '../types/sql-type.ts';
+import type { MaterializedView } from '../views/view.ts';
 
 /** The value of an option of a file. A struct or a map is an object. */
 export type OptionValue =
@@ -68,6 +69,8 @@ export interface View {
   readonly query: ast.Query;
   readonly aliases: readonly string[];
   readonly text: string;
+  /** Set where its rows are kept. */
+  readonly materialized?: MaterializedView | undefined;
 }
 
 export type Relation = Table | RegisteredFile | View;

@@ -6,6 +6,8 @@ import { expressionsOf } from './transform.ts';
 
 export interface PhysicalOptions {
   readonly joinAlgorithm?: JoinAlgorithmSetting | undefined;
+  /** The id of the first node, for a plan that shares its program with another. */
+  readonly firstId?: number;
 }
 
 /** What a node's consumer wants of it. */
@@ -35,10 +37,11 @@ function isWholeTable(plan: Plan): boolean {
 
 class PhysicalPlanner {
   private readonly options: PhysicalOptions;
-  private nodeCount = 0;
+  private nodeCount: number;
 
   constructor(options: PhysicalOptions) {
     this.options = options;
+    this.nodeCount = options.firstId ?? 0;
   }
 
   branch({ plan, sources }: Branch, masksFrom = MASKS_FROM.never): PhysicalBranch {

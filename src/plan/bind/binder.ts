@@ -8,6 +8,7 @@ import type { Argument } from '../../functions/binding.ts';
 import type { TableSource } from '../../sources/table-source.ts';
 import type * as ast from '../../sql/ast.ts';
 import { isIntegral, type SqlType } from '../../types/sql-type.ts';
+import type { MaterializedView } from '../../views/view.ts';
 import { type Column, constant, type Expression, someExpression } from '../expression.ts';
 import type { BindContext, ParameterId, ParameterSlot } from './bound.ts';
 import type { SharedTable } from './common-tables.ts';
@@ -55,6 +56,11 @@ export class Binder {
   recursions = 0;
   /** What this statement's probes have found, in the order in which binding meets them. */
   readonly probed: (string | null)[][] = [];
+  hasProbed = false;
+  /** What each file that was read was opened for. */
+  readonly requests = new Map<TableSource, FileRequest>();
+  /** The materialized views that were read, with their names. */
+  readonly materialized = new Map<MaterializedView, string>();
   private readonly files: OpenFiles;
   private readonly slotIndexes = new Map<string, number>();
   /** The expressions that take their type from their surroundings. */
@@ -93,6 +99,7 @@ export class Binder {
     const opened = this.files.get(fileKey(request));
     if (!opened) throw new FileNeeded(request);
     if (opened.status === 'rejected') throw opened.reason;
+    this.requests.set(opened.value, request);
     return opened.value;
   }
 

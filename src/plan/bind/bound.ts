@@ -3,9 +3,10 @@ import type { Catalog } from '../../catalog/catalog.ts';
 import type { FileRequest, OptionValue } from '../../catalog/relation.ts';
 import type { Settings } from '../../catalog/settings.ts';
 import type { WriteRequest, WriteTarget } from '../../sinks/target.ts';
-import type { MemoryTable } from '../../sources/memory-table.ts';
+import type { MemoryTable, MemoryTableOptions } from '../../sources/memory-table.ts';
 import type { TableSource } from '../../sources/table-source.ts';
 import type { Field, SqlType } from '../../types/sql-type.ts';
+import type { MaterializedView } from '../../views/view.ts';
 import type { Branch, PlanContext } from '../logical.ts';
 
 export interface TypedValue {
@@ -35,7 +36,7 @@ export interface BindContext {
   /** Called now and then during long work. */
   readonly throwIfCancelled?: () => void;
   /** An empty table, which is not in the catalog yet. */
-  newTable(name: string, columns: readonly Field[]): MemoryTable;
+  newTable(name: string, columns: readonly Field[], options?: MemoryTableOptions): MemoryTable;
 }
 
 /** Where one of a run's parameters comes from. */
@@ -66,6 +67,8 @@ export interface BoundWrite {
    * more source, a BOOLEAN that is never NULL and is not stored, is true.
    */
   readonly counts: 'written' | 'removed' | 'marked';
+  /** For `replace`, where they can be computed apart: the rows that the table loses and then, if any, those it gains. */
+  readonly changedRows?: readonly Branch[] | undefined;
   /** For a new table: enters it in the catalog, once it has its rows. */
   readonly publish?: (() => void) | undefined;
 }
@@ -78,11 +81,18 @@ export interface BoundCopy {
   readonly branch: Branch;
 }
 
+export interface BoundUpkeep {
+  readonly action: 'fill' | 'refresh';
+  readonly view: MaterializedView;
+}
+
 /** A change of the catalog or of a setting. */
 export interface BoundChange {
   readonly kind: 'change';
   /** A query with no rows, to run first: it fails where the change is not allowed. */
   readonly check?: Branch | undefined;
+  /** Work on a materialized view, to do first. */
+  readonly upkeep?: BoundUpkeep | undefined;
   apply(): void;
 }
 
@@ -91,6 +101,8 @@ export interface BoundExplain {
   readonly analyze: boolean;
   readonly options: Readonly<Record<string, OptionValue>>;
   readonly statement: BoundQuery | BoundWrite | BoundCopy;
+  /** How each materialized view that the statement reads is kept up to date. */
+  readonly upkeep: readonly string[];
 }
 
 export type BoundBody = BoundQuery | BoundWrite | BoundCopy | BoundChange | BoundExplain;

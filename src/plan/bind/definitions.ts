@@ -1,4 +1,4 @@
-import { type Catalog, type Located, MAIN_SCHEMA, type Schema } from '../../catalog/catalog.ts';
+import { type Catalog, type Located, MAIN_SCHEMA, materializedOf, type Schema } from '../../catalog/catalog.ts';
 import { bindError, distinctNames, sameName } from '../../catalog/names.ts';
 import { NO_RULES, type Table, type TableRules } from '../../catalog/relation.ts';
 import type * as ast from '../../sql/ast.ts';
@@ -19,10 +19,10 @@ import { bindType, cast, firstRepeat } from './typing.ts';
 export const change = (apply: () => void): BoundChange => ({ kind: 'change', apply });
 export const NO_CHANGE = change(() => {});
 
-const lastPart = ({ parts }: ast.QualifiedName): string => parts[parts.length - 1];
+export const lastPart = ({ parts }: ast.QualifiedName): string => parts[parts.length - 1];
 
 /** Where a new table or view goes, or undefined if IF NOT EXISTS leaves nothing to do. */
-function schemaFor(
+export function schemaFor(
   catalog: Catalog,
   node: ast.CreateTable | ast.CreateExternalTable | ast.CreateView,
 ): Schema | undefined {
@@ -42,7 +42,7 @@ function schemaFor(
   throw bindError(`The ${kind} "${existing.name}" already exists. ${remedy}`, span);
 }
 
-function refuseParameters(binder: Binder, place: string, node: ast.Node): void {
+export function refuseParameters(binder: Binder, place: string, node: ast.Node): void {
   if (binder.parameterCount > 0) throw bindError(`A parameter is not allowed in ${place}.`, node.span);
 }
 
@@ -108,7 +108,6 @@ export function bindCreateExternalTable(binder: Binder, node: ast.CreateExternal
 }
 
 export function bindCreateView(binder: Binder, node: ast.CreateView): BoundChange {
-  if (node.materialized) throw unsupported('Materialized views are not supported. Use CREATE TABLE ... AS.', node.span);
   const { catalog } = binder.context;
   const schema = schemaFor(catalog, node);
   if (!schema) return NO_CHANGE;
@@ -179,8 +178,11 @@ export function bindCreateIndex(binder: Binder, node: ast.CreateIndex): BoundCha
 }
 
 /** What drops one object, or undefined if it does not exist. */
-function dropper(catalog: Catalog, { object, cascade }: ast.Drop, name: ast.QualifiedName): (() => void) | undefined {
-  if (object === 'materializedView') throw unsupported('Materialized views are not supported.', name.span);
+function dropper(
+  catalog: Catalog,
+  { object, cascade, names }: ast.Drop,
+  name: ast.QualifiedName,
+): (() => void) | undefined {
   if (object === 'macro') return catalog.macro(lastPart(name)) && (() => catalog.dropMacro(lastPart(name)));
   if (object === 'schema') {
     const schema = findSchema(catalog, name);
@@ -200,8 +202,11 @@ function dropper(catalog: Catalog, { object, cascade }: ast.Drop, name: ast.Qual
   }
   const found = catalog.find(name.parts);
   const kind = found?.relation.kind === 'view' ? 'view' : 'table';
-  if (found && kind !== object)
+  const isKept = found && object === 'materializedView' && materializedOf(found.relation);
+  if (found && kind !== object && !isKept)
     throw bindError(`"${lastPart(name)}" is a ${kind}. Use DROP ${kind.toUpperCase()}.`, name.span);
+  const leaving = names.flatMap(({ parts }) => catalog.find(parts)?.relation ?? []);
+  if (found && !cascade) catalog.refuseIfRead(found.relation, name.span, leaving);
   return found && (() => catalog.drop(found));
 }
 
@@ -209,7 +214,7 @@ export function bindDrop({ context: { catalog } }: Binder, node: ast.Drop): Boun
   const drops = node.names.flatMap((name) => {
     const drop = dropper(catalog, node, name);
     if (drop || node.ifExists) return drop ?? [];
-    if (node.object === 'table' || node.object === 'view') catalog.require(name.parts, name.span);
+    if (['table', 'view', 'materializedView'].includes(node.object)) catalog.require(name.parts, name.span);
     throw bindError(`There is no ${node.object} "${name.parts.join('.')}".`, name.span);
   });
   return change(() => {

@@ -6,6 +6,7 @@ import { MorselError, type Span } from '../../errors.ts';
 import { shownPath } from '../../sources/files/urls.ts';
 import type { TableSource } from '../../sources/table-source.ts';
 import type * as ast from '../../sql/ast.ts';
+import type { MaterializedView } from '../../views/view.ts';
 import type { Column } from '../expression.ts';
 import type { Plan } from '../logical.ts';
 import type { Binder } from './binder.ts';
@@ -143,6 +144,11 @@ export function bindNamedTable(environment: Environment, node: ast.NamedTable): 
   return nameTable(readRelation(environment, found, span), [schema.catalog, schema.name, relation.name], node.alias);
 }
 
+export function readMaterialized(binder: Binder, view: MaterializedView, name: string): Rows {
+  binder.materialized.set(view, name);
+  return { ...view.read(binder.context.plan), names: view.names };
+}
+
 export function readRelation(environment: Environment, { schema, relation }: Located, span: Span): Readable {
   const { binder, views = [], origin = span } = environment;
   if (relation.kind === 'table') return readSource(binder, relation.source);
@@ -153,6 +159,7 @@ export function readRelation(environment: Environment, { schema, relation }: Loc
       binder,
       located(span, () => binder.file(relation.file)),
     );
+  if (relation.materialized) return readRows(readMaterialized(binder, relation.materialized, relation.name));
   if (views.includes(relation)) throw bindError(`View "${relation.name}" reads itself.`, span);
   try {
     const inside = { binder, origin, home: schema, views: [...views, relation] };

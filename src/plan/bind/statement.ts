@@ -20,6 +20,7 @@ import {
 import { bindDescribe } from './describe.ts';
 import { bindAppendFrom, bindCopy, bindInsert } from './insert.ts';
 import { bindCreateMacro } from './macros.ts';
+import { bindCreateMaterialized, bindRefresh, rowsKeptBy } from './materialized.ts';
 import { bindOptions, bindText } from './options.ts';
 import type { Rows } from './plans.ts';
 import { ProbeNeeded } from './probe.ts';
@@ -34,6 +35,7 @@ export async function bindStatement(statement: ast.Statement, context: BindConte
   for (;;) {
     const binder = new Binder(context, files);
     binder.probed.push(...probed);
+    binder.hasProbed = probed.length > 0;
     try {
       let body = metered(context.throwIfCancelled, () => bindBody(binder, statement));
       if (body.kind === 'query' && context.into) {
@@ -83,7 +85,9 @@ function bindBody(binder: Binder, node: ast.StatementBody): BoundBody {
     case 'createExternalTable':
       return bindCreateExternalTable(binder, node);
     case 'createView':
-      return bindCreateView(binder, node);
+      return node.materialized ? bindCreateMaterialized(binder, node) : bindCreateView(binder, node);
+    case 'refresh':
+      return bindRefresh(binder, node);
     case 'createSchema':
       return bindCreateSchema(binder, node);
     case 'createIndex':
@@ -129,9 +133,11 @@ function bindPragma(binder: Binder, { name, arguments: [value, extra], span }: a
 
 function bindExplain(binder: Binder, node: ast.Explain): BoundBody {
   const options = bindOptions(bareClause({ binder }, 'the options of EXPLAIN'), node.options);
-  const statement = bindBody(binder, node.statement);
+  const kept = node.analyze ? undefined : rowsKeptBy(binder, node.statement);
+  const statement = kept ? asQuery(kept) : bindBody(binder, node.statement);
   if (statement.kind === 'query' || statement.kind === 'write' || statement.kind === 'copy') {
-    return { kind: 'explain', analyze: node.analyze, options, statement };
+    const upkeep = Array.from(binder.materialized, ([view, name]) => view.describe(name));
+    return { kind: 'explain', analyze: node.analyze, options, statement, upkeep };
   }
   throw unsupported('EXPLAIN takes a statement that reads or writes rows.', node.statement.span);
 }

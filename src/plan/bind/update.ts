@@ -1,5 +1,5 @@
 import type * as ast from '../../sql/ast.ts';
-import { type Column, compare, type Expression, isNull, not, reference, TRUE } from '../expression.ts';
+import { type Column, compare, type Expression, isNull, isVolatile, not, reference, TRUE } from '../expression.ts';
 import type { Branch, Plan } from '../logical.ts';
 import type { Binder } from './binder.ts';
 import type { BoundWrite } from './bound.ts';
@@ -18,6 +18,8 @@ interface Picked extends Branch {
   /** Never NULL. */
   readonly isPicked: Column;
   readonly values: readonly Expression[];
+  /** Only the picked rows, where a second scan is sure to find the same ones, and the same values. */
+  readonly again?: Branch | undefined;
 }
 
 function pickRows(
@@ -43,7 +45,8 @@ function pickRows(
   }
   const mark = assign(binder, compare('is', condition, TRUE), 'picked');
   const { plan } = project(rows.plan, [...rows.sources.map(passThrough), mark]);
-  return { plan, sources: rows.sources, isPicked: mark.column, values };
+  const again = [condition, ...values].some(isVolatile) ? undefined : { ...rows, plan: filter(rows.plan, condition) };
+  return { plan, sources: rows.sources, isPicked: mark.column, values, again };
 }
 
 /** Joins may repeat and reorder rows, so the rows are numbered once, and those that match are found by number. */
@@ -80,11 +83,13 @@ function pickByNumber(
 
 export function bindDelete(binder: Binder, node: ast.Delete): BoundWrite {
   const target = new Target(binder, node.table.name.parts, node.table.name.span);
+  let changedRows: Branch[] | undefined;
   const branch = withCommonTables({ binder }, node.with, (environment) => {
-    const { plan, sources, isPicked } = pickRows(environment, target, node, () => []);
+    const { plan, sources, isPicked, again } = pickRows(environment, target, node, () => []);
+    changedRows = again && [again];
     return { plan: filter(plan, not(reference(isPicked))), sources };
   });
-  return { kind: 'write', table: target.storage, mode: 'replace', branch, counts: 'removed' };
+  return { kind: 'write', table: target.storage, mode: 'replace', branch, counts: 'removed', changedRows };
 }
 
 export function bindUpdate(binder: Binder, node: ast.Update): BoundWrite {
@@ -95,8 +100,11 @@ export function bindUpdate(binder: Binder, node: ast.Update): BoundWrite {
     node.assignments.map(({ value }, at) =>
       target.convert(indexes[at], target.bindValue(clause, indexes[at], value), value.span),
     );
+  let changedRows: Branch[] | undefined;
   const rows = withCommonTables({ binder }, node.with, (environment) => {
-    const { plan, sources, isPicked, values } = pickRows(environment, target, node, bindValues);
+    const { plan, sources, isPicked, values, again } = pickRows(environment, target, node, bindValues);
+    const renewed = sources.map((column, index) => values[indexes.indexOf(index)] ?? reference(column));
+    changedRows = again && [again, evaluate(binder, again, renewed)];
     const marked = { plan, sources: [...sources, isPicked] };
     const updated = marked.sources.map(reference);
     for (const [at, index] of indexes.entries())
@@ -108,5 +116,5 @@ export function bindUpdate(binder: Binder, node: ast.Update): BoundWrite {
   });
   const keys = uniqueKeys(target.table).filter(({ columns }) => columns.some((index) => isAssigned.has(index)));
   const branch = enforceConstraints(binder, target.table, keys, rows, false);
-  return { kind: 'write', table: target.storage, mode: 'replace', branch, counts: 'marked' };
+  return { kind: 'write', table: target.storage, mode: 'replace', branch, counts: 'marked', changedRows };
 }

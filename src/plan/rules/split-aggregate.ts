@@ -15,6 +15,7 @@ const COMBINERS: ReadonlyMap<string, string> = new Map([
   ['sum', 'sum'],
   ['count', 'sum'],
   ['count_star', 'sum'],
+  ['count_if', 'sum'],
   ['min', 'min'],
   ['max', 'max'],
   ['bool_and', 'bool_and'],

@@ -7,6 +7,8 @@ import type { Entry, StoredFile } from './storage.ts';
 
 /** Longer than the tick of any file system's clock. */
 const SETTLING_MS = 2100;
+/** The same, for one whose times have fractions of a second. */
+const FINE_SETTLING_MS = 25;
 
 class LocalFile implements StoredFile {
   readonly isRepeatable = true;
@@ -14,6 +16,7 @@ class LocalFile implements StoredFile {
   readonly size: number;
   readonly version: string;
   readonly isSettled: boolean;
+  readonly settlingMs: number;
   private readonly location: string;
   private readonly status: BigIntStats;
   private descriptor: number | undefined;
@@ -27,6 +30,8 @@ class LocalFile implements StoredFile {
     this.size = Number(size);
     this.version = `${dev} ${ino} ${size} ${mtimeNs} ${ctimeNs}`;
     this.isSettled = Date.now() - Number(ctimeMs) > SETTLING_MS;
+    const tick = ctimeNs % 1_000_000_000n === 0n ? SETTLING_MS : FINE_SETTLING_MS;
+    this.settlingMs = tick - Math.max(Date.now() - Number(ctimeMs), 0);
   }
 
   /** Metadata is small, and a trip through the thread pool would cost more than the read. */

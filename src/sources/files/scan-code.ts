@@ -111,9 +111,15 @@ export class ScanCode {
   }
 
   /** Opens the files that the filters on their paths leave, or as many of them as a LIMIT needs. */
-  async openFiles(survey: Survey, pathColumns: readonly PathColumn[], run: RunContext): Promise<Member[]> {
+  async openFiles(
+    survey: Survey,
+    pathColumns: readonly PathColumn[],
+    run: RunContext,
+    among?: ReadonlySet<string>,
+  ): Promise<Member[]> {
     const sifted = this.sieve?.sift(pathColumns, run);
-    const wanted = sifted ?? [...survey.entries.keys()];
+    const listed = sifted ?? [...survey.entries.keys()];
+    const wanted = among ? listed.filter((index) => among.has(survey.entries[index].location)) : listed;
     const takesAllRows = !this.isFiltered || (sifted !== undefined && this.sieve?.decidesAll);
     if (this.enough === undefined || !takesAllRows) return survey.openAll(wanted);
     for (let count = 1; ; count *= 4) {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Builder } from '../../bytecode/builder.ts';
 import type { RunContext } from '../../bytecode/program.ts';
 import { foldName } from '../../catalog/names.ts';
@@ -154,6 +155,32 @@ export class FileSource implements TableSource {
     return this.scanOf(b, request, isGlance ? [] : this.blankAmong(request.columns), (view, code, run) =>
       code.openFiles(view.survey, view.pathColumns, run),
     );
+  }
+
+  /**
+   * The version of each file, by location, or undefined where a change would not show in it. It waits until the clocks
+   * of the files have moved on, so that no later write can leave a version as it is.
+   */
+  async versions(): Promise<Map<string, string | undefined>> {
+    const { survey } = this.planned;
+    const members = await survey.openAll([...survey.entries.keys()]);
+    const wait = members.reduce((longest, { file }) => Math.max(longest, file.settlingMs ?? 0), 0);
+    if (wait > 0) await sleep(wait);
+    const isTelling = ({ file }: Member) => file.isSettled || file.settlingMs !== undefined;
+    return new Map(members.map((member) => [member.location, isTelling(member) ? member.file.version : undefined]));
+  }
+
+  /** The same table, with the rows of these files alone. */
+  only(locations: ReadonlySet<string>): TableSource {
+    const choose: Chooser = (view, code, run) => code.openFiles(view.survey, view.pathColumns, run, locations);
+    return {
+      description: this.description,
+      columns: this.columns,
+      isCostly: true,
+      estimateRows: () => (this.estimateRows() * locations.size) / this.fileCount,
+      estimateColumn: (column) => this.estimateColumn(column),
+      scan: (b, request) => this.scanOf(b, request, this.blankAmong(request.columns), choose),
+    };
   }
 
   private get isSearchable(): boolean {

@@ -7,6 +7,8 @@ import type { RemoteOptions } from './remote/options.ts';
 export interface StoredFile extends FileHandle {
   /** Whether an equal version will prove equal bytes. Just after a write it does not, because clocks are coarse. */
   readonly isSettled: boolean;
+  /** Where it is known: any write that comes this long after the file was opened gives it another version. */
+  readonly settlingMs?: number;
   /** False for a pipe that is too long to keep. */
   readonly isRepeatable: boolean;
   /** Says that the file is going to be scanned. */

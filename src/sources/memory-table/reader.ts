@@ -7,10 +7,14 @@ import { type Field, machineType } from '../../types/sql-type.ts';
 import { type Coding, codedValue, type DictionaryCoding, type Value } from '../../types/value.ts';
 import type { Scan, ScanRequest } from '../table-source.ts';
 import { type ColumnLayout, chooseLayout, powerOfTwoAtLeast, sameLayout } from './layout.ts';
+import type { SteadySummaries } from './steady.ts';
 import type { TableVersion } from './version.ts';
 
 /** Tables of up to this many rows are all alike to a plan. */
 const FEW_ROWS = 64;
+/** A steady table is planned for this many rows at least, and may have this many times more or fewer. */
+const FEW_STEADY_ROWS = 4096;
+const STEADY_SLACK = 4;
 /** The values, then their validity. */
 const SLOTS_PER_COLUMN = 2;
 
@@ -19,6 +23,8 @@ export interface VersionedTable {
   readonly columns: readonly Field[];
   readonly isDropped: boolean;
   readonly version: TableVersion;
+  /** Set where rows come and go so often that a lasting program is worth more than tight bounds. */
+  readonly steady?: SteadySummaries | undefined;
 }
 
 interface ColumnAccess {
@@ -30,7 +36,7 @@ interface ColumnAccess {
 export class TableReader {
   private readonly table: VersionedTable;
   private readonly state: StateRef;
-  private readonly plannedRows: number;
+  private readonly fewestRows: number;
   private readonly mostRows: bigint;
   private readonly accesses = new Map<number, ColumnAccess>();
   /** The latest version that was found to fit the program. */
@@ -39,8 +45,10 @@ export class TableReader {
   constructor(table: VersionedTable, program: ProgramBuilder) {
     this.table = table;
     this.approved = table.version;
-    this.plannedRows = this.approved.rowCount;
-    this.mostRows = powerOfTwoAtLeast(BigInt(Math.max(this.plannedRows, FEW_ROWS)));
+    const { rowCount } = this.approved;
+    const [few, slack] = table.steady ? [FEW_STEADY_ROWS, STEADY_SLACK] : [FEW_ROWS, 1];
+    this.fewestRows = rowCount <= few ? 0 : rowCount / (2 * slack);
+    this.mostRows = powerOfTwoAtLeast(BigInt(Math.max(rowCount * slack, few)));
     this.state = program.resource(table.description, () => this.currentVersion().handle);
     program.relyOn(() => !table.isDropped && this.fits(table.version));
   }
@@ -106,12 +114,13 @@ export class TableReader {
   }
 
   private layoutIn(version: TableVersion, column: number): ColumnLayout {
-    return chooseLayout(this.table.columns[column].type, version.summary(column));
+    const summary = version.summary(column);
+    return chooseLayout(this.table.columns[column].type, this.table.steady?.covering(column, summary) ?? summary);
   }
 
   private fits(version: TableVersion): boolean {
     if (version === this.approved) return true;
-    if (version.rowCount > this.mostRows || Math.max(version.rowCount * 2, FEW_ROWS) < this.plannedRows) return false;
+    if (version.rowCount > this.mostRows || version.rowCount < this.fewestRows) return false;
     for (const [column, { layout }] of this.accesses) {
       if (!sameLayout(layout, this.layoutIn(version, column))) return false;
     }

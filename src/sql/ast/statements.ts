@@ -20,6 +20,7 @@ export type StatementBody =
   | CreateMacro
   | AlterTable
   | Drop
+  | Refresh
   | Attach
   | Detach
   | Use
@@ -148,6 +149,12 @@ export interface Drop extends Node {
   readonly names: readonly QualifiedName[];
   readonly ifExists: boolean;
   readonly cascade: boolean;
+}
+
+/** `REFRESH [MATERIALIZED VIEW] name`. */
+export interface Refresh extends Node {
+  readonly kind: 'refresh';
+  readonly name: QualifiedName;
 }
 
 /** `ATTACH ':memory:' AS name`. */

@@ -11,7 +11,7 @@ import { parseQuery, parseWith } from './query.ts';
 
 const unsupportedStatements = words(`
   abort analyse analyze begin call checkpoint close cluster comment commit deallocate declare discard do end
-  execute export fetch force grant import install listen load lock merge notify prepare refresh reindex release revoke
+  execute export fetch force grant import install listen load lock merge notify prepare reindex release revoke
   rollback savepoint start vacuum
 `);
 
@@ -37,6 +37,10 @@ export function parseStatement(cursor: Cursor): StatementBody {
     case 'use':
       cursor.advance();
       return { kind: 'use', name: parseQualifiedName(cursor), span: cursor.spanFrom(start) };
+    case 'refresh':
+      cursor.advance();
+      cursor.accept('materialized', 'view');
+      return { kind: 'refresh', name: parseQualifiedName(cursor, "a view's name"), span: cursor.spanFrom(start) };
     case 'truncate':
       return parseTruncate(cursor);
     case 'copy':
