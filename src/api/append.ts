@@ -2,11 +2,13 @@ import type { FileRequest, Table } from '../catalog/relation.ts';
 import { MorselError } from '../errors.ts';
 import { textColumnsOf } from '../plan/bind/files.ts';
 import { bindAppend } from '../plan/bind/statement.ts';
+import { Slot } from '../sources/memory-table/slot.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import { type Destination, project } from '../sources/objects/project.ts';
 import type { TableSource } from '../sources/table-source.ts';
 import { sameFields } from '../types/sql-type.ts';
 import { isUntyped, typedFields } from '../types/untyped.ts';
+import { unloadProgram } from '../vm/runtime.ts';
 import type { Activity } from './activity.ts';
 import { Binding } from './binding.ts';
 import { Connector } from './connector.ts';
@@ -14,7 +16,7 @@ import type { AppendOptions, Source } from './database.ts';
 import type { Engine } from './engine.ts';
 import { checkOptions, type OptionRule } from './options.ts';
 import { Parameters } from './parameters.ts';
-import { prepareWrite } from './prepare.ts';
+import { type PreparedWrite, prepareWrite } from './prepare.ts';
 import { inSlices } from './slices.ts';
 import {
   connectorSource,
@@ -28,6 +30,11 @@ import {
   withFile,
 } from './tables.ts';
 import { executeWrite } from './write.ts';
+
+const FEW_ROWS = 2 ** 16;
+
+/** The INSERT of each table's last small append, which holds for one version of the definitions and settings. */
+const keptInserts = new WeakMap<MemoryTable, { version: number; slot: Slot; prepared?: PreparedWrite }>();
 
 const INTERVAL: OptionRule = {
   takes: 'a number of milliseconds from 0 to 3600000',
@@ -89,16 +96,40 @@ class Appending {
     return { columns: source.columns, defaulted, settings: this.engine.settings.values };
   }
 
-  private async insert(rows: TableSource): Promise<void> {
-    const { activity } = this;
-    const binding = new Binding(activity, new Parameters([]), new Set());
-    const prepared = prepareWrite(bindAppend(this.parts, rows, binding), binding.plan);
-    await executeWrite(activity, activity.startOnlyRun(prepared.program, []), prepared);
+  private prepareInsert(rows: TableSource): PreparedWrite {
+    const binding = new Binding(this.activity, new Parameters([]), new Set());
+    return prepareWrite(bindAppend(this.parts, rows, binding), binding.plan);
   }
 
-  private insertConverted(rows: TableSource, { columns, defaulted }: Destination): Promise<void> {
+  private async insert(rows: TableSource): Promise<void> {
+    const prepared = this.prepareInsert(rows);
+    await executeWrite(this.activity, this.activity.startOnlyRun(prepared.program, []), prepared);
+  }
+
+  /** Planning would cost more than these rows do, so the table keeps its program for the next ones. */
+  private async insertFew(rows: MemoryTable): Promise<void> {
+    const { source } = this.table();
+    const { version } = this.engine;
+    let kept = keptInserts.get(source);
+    if (kept?.version !== version) {
+      if (kept?.prepared) unloadProgram(kept.prepared.program);
+      kept = { version, slot: new Slot(rows.description, rows.columns) };
+      keptInserts.set(source, kept);
+    }
+    kept.slot.shown = rows;
+    if (!kept.prepared?.program.facts.every((holds) => holds())) {
+      const outdated = kept.prepared;
+      kept.prepared = this.prepareInsert(kept.slot);
+      if (outdated) unloadProgram(outdated.program);
+    }
+    await executeWrite(this.activity, this.activity.startRun(kept.prepared.program, []), kept.prepared);
+  }
+
+  private insertConverted(rows: MemoryTable, { columns, defaulted }: Destination): Promise<void> {
     const now = this.destination();
-    if (sameFields(now.columns, columns) && now.defaulted.join() === defaulted.join()) return this.insert(rows);
+    if (sameFields(now.columns, columns) && now.defaulted.join() === defaulted.join()) {
+      return rows.rowCount <= FEW_ROWS ? this.insertFew(rows) : this.insert(rows);
+    }
     const message = `"${this.table().name}" was replaced while its new rows were being read. Append them again.`;
     throw new MorselError('BIND', message);
   }

@@ -21,7 +21,7 @@ import type { MemoryTable } from '../sources/memory-table.ts';
 import { type Field, isFloating } from '../types/sql-type.ts';
 import type { Changes } from './change.ts';
 import { asOf, type Delta } from './delta.ts';
-import { type Loader, type Staging, Store, scanOf, sumOf, unionOf } from './store.ts';
+import { hasTwins, type Loader, type Staging, Store, scanOf, sumOf, unionOf } from './store.ts';
 
 /** The log is merged once it has doubled, and has grown by this many rows. */
 const SPARE_ROWS = 1024;
@@ -85,7 +85,8 @@ export class GroupStore extends Store {
     super(newTable(stored.map(({ column: { name, type } }) => ({ name, type }))), extend(plan.input, keys), plan);
     this.keys = keys.map(({ column }) => column);
     this.partials = partials.calls;
-    this.retracts = this.partials.every(isRetractable);
+    // A group could go on under the spelling that a removed row gave its key.
+    this.retracts = this.partials.every(isRetractable) && !this.keys.some(({ type }) => hasTwins(type));
     this.onRemoval = this.retracts ? 'incremental' : 'their groups are recomputed';
 
     const groups = this.combined(scanOf(this.table, context), context);

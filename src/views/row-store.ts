@@ -4,16 +4,10 @@ import type { Branch, Plan, PlanContext } from '../plan/logical.ts';
 import { assign, callAggregate, cast, extend, filter, group, join } from '../plan/transform-build.ts';
 import type { MemoryTable } from '../sources/memory-table.ts';
 import type { TableSource } from '../sources/table-source.ts';
-import { BIGINT, isFloating, machineType, type SqlType, VARCHAR } from '../types/sql-type.ts';
+import { BIGINT, VARCHAR } from '../types/sql-type.ts';
 import { type Changes, slotOf } from './change.ts';
 import { asOf, type Delta } from './delta.ts';
-import { type Loader, type Staging, Store, scanOf, sumOf, unionOf } from './store.ts';
-
-/** Whether values that are equal may still differ, as the two zeros do, or 1 month and 30 days. */
-const hasTwins = (type: SqlType): boolean =>
-  isFloating(type) ||
-  type.id === 'INTERVAL' ||
-  (machineType(type) === 'str' && type.id !== 'VARCHAR' && type.id !== 'BLOB');
+import { hasTwins, type Loader, type Staging, Store, scanOf, sumOf, unionOf } from './store.ts';
 
 /** The rows of a source, and values in which two of them agree only if nothing tells them apart. */
 function withIdentity(source: TableSource, context: PlanContext): Branch & { readonly identity: Expression[] } {

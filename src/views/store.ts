@@ -5,6 +5,7 @@ import { copyBranch } from '../plan/transform-copy.ts';
 import type { StoredTable } from '../sources/memory-table/stored-table.ts';
 import type { LoadMode, MemoryTable, StagedTable } from '../sources/memory-table.ts';
 import type { TableSource } from '../sources/table-source.ts';
+import { isFloating, machineType, type SqlType } from '../types/sql-type.ts';
 import type { Changes } from './change.ts';
 import { type Delta, deltaOf, isRepeatable, sourcesIn, varies } from './delta.ts';
 
@@ -21,6 +22,12 @@ export interface Loader {
   /** Lets plans read these rows through the table's slot. */
   show(table: MemoryTable, role: 'added' | 'removed', rows: StoredTable): void;
 }
+
+/** Whether values that are equal may still differ, as the two zeros do, or 1 month and 30 days. */
+export const hasTwins = (type: SqlType): boolean =>
+  isFloating(type) ||
+  type.id === 'INTERVAL' ||
+  (machineType(type) === 'str' && type.id !== 'VARCHAR' && type.id !== 'BLOB');
 
 export function scanOf(source: TableSource, context: PlanContext): Branch {
   const columns = source.columns.map(({ name, type }) => context.newColumn(name, type));

@@ -4,6 +4,22 @@ import { describe, expect, it } from 'vitest';
 import { failureOf, testDatabase, testFolder } from '../support/database.ts';
 
 describe('append', () => {
+  it('takes many small batches of any shape, and heeds a new constraint', async () => {
+    const db = testDatabase();
+    await db.query("CREATE TABLE t (n BIGINT, d DOUBLE, s VARCHAR DEFAULT 'none')");
+    const rows = [
+      { n: 1, d: 0.5, s: 'a' },
+      { n: 2 ** 40, d: 0.125, s: null },
+      { n: null, d: null, s: 'b' },
+      { n: -7, d: Math.PI },
+      { n: 3, d: 2, s: 'a' },
+    ];
+    for (const row of rows) await db.append('t', [row]);
+    await db.query('CREATE UNIQUE INDEX once ON t (n)');
+    expect((await failureOf(db.append('t', [rows[0]]))).code).toBe('CONSTRAINT');
+    expect(await db.query('FROM t')).toEqual(rows.map((row) => ({ s: 'none', ...row })));
+  });
+
   it.each([
     ['INTEGER', '1.5'],
     ['INTEGER', '15e-1'],

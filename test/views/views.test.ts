@@ -65,6 +65,13 @@ describe('a materialized view', () => {
     expect(await db.query('FROM v').texts()).toEqual([['0.0', '30 days']]);
   });
 
+  it('names a group after the rows that it still has', async () => {
+    const db = await databaseWith(`CREATE TABLE t (k INTEGER, i INTERVAL);
+      CREATE MATERIALIZED VIEW v AS SELECT i, count(*), NULL, sum(NULL), min(NULL) FROM t GROUP BY i, NULL::INTEGER;
+      INSERT INTO t VALUES (1, '30 days'); INSERT INTO t VALUES (2, '1 month'); DELETE FROM t WHERE k = 1`);
+    expect(await db.query('FROM v').texts()).toEqual([['1 month', '1', null, null, null]]);
+  });
+
   it('commits with its table or not at all', async () => {
     const db = await databaseWith(`CREATE TABLE t (s VARCHAR);
       CREATE MATERIALIZED VIEW first AS SELECT count(*) FROM t;
