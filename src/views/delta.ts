@@ -1,4 +1,5 @@
-import { type Expression, reference, someExpression } from '../plan/expression.ts';
+import type { ScalarBinding } from '../functions/binding.ts';
+import { reference, someCall } from '../plan/expression.ts';
 import type { JoinType, Plan, PlanOf } from '../plan/logical.ts';
 import { expressionsOf, rewriteWithSubqueries, subqueriesIn } from '../plan/transform.ts';
 import { project } from '../plan/transform-build.ts';
@@ -28,12 +29,15 @@ export function nodesIn(plan: Plan): Plan[] {
 export const sourcesIn = (plan: Plan): Set<TableSource> =>
   new Set(nodesIn(plan).flatMap((node) => (node.kind === 'scan' ? [node.source] : [])));
 
-/** Whether a function in the plan may give another value for each `row`, or in each `run`. */
-export function varies(plan: Plan, by: 'row' | 'run' | 'either' = 'either'): boolean {
-  const test = (part: Expression) =>
-    part.kind === 'call' && part.binding.varies !== undefined && (by === 'either' || part.binding.varies === by);
-  return nodesIn(plan).some((node) => expressionsOf(node).some((expression) => someExpression(expression, test)));
-}
+const calls = (plan: Plan, test: (binding: ScalarBinding) => boolean): boolean =>
+  nodesIn(plan).some((node) => expressionsOf(node).some((expression) => someCall(expression, test)));
+
+/** Whether a function in the plan may give another value when it is called again. */
+export const varies = (plan: Plan): boolean => calls(plan, (binding) => binding.varies !== undefined);
+
+/** A function outside the engine may vary between runs too, but each row keeps the value that it got. */
+export const readsClock = (plan: Plan): boolean =>
+  calls(plan, (binding) => binding.varies === 'run' && !binding.external);
 
 /** Whether a second run gives the same rows to the last bit. Sums of floats, and ties, may come out otherwise. */
 export const isRepeatable = (plan: Plan): boolean =>

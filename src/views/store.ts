@@ -7,7 +7,7 @@ import type { LoadMode, MemoryTable, StagedTable } from '../sources/memory-table
 import type { TableSource } from '../sources/table-source.ts';
 import { isFloating, machineType, type SqlType } from '../types/sql-type.ts';
 import type { Changes } from './change.ts';
-import { type Delta, deltaOf, isRepeatable, sourcesIn, varies } from './delta.ts';
+import { type Delta, deltaOf, isRepeatable, readsClock, sourcesIn, varies } from './delta.ts';
 
 /** A table as a commit will leave it and, where they are known, the rows that it gains and loses. */
 export interface Staging {
@@ -67,7 +67,7 @@ export abstract class Store {
     this.table = table;
     this.input = input;
     this.sources = [...sourcesIn(input)];
-    this.readsClock = varies(whole, 'run');
+    this.readsClock = readsClock(whole);
     this.isRepeatable = isRepeatable(input) && !varies(whole);
     stores.set(table, this);
   }

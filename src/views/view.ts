@@ -14,7 +14,7 @@ import { copyBranch } from '../plan/transform-copy.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import type { TableSource } from '../sources/table-source.ts';
 import type { Field } from '../types/sql-type.ts';
-import { nodesIn, sourcesIn, varies } from './delta.ts';
+import { nodesIn, readsClock, sourcesIn, varies } from './delta.ts';
 import { canKeepGroups, GroupStore } from './group-store.ts';
 import { RowStore } from './row-store.ts';
 import { type Store, scanOf, storeOf } from './store.ts';
@@ -141,7 +141,7 @@ export class MaterializedView {
 
   /** Whether a grouping needs nothing from around it, and has a source whose changes it can follow. */
   private standsAlone(grouping: PlanOf<'aggregate'>): boolean {
-    if (nodesIn(grouping).some(({ kind }) => kind === 'sharedScan') || varies(grouping, 'run')) return false;
+    if (nodesIn(grouping).some(({ kind }) => kind === 'sharedScan') || readsClock(grouping)) return false;
     return [...sourcesIn(grouping)].some((source) => followsAdded(grouping.input, source, this.files));
   }
 }

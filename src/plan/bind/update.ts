@@ -1,5 +1,5 @@
 import type * as ast from '../../sql/ast.ts';
-import { type Column, compare, type Expression, isNull, isVolatile, not, reference, TRUE } from '../expression.ts';
+import { type Column, compare, type Expression, isNull, not, reference, staysInPlace, TRUE } from '../expression.ts';
 import type { Branch, Plan } from '../logical.ts';
 import type { Binder } from './binder.ts';
 import type { BoundWrite } from './bound.ts';
@@ -45,7 +45,7 @@ function pickRows(
   }
   const mark = assign(binder, compare('is', condition, TRUE), 'picked');
   const { plan } = project(rows.plan, [...rows.sources.map(passThrough), mark]);
-  const again = [condition, ...values].some(isVolatile) ? undefined : { ...rows, plan: filter(rows.plan, condition) };
+  const again = [condition, ...values].some(staysInPlace) ? undefined : { ...rows, plan: filter(rows.plan, condition) };
   return { plan, sources: rows.sources, isPicked: mark.column, values, again };
 }
 
