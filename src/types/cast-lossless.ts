@@ -11,6 +11,10 @@ import { constantValue, type Value } from './value.ts';
 
 const BELOW_MICROSECONDS = String.raw`:\d+\.\d{6}\d*[1-9]|\.\d{6}\d*[1-9]\d*\s*[sS]`;
 const OFFSET_FROM_UTC = String.raw`:[\d.]+\s*[+-][0:]*[1-9]`;
+/** As results give an INTERVAL. */
+const ISO_INTERVAL = String.raw`^P(?:(-?\d+)Y)?(?:(-?\d+)M)?(?:(-?\d+)D)?(?:T(?:(-?\d+)H)?(?:(-?\d+)M)?(?:(-?[\d.]+)S)?)?$`;
+/** `<` and `>` enclose each part, so that those with no number can be taken out. */
+const ISO_PARTS = String.raw`<\1 years><\2 months><\3 days><\4 hours><\5 minutes><\6 seconds>`;
 
 /** How a failure is reported. `subject` starts its sentence. */
 interface Blame {
@@ -45,8 +49,7 @@ export class LosslessCast {
     if (from.id === 'NULL' || to.id === 'VARCHAR' || sql.isNested(to) || sql.sameType(from, to)) {
       return lowerCast(b, value, to, { orNull: false, settings, castPart: this.lower });
     }
-    // A float stands for its shortest decimal, which multiplying by a power of ten would miss.
-    const source = sql.isFloating(from) && to.id === 'DECIMAL' ? this.attempt(b, value, sql.VARCHAR) : value;
+    const source = this.spelledFor(b, value, to);
     const result = this.attempt(b, source, to, settings);
     const describe = (problem: string) => `${this.blame.subject}, and a ${sql.typeName(from)} value for it ${problem}.`;
     const unfit = from.id === 'VARCHAR' ? 'cannot be read as that' : 'is out of range';
@@ -57,6 +60,17 @@ export class LosslessCast {
     });
     return result;
   };
+
+  /** The value in a form that the cast reads. */
+  private spelledFor(b: Builder, value: Value, to: sql.SqlType): Value {
+    // A float stands for its shortest decimal, which multiplying by a power of ten would miss.
+    if (sql.isFloating(value.type) && to.id === 'DECIMAL') return this.attempt(b, value, sql.VARCHAR);
+    if (value.type.id !== 'VARCHAR' || to.id !== 'INTERVAL') return value;
+    const isIso = this.withPattern(b, 'regexp_matches', value, ISO_INTERVAL).data;
+    const parts = this.withPattern(b, 'regexp_replace', value, ISO_INTERVAL, ISO_PARTS);
+    const words = this.withPattern(b, 'regexp_replace', parts, '< \\w+>|[<>]', ' ', 'g');
+    return { ...value, data: b.select(isIso, words.data, value.data) };
+  }
 
   private checkTypes(from: sql.SqlType, to: sql.SqlType): void {
     const refuse = (problem: string) => {

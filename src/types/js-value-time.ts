@@ -79,12 +79,3 @@ export function intervalText(months: number, days: number, micros: Integer): str
   const time = part(hours, 'H', sign) + part(minutes, 'M', sign) + secondsText;
   return time ? `P${date}T${time}` : date ? `P${date}` : 'PT0S';
 }
-
-const ISO_INTERVAL = /^P(?:(-?\d+)Y)?(?:(-?\d+)M)?(?:(-?\d+)D)?(?:T(?:(-?\d+)H)?(?:(-?\d+)M)?(?:(-?[\d.]+)S)?)?$/;
-const ISO_UNITS = ['years', 'months', 'days', 'hours', 'minutes', 'seconds'];
-
-/** What `intervalText` writes, in the form that a cast reads. Any other text stays as it is. */
-export function intervalInWords(text: string): string {
-  const counts = ISO_INTERVAL.exec(text)?.slice(1) ?? [];
-  return counts.flatMap((count, place) => (count ? `${count} ${ISO_UNITS[place]}` : [])).join(' ') || text;
-}

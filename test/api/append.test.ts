@@ -39,6 +39,9 @@ describe('append', () => {
     ['TIMESTAMPTZ', '2024-01-02T03:00:00.000000001Z'],
     ['TIME', '10:00:00+02'],
     ['INTERVAL', '1.0000001 seconds'],
+    ['INTERVAL', 'PT1.0000001S'],
+    ['INTERVAL', 'P'],
+    ['INTERVAL', '<1 day>'],
     ['DOUBLE', '1e400'],
     ['INTEGER[]', [1, 1.5]],
     ['STRUCT(a INTEGER)', { a: 1, b: 2 }],
@@ -71,6 +74,16 @@ describe('append', () => {
     await db.query(`CREATE TABLE t (x ${type})`);
     await db.append('t', [{ x: null }, { x }]);
     expect(await db.query('FROM t').texts()).toEqual([[null], [text]]);
+  });
+
+  it('takes intervals as results give them', async () => {
+    const db = testDatabase();
+    await db.query(`CREATE TABLE t (i INTERVAL, list INTERVAL[]);
+      CREATE TABLE given AS SELECT text::INTERVAL AS i, [text::INTERVAL] AS list FROM (VALUES ('0 seconds'), (NULL),
+        ('14 months 3 days 04:05:06.000007'), ('-14 months 3 days -100:05:06.5'), ('5 minutes'), ('5 months'),
+        ('-1 microsecond'), ('2562047788 hours 54.775807 seconds')) AS texts(text)`);
+    await db.append('t', await db.query('FROM given'));
+    expect(await db.query('FROM t').texts()).toEqual(await db.query('FROM given').texts());
   });
 
   it('writes a number as text alike, whatever the other rows hold', async () => {

@@ -2,7 +2,6 @@ import { types } from 'node:util';
 import { show } from '../../api/options.ts';
 import { LARGEST_EXACT_INTEGER, narrowInteger, type ValueOptions } from '../../types/js-value.ts';
 import { isRecord, UnfitValue } from '../../types/js-value-shape.ts';
-import { intervalInWords } from '../../types/js-value-time.ts';
 import * as sql from '../../types/sql-type.ts';
 
 /** How the values that a function gives for a declared type get into the engine. */
@@ -135,10 +134,6 @@ export function conformerOf(type: sql.SqlType, options: ValueOptions, path = '')
         carrier: sql.structOf(fields),
         conform: (value) => (isRecord(value) ? conform(value) : otherwise(value, 'an object')),
       };
-    }
-    case 'INTERVAL': {
-      const { carrier, conform } = texts('a string', otherwise);
-      return { carrier, conform: (value) => conform(typeof value === 'string' ? intervalInWords(value) : value) };
     }
     case 'NULL':
       return { carrier: type, conform: (value) => otherwise(value, 'null') };
