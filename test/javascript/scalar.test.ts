@@ -261,6 +261,24 @@ describe.each(['interpreted', 'optimized'] as const)('when %s', (tier) => {
   });
 });
 
+it.each([
+  ['VARCHAR[]', "['a,b'], ['a', 'b'], ['null'], [NULL], [''], [], NULL"],
+  ['DOUBLE', "'0.0', '-0.0', 'nan', 'inf', NULL"],
+  ['BLOB[]', "[''], [], ['a'], ['b']"],
+  ['TIMESTAMP', "'2024-01-01 00:00:00.001', '2024-01-01 00:00:00.002'"],
+  ['STRUCT(a INTEGER, b INTEGER)', '{a: 1, b: NULL}, {a: NULL, b: 1}'],
+  ['MAP(VARCHAR, INTEGER)', "MAP {'a': 1}, MAP {'b': 1}, MAP {'a': 2}"],
+])('a cache tells apart the values of %s', async (type, values) => {
+  const db = testDatabase();
+  let calls = 0;
+  db.function('ticket', { args: [type], returns: 'INTEGER', cacheSize: 10, callOnNull: true }, () => ++calls);
+  const sql = `SELECT ticket(x) FROM (SELECT unnest([${values}]::${type}[]) AS x) ORDER BY ALL`;
+  const tickets = (await db.query(sql).values()).flat();
+  expect(tickets).toEqual(tickets.map((_, at) => at + 1));
+  await db.query(sql);
+  expect(calls).toBe(tickets.length);
+});
+
 it('a new definition serves new queries, and a stream keeps the old one', async () => {
   const db = testDatabase();
   const sql = 'SELECT version_of(range) AS v FROM range(2000000)';

@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import type { FunctionContext } from './definition.ts';
 import type { Columns, Invoker } from './invoker.ts';
 
@@ -7,15 +8,16 @@ interface Promised {
   readonly place: number;
 }
 
-function keyOf(columns: Columns, row: number): string {
-  const only = columns.length === 1 ? columns[0][row] : undefined;
-  if (typeof only === 'string' || typeof only === 'number') return Object.is(only, -0) ? '=-0' : `=${only}`;
-  // Loading the module would slow every start.
-  return process
-    .getBuiltinModule('node:v8')
-    .serialize(columns.map((column) => column[row]))
-    .toString('latin1');
+/** Tells apart the values of one SQL type. `v8.serialize` would also tell apart V8's ways to hold one value. */
+function textOf(value: unknown): string {
+  if (typeof value === 'string') return JSON.stringify(value);
+  if (typeof value !== 'object' || value === null) return Object.is(value, -0) ? '-0' : String(value);
+  if (types.isDate(value)) return String(value.getTime());
+  if (types.isUint8Array(value)) return `x${Buffer.from(value).toString('hex')}`;
+  return `[${Array.from(types.isMap(value) ? value : Object.values(value), textOf)}]`;
 }
+
+const keyOf = (columns: Columns, row: number): string => columns.map((column) => textOf(column[row])).join();
 
 /** Asks a function once for equal arguments, and remembers the results that were used last. */
 export class Memo {
