@@ -99,7 +99,7 @@ export class Commit implements Disposable {
 
   /** Reads what is new in a view's files. A view that has none is recomputed. */
   refresh(view: MaterializedView): Promise<void> {
-    return this.update(view, view.files.size === 0, true);
+    return this.update(view, view.files.size === 0, true).catch((error) => this.blame(view, error));
   }
 
   publish(): void {
@@ -203,7 +203,7 @@ export class Commit implements Disposable {
     return slot;
   }
 
-  /** The statement that failed does not name the view. */
+  /** The statement that failed has no place to point at, and may not even name the view. */
   private blame(view: MaterializedView, error: unknown): never {
     this.activity.throwIfCancelled();
     if (!(error instanceof MorselError)) throw error;

@@ -88,6 +88,7 @@ export function defineFunction(engine: Engine, name: string, options: FunctionOp
   if (cacheSize && volatile) refuse('A volatile function cannot have a cacheSize.');
   const signature = { parameters: args.map(typeOf), returns: typeOf(options.returns) };
   engine.catalog.defineFunction(new ScalarFunction(name, signature, options, body, engine));
+  engine.announce([]);
 }
 
 export function defineTableFunction(
@@ -106,4 +107,5 @@ export function defineTableFunction(
     estimatedRows: options.estimatedRows ?? DEFAULT_ROWS,
   };
   engine.catalog.defineFunction(new TableFunction(name, signature, body, engine.valueOptions));
+  engine.announce([]);
 }

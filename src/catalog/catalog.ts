@@ -216,8 +216,9 @@ export class Catalog {
 
   private readersOf(read: Relation): Located[] {
     if (this.materialized.size === 0) return [];
-    const data = dataOf(read);
-    return this.relations().filter(({ relation }) => data.some((rows) => materializedOf(relation)?.sources.has(rows)));
+    const isReader = (view: MaterializedView | undefined) =>
+      read.kind === 'file' ? view?.registered.has(read.file) : dataOf(read).some((rows) => view?.sources.has(rows));
+    return this.relations().filter(({ relation }) => isReader(materializedOf(relation)));
   }
 
   private remove(relation: Relation): void {

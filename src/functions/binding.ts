@@ -32,7 +32,7 @@ export interface CallContext {
   readonly ownNames?: (() => readonly string[]) | undefined;
 }
 
-/** A scalar function or operator, resolved for its arguments. Equal names on equal arguments mean equal results. */
+/** A scalar function or operator, resolved for its arguments. Equal names, settings and arguments mean equal results. */
 export interface ScalarBinding {
   /** Its main name, in lower case: an operator's is its symbol. */
   readonly name: string;
@@ -50,6 +50,8 @@ export interface ScalarBinding {
    * does best with many rows at a time.
    */
   readonly external?: 'computes' | 'waits' | undefined;
+  /** Those that it was bound under, which in a materialized view may not be the statement's. */
+  readonly settings?: FunctionSettings | undefined;
   /** Does all of the work, NULLs included. Rows outside `b.guard` must not fail. */
   lower(b: Builder, args: readonly Value[], lambda?: (values: readonly Value[]) => Value): Value;
 }

@@ -89,6 +89,7 @@ export function bindScalar(name: string, args: readonly Argument[], context: Cal
     parameters,
     returns,
     varies,
+    settings,
     strict: 'lower' in resolved,
     lower: (b, values) => lowerCall(b, resolved, { parameters, returns, values, settings }),
   };

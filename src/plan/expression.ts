@@ -131,12 +131,15 @@ export function columnsIn(expression: Expression): ReadonlySet<number> {
 export const isVolatile = (expression: Expression): boolean =>
   someExpression(expression, (part) => part.kind === 'call' && part.binding.varies === 'row');
 
+export type CallTest = (binding: ScalarBinding, lambda: Expression | undefined) => boolean;
+
 /** Whether it calls a function that passes the test, also in a lambda. */
-export const someCall = (expression: Expression, test: (binding: ScalarBinding) => boolean): boolean =>
+export const someCall = (expression: Expression, test: CallTest): boolean =>
   someExpression(
     expression,
     (part) =>
-      part.kind === 'call' && (test(part.binding) || (part.lambda !== undefined && someCall(part.lambda, test))),
+      part.kind === 'call' &&
+      (test(part.binding, part.lambda) || (part.lambda !== undefined && someCall(part.lambda, test))),
   );
 
 export const isExternal = (expression: Expression): boolean =>
@@ -148,6 +151,11 @@ export const staysInPlace = (expression: Expression): boolean =>
 
 const keys = new WeakMap<Expression, string>();
 let uniqueKeys = 0;
+
+const settingsKey = (settings: FunctionSettings | undefined): string =>
+  settings
+    ? `@${settings.timeZone} ${settings.integerDivision} ${settings.defaultOrder} ${settings.defaultNullOrder}`
+    : '';
 
 function headOf(expression: Expression): string {
   switch (expression.kind) {
@@ -162,9 +170,9 @@ function headOf(expression: Expression): string {
     case 'call':
       return expression.binding.varies === 'row'
         ? `?${uniqueKeys++}`
-        : `${expression.binding.name}:${typeName(expression.type)}${expression.lambda ? `{${expressionKey(expression.lambda)}}` : ''}`;
+        : `${expression.binding.name}:${typeName(expression.type)}${settingsKey(expression.binding.settings)}${expression.lambda ? `{${expressionKey(expression.lambda)}}` : ''}`;
     case 'cast':
-      return `${expression.orNull ? 'try' : 'cast'}:${typeName(expression.type)}`;
+      return `${expression.orNull ? 'try' : 'cast'}:${typeName(expression.type)}${settingsKey(expression.settings)}`;
     case 'compare':
       return expression.operator;
     case 'subquery':

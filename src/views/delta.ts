@@ -1,5 +1,4 @@
-import type { ScalarBinding } from '../functions/binding.ts';
-import { reference, someCall } from '../plan/expression.ts';
+import { type CallTest, reference, someCall } from '../plan/expression.ts';
 import type { JoinType, Plan, PlanOf } from '../plan/logical.ts';
 import { expressionsOf, rewriteWithSubqueries, subqueriesIn } from '../plan/transform.ts';
 import { project } from '../plan/transform-build.ts';
@@ -29,19 +28,25 @@ export function nodesIn(plan: Plan): Plan[] {
 export const sourcesIn = (plan: Plan): Set<TableSource> =>
   new Set(nodesIn(plan).flatMap((node) => (node.kind === 'scan' ? [node.source] : [])));
 
-const calls = (plan: Plan, test: (binding: ScalarBinding) => boolean): boolean =>
+const calls = (plan: Plan, test: CallTest): boolean =>
   nodesIn(plan).some((node) => expressionsOf(node).some((expression) => someCall(expression, test)));
 
 /** Whether a function in the plan may give another value when it is called again. */
 export const varies = (plan: Plan): boolean => calls(plan, (binding) => binding.varies !== undefined);
 
-/** A function outside the engine may vary between runs too, but each row keeps the value that it got. */
+/**
+ * A function outside the engine may vary between runs too, but each row keeps the value that it got. One that takes a
+ * lambda varies only as the calls in that do.
+ */
 export const readsClock = (plan: Plan): boolean =>
-  calls(plan, (binding) => binding.varies === 'run' && !binding.external);
+  calls(plan, (binding, lambda) => binding.varies === 'run' && !binding.external && !lambda);
 
-/** Whether a second run gives the same rows to the last bit. Sums of floats, and ties, may come out otherwise. */
-export const isRepeatable = (plan: Plan): boolean =>
-  !varies(plan) && !nodesIn(plan).some(({ kind }) => kind === 'aggregate' || kind === 'window' || kind === 'limit');
+/** Sums of floats, and ties, may come out otherwise when rows come in another order. */
+const dependsOnOrder = (node: Plan): boolean =>
+  node.kind === 'join' ? node.nearest !== undefined : ['aggregate', 'window', 'limit'].includes(node.kind);
+
+/** Whether a second run gives the same rows to the last bit. */
+export const isRepeatable = (plan: Plan): boolean => !varies(plan) && !nodesIn(plan).some(dependsOnOrder);
 
 /** The plan over its sources as they are before or after the changes. */
 export function asOf(moment: 'before' | 'after', plan: Plan, changes: Changes): Plan {

@@ -72,6 +72,8 @@ export interface ViewDefinition {
   readonly names: readonly string[];
   /** What each file source in the plan was opened for. */
   readonly requests: ReadonlyMap<TableSource, FileRequest>;
+  /** The files that it reads by a name in the catalog. */
+  readonly registered: ReadonlySet<FileRequest>;
 }
 
 /** A query whose result is kept. Each grouping that can be followed gets a store, and so does whatever is left. */
@@ -82,10 +84,11 @@ export class MaterializedView {
   /** What it reads, its own tables aside. */
   readonly sources: ReadonlySet<TableSource>;
   readonly files = new Map<TableSource, FileInput>();
+  readonly registered: ViewDefinition['registered'];
   private readonly reading: Branch;
 
   constructor(
-    { name, rows, names, requests }: ViewDefinition,
+    { name, rows, names, requests, registered }: ViewDefinition,
     statement: PlanContext,
     newTable: (name: string, fields: readonly Field[]) => MemoryTable,
   ) {
@@ -93,6 +96,7 @@ export class MaterializedView {
     const { plan: copied, sources } = copyBranch(rows, context);
     const whole = rewriteWithSubqueries(copied, (node) => inlined(withoutSpans(node)));
     this.names = names;
+    this.registered = registered;
     this.sources = sourcesIn(whole);
     for (const [source, request] of requests) {
       if (this.sources.has(source)) this.files.set(source, { request, held: new Map() });

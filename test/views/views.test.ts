@@ -25,6 +25,7 @@ describe('EXPLAIN', () => {
     ['SELECT k, min(x) FROM t GROUP BY k', ['v: incremental', follows('t', 'their groups are recomputed')]],
     ['SELECT random() FROM t', ['v: incremental', follows('t', 'recomputed')]],
     ['FROM t LEFT JOIN u USING (k)', ['v: partly incremental', follows('t'), recomputes('u')]],
+    ['FROM t ASOF JOIN u ON t.k >= u.k', ['v: partly incremental', follows('t', 'recomputed'), recomputes('u')]],
     ['SELECT median(x) FROM t', ['v: recomputed', recomputes('t')]],
     ['SELECT now(), x FROM t', ['v: recomputed', recomputes('t')]],
   ])('says how %s is kept', async (query, lines) => {
@@ -49,6 +50,47 @@ describe('a materialized view', () => {
     const after = [await rowsOf(db, 'v'), await rowsOf(db, 'w')];
     expect(after.map((rows) => rows.length)).toEqual([2, 2]);
     expect(after.map((rows) => rows.slice(0, 1))).toEqual(before);
+  });
+
+  it.each([
+    'SELECT noted(x) FROM t',
+    'SELECT x FROM t WHERE noted(x) > 0',
+    'SELECT k, sum(noted(x)) FROM t GROUP BY k',
+    'SELECT name, noted(x) FROM t JOIN u USING (k)',
+    'SELECT list_transform([x], lambda y: noted(y)) FROM t',
+  ])('gives a JavaScript function only the new rows in %s', async (query) => {
+    const db = await databaseWith(`${TABLES}; INSERT INTO t VALUES (1, 1, 0); INSERT INTO u VALUES (1, 'a')`);
+    const seen: unknown[] = [];
+    db.function('noted', { args: ['INTEGER'], returns: 'INTEGER' }, (x) => {
+      seen.push(x);
+      return x;
+    });
+    await db.query(`CREATE MATERIALIZED VIEW v AS ${query}`);
+    await db.append('t', [{ k: 1, x: 2 }]);
+    await db.query('INSERT INTO t VALUES (1, 3, 0)');
+    const kept = await rowsOf(db, 'v');
+    expect(seen).toEqual([1, 2, 3]);
+    expect(kept).toEqual(await rowsOf(db, `(${query})`));
+  });
+
+  it('keeps its time zone apart from that of a reader', async () => {
+    const db = await databaseWith(`CREATE TABLE t (k INTEGER, moment TIMESTAMPTZ);
+      CREATE MATERIALIZED VIEW v AS SELECT max(moment) AS m, hour(m) AS h, m::DATE AS d FROM t GROUP BY k;
+      SET TimeZone = 'Asia/Tokyo'; INSERT INTO t VALUES (1, '2024-01-01 20:00:00+00')`);
+    expect(await db.query('SELECT sum(h), sum(hour(m)), min(d), min(m::DATE) FROM v').values()).toEqual([
+      [20, 5, '2024-01-01', '2024-01-02'],
+    ]);
+  });
+
+  it('holds on to a file that it reads by name', async () => {
+    const folder = testFolder({ 'a.csv': 'x\n1\n', 'b.csv': 'x\n2\n' });
+    const db = testDatabase();
+    await db.register('f', join(folder, 'a.csv'));
+    await db.query('CREATE MATERIALIZED VIEW v AS FROM f');
+    for (const attempt of [() => db.register('f', join(folder, 'b.csv')), () => db.query('DROP TABLE f')]) {
+      expect((await failureOf(attempt)).message).toContain('the materialized view "v" reads it');
+    }
+    expect(await db.query('DROP TABLE f CASCADE; SHOW TABLES')).toEqual([]);
   });
 
   it('keeps a sum of floats right once a huge value has left', async () => {

@@ -21,6 +21,18 @@ describe('watch', () => {
     expect((await next).value).toEqual([{ n: 1 }]);
   });
 
+  it('yields when a function that it calls is defined again', async () => {
+    const db = testDatabase();
+    const define = (value: number) => db.function('f', { args: [], returns: 'INTEGER' }, () => value);
+    define(1);
+    const results = db.query('SELECT f() AS n').watch();
+    await results.next();
+    const next = results.next();
+    await new Promise(setImmediate);
+    define(2);
+    expect((await next).value).toEqual([{ n: 2 }]);
+  });
+
   it('gives a slow reader only the latest result', async () => {
     const db = await counting();
     const seen: unknown[] = [];

@@ -59,6 +59,8 @@ export class Binder {
   hasProbed = false;
   /** What each file that was read was opened for. */
   readonly requests = new Map<TableSource, FileRequest>();
+  /** The files that were read by a name in the catalog. */
+  readonly registered = new Set<FileRequest>();
   /** The materialized views that were read, with their names. */
   readonly materialized = new Map<MaterializedView, string>();
   private readonly files: OpenFiles;

@@ -152,6 +152,7 @@ export function readMaterialized(binder: Binder, view: MaterializedView, name: s
 export function readRelation(environment: Environment, { schema, relation }: Located, span: Span): Readable {
   const { binder, views = [], origin = span } = environment;
   if (relation.kind === 'table') return readSource(binder, relation.source);
+  if (relation.kind === 'file') binder.registered.add(relation.file);
   if (relation.kind === 'file' && relation.columns)
     return readRows(declaredRows(binder, relation.file, relation.columns, span));
   if (relation.kind === 'file')

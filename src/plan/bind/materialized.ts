@@ -22,7 +22,8 @@ function bindDefinition(binder: Binder, node: ast.CreateView): { rows: Rows; vie
       node.query.span,
     );
   }
-  const definition = { name: lastPart(node.name), rows, names: distinctNames(rows.names), requests: binder.requests };
+  const { requests, registered } = binder;
+  const definition = { name: lastPart(node.name), rows, names: distinctNames(rows.names), requests, registered };
   const view = new MaterializedView(definition, plan, (name, fields) => newTable(name, fields, { isSteady: true }));
   return { rows, view };
 }
