@@ -135,8 +135,7 @@ describe.runIf(hasProc)('temporary files', () => {
 
 describe('running out of memory', () => {
   // The planner expects few rows to pass these filters, and all do.
-  const MISJUDGED =
-    'SELECT DISTINCT k, s FROM t WHERE i % 1 = 0 AND (i + 1) % 1 = 0 AND (i + 2) % 1 = 0 AND (i + 3) % 1 = 0';
+  const MISJUDGED = 'SELECT DISTINCT k, s FROM t WHERE i >> 50 = 0 AND i >> 51 = 0 AND i >> 52 = 0 AND i >> 53 = 0';
 
   it('starts again with a plan that spills, and keeps that plan', async () => {
     const { db } = await smallDatabase();
@@ -210,7 +209,9 @@ describe('running out of memory', () => {
     await db.query('CREATE TABLE big AS SELECT random() FROM range(1000000); CREATE TABLE small (n INT)');
     await db.query("SET memory_limit = '1MB'");
     expect(await db.query('DROP TABLE small').values()).toEqual([]);
-    expect(await db.query('DROP TABLE big; SELECT 1').values()).toEqual([[1]]);
+    expect(await db.query('DROP TABLE big').values()).toEqual([]);
+    // A worker that filled the table may hold on to it for a moment longer.
+    await expect.poll(() => scalar(db, 'SELECT 1')).toBe(1);
   });
 
   it('frees an operator once no later pipeline needs it', async () => {
