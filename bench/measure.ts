@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { difference, type TextRow, withoutLimit } from './answers.ts';
 import { checksum } from './checksum.ts';
+import { benchPath } from './data.ts';
 import { Process, type Timing } from './process.ts';
 import type { Measurement, Outcome, WorkloadResult } from './results.ts';
 import type { BenchOptions, Contender, Query, Sql, Workload } from './suite.ts';
@@ -57,7 +58,7 @@ class Trial {
     const onEach = async (step: (entry: (typeof entries)[number]) => Promise<void>) => {
       for (const entry of entries.filter(({ outcome }) => !outcome.error)) {
         await step(entry).catch(({ message }: Error) => {
-          entry.outcome = { error: message.split('\n')[0] };
+          entry.outcome = { error: message.split('\n')[0].replaceAll(benchPath('data/'), '') };
         });
       }
     };
