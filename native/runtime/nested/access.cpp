@@ -166,6 +166,7 @@ class Gather : public Routine {
     auto* const origins = call.output<uint32_t>(0);
     Text* const lists = call.output<Text>(1);
     const uint32_t rows = call.count;
+    const Type type = call.inputType(0);
     char* next = kIsFixed ? call.allocateText((rows + 1) * (5 + sizeof(Element))) : nullptr;
     uint32_t made = 0;
     for (uint32_t begin = 0, end = 0; begin < rows; begin = end) {
@@ -184,7 +185,7 @@ class Gather : public Routine {
             next[4 + at] = static_cast<char>(valid[row]);
           for (uint32_t row = begin, at = 0; row < end; at += present[row++])
             storeUnaligned(data + at * sizeof(Element), valid[row] ? elements[row] : Element{});
-          const size_t size = count == 0 ? 0 : 4 + count * (1 + sizeof(Element));
+          const size_t size = PackedWriter::sizeFor(count, type);
           lists[made++] = Text::of(next, size);
           next += size;
           continue;

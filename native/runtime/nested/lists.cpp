@@ -51,12 +51,12 @@ std::string_view fixedField(const Packed& structs, uint32_t index, uint32_t fiel
 /** One field of each struct in a list. */
 const VectorFunction field("list.field", [](Call& call) {
   const uint32_t field = call.options()["field"].size();
-  if (elementType(call) != Type::str) {
-    return withWord(elementType(call), [&]<class Word>(Word) {
+  if (const Type type = elementType(call); type != Type::str) {
+    return withWord(type, [&]<class Word>(Word) {
       mapRows<Text, Text>(call, [&](const Text& value) {
         const Packed list(value.view());
         if (list.count() == 0) return Text{};
-        const size_t size = 4 + list.count() * (1 + sizeof(Word));
+        const size_t size = PackedWriter::sizeFor(list.count(), type);
         char* const values = call.allocateText(size);
         storeUnaligned(values, list.count());
         for (uint32_t index = 0; index < list.count(); ++index) {
