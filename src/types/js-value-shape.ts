@@ -34,6 +34,9 @@ function objectKind(value: object): Kind | undefined {
   return tagOf(value) === 'Object' ? 'object' : undefined;
 }
 
+export const isList = (value: unknown): value is ArrayLike<unknown> =>
+  Array.isArray(value) || types.isTypedArray(value);
+
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && objectKind(value) === 'object';
 

@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import { show } from '../../api/options.ts';
 import { LARGEST_EXACT_INTEGER, narrowInteger, type ValueOptions } from '../../types/js-value.ts';
-import { isRecord, UnfitValue } from '../../types/js-value-shape.ts';
+import { isList, isRecord, UnfitValue } from '../../types/js-value-shape.ts';
 import * as sql from '../../types/sql-type.ts';
 
 /** How the values that a function gives for a declared type get into the engine. */
@@ -11,9 +11,6 @@ export interface Conformer {
   /** A value of the carrier type or null, which shares nothing with the given one. Throws `UnfitValue`. */
   readonly conform: (value: unknown) => unknown;
 }
-
-export const isList = (value: unknown): value is ArrayLike<unknown> =>
-  Array.isArray(value) || types.isTypedArray(value);
 
 export function conformAll(values: ArrayLike<unknown>, { conform }: Conformer): unknown[] {
   const conformed = new Array<unknown>(values.length);

@@ -1,7 +1,7 @@
 import { VECTOR_SIZE } from '../../bytecode/machine.ts';
-import { describeValue, UnfitValue } from '../../types/js-value-shape.ts';
+import { describeValue, isList, UnfitValue } from '../../types/js-value-shape.ts';
 import { charge, pacer } from '../../vm/time-slice.ts';
-import { type Conformer, conformAll, isList } from './conform.ts';
+import { type Conformer, conformAll } from './conform.ts';
 import type { FunctionContext, FunctionOptions, Implementation } from './definition.ts';
 
 /** The values of each argument. */

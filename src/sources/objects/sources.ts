@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import { MorselError } from '../../errors.ts';
 import { type Handle, native } from '../../native.ts';
-import { describeValue, isRecord } from '../../types/js-value-shape.ts';
+import { describeValue, isList, isRecord } from '../../types/js-value-shape.ts';
 import { type Field, sameFields, typeName } from '../../types/sql-type.ts';
 import { charge } from '../../vm/time-slice.ts';
 import { ArrowSource } from '../arrow/import.ts';
@@ -9,7 +9,7 @@ import { type ArrowInput, arrowChunks, isArrow } from '../arrow/source.ts';
 import type { TableSource } from '../table-source.ts';
 import { chunkBytes, freeChunks } from './draft.ts';
 import { type Destination, project } from './project.ts';
-import { columnLength, isColumn, type RowChunk, TableDraft } from './table-draft.ts';
+import { columnLength, type RowChunk, TableDraft } from './table-draft.ts';
 
 const addon = native<{
   /** Counts memory that JavaScript holds against a budget, until the handle is released. */
@@ -50,7 +50,7 @@ function isColumnBatch(item: unknown): item is Record<string, unknown> {
   let hasTypedArray = false;
   for (const name in item) {
     const value = item[name];
-    if (typeof value !== 'object' || !isColumn(value)) return false;
+    if (typeof value !== 'object' || !isList(value)) return false;
     hasTypedArray ||= types.isTypedArray(value) && !types.isUint8Array(value);
   }
   return hasTypedArray;

@@ -2,7 +2,7 @@ import { types } from 'node:util';
 import { foldName } from '../../catalog/names.ts';
 import { MorselError } from '../../errors.ts';
 import { arrowField } from '../../types/arrow.ts';
-import { describeValue, isFloatArray, isRecord, Shape, UnfitValue } from '../../types/js-value-shape.ts';
+import { describeValue, isFloatArray, isList, isRecord, Shape, UnfitValue } from '../../types/js-value-shape.ts';
 import * as sql from '../../types/sql-type.ts';
 import { type ArrayData, batchData, bytesOf, NO_BYTES } from '../arrow/array-data.ts';
 import type { ImportedColumn } from '../arrow/import.ts';
@@ -33,14 +33,11 @@ export interface RowChunk {
   readonly columns: Chunks;
 }
 
-export const isColumn = (value: unknown): value is ArrayLike<unknown> =>
-  Array.isArray(value) || types.isTypedArray(value);
-
 /** The rows in an object of arrays. */
 export function columnLength(columns: readonly [string, unknown][]): number {
   let length = 0;
   for (const [index, [column, values]] of columns.entries()) {
-    if (!isColumn(values)) {
+    if (!isList(values)) {
       const message = `Column "${column}" is ${describeValue(values)}, not an array. Put a single row in an array.`;
       throw new MorselError('INPUT', message, { detail: { column } });
     }
