@@ -18,7 +18,7 @@ export interface Metadata {
 }
 
 const MAGIC = 'ARROW1';
-const CONTINUATION = 0xffffffff;
+export const CONTINUATION = 0xffffffff;
 const LARGEST_METADATA = 64 << 20;
 /** Writers pad the magic to their alignment. */
 const LONGEST_PADDING = 64;
@@ -29,10 +29,10 @@ const V4 = 3;
 const MOST_MESSAGES_SAMPLED = 8;
 const UNKNOWN_BYTES_PER_ROW = 64;
 
-const MESSAGE = { version: 0, headerType: 1, header: 2, bodyLength: 3 };
-const HEADER_TYPES = { schema: 1, recordBatch: 3 };
+export const MESSAGE = { version: 0, headerType: 1, header: 2, bodyLength: 3 };
+export const HEADER_TYPES = { schema: 1, recordBatch: 3 };
 const FOOTER = { version: 0, schema: 1, dictionaries: 2, recordBatches: 3 };
-const BATCH = { length: 0, compression: 3 };
+export const BATCH = { length: 0, compression: 3 };
 
 class MetadataReader {
   private readonly file: FileHandle;
