@@ -205,6 +205,8 @@ export class Catalog {
     if (attached.name === this.current.catalog || attached.name === TEMPORARY_CATALOG) {
       throw bindError(`Catalog "${attached.name}" is in use and cannot be detached. USE another one first.`, span);
     }
+    const leaving = attached.schemas.values().flatMap(({ relations }) => relations.values());
+    for (const relation of leaving) this.refuseIfRead(relation, span, leaving);
     for (const schema of attached.schemas.values()) this.dropSchema(schema);
     this.catalogs.delete(name);
   }
