@@ -1,15 +1,35 @@
 import { isDeepStrictEqual } from 'node:util';
+import { MorselError } from '../errors.ts';
 import type { TableSource } from '../sources/table-source.ts';
 import { sourcesIn } from '../views/delta.ts';
 import { Activity } from './activity.ts';
 import type { Engine } from './engine.ts';
 import { asMorselError } from './failure.ts';
 import { Job } from './job.ts';
+import { checkQueryOptions } from './options.ts';
 import type { Request } from './script.ts';
 
+type Results = AsyncGenerator<unknown[], void>;
+
+const LEFT = new MorselError('CANCELLED', 'The reader has left.');
+
 /** A query's rows, and again after each change of a table that it reads. Changes that come meanwhile count as one. */
-export async function* watch(engine: Engine, request: Request): AsyncGenerator<unknown[], void> {
+export function watch(engine: Engine, request: Request): Results {
   const waiting = new Activity(engine);
+  const results = follow(waiting, request);
+  // A generator would queue these behind a pending `next`, which may wait for ever.
+  for (const name of ['return', 'throw'] as const) {
+    const leave = results[name].bind(results);
+    results[name] = (value: never) => {
+      waiting.cancel(LEFT);
+      return leave(value);
+    };
+  }
+  return results;
+}
+
+async function* follow(waiting: Activity, request: Request): Results {
+  const { engine } = waiting;
   /** Undefined while the query runs, when any table may turn out to be among them. */
   let sources: ReadonlySet<TableSource> | undefined;
   const changed = new Set<TableSource>();
@@ -19,7 +39,9 @@ export async function* watch(engine: Engine, request: Request): AsyncGenerator<u
     wake();
   };
   try {
+    if (request.options !== undefined) checkQueryOptions(request.options);
     waiting.begin({ signal: request.options?.signal });
+    const eachRun = { ...request, options: { ...request.options, signal: waiting.signal }, onlyReads: true };
     engine.watchers.add(listener);
     waiting.signal.addEventListener('abort', () => engine.watchers.delete(listener));
     let last: unknown[] | undefined;
@@ -28,7 +50,7 @@ export async function* watch(engine: Engine, request: Request): AsyncGenerator<u
       let read = new Set<TableSource>();
       sources = undefined;
       changed.clear();
-      const rows = await new Job(engine, { ...request, onlyReads: true }).collect(({ result, run, options, plan }) => {
+      const rows = await new Job(engine, eachRun).collect(({ result, run, options, plan }) => {
         read = sourcesIn(plan);
         return result.objects(run, options);
       });
@@ -50,7 +72,10 @@ export async function* watch(engine: Engine, request: Request): AsyncGenerator<u
       hasNews = !read.isDisjointFrom(changed);
     }
   } catch (error) {
-    throw asMorselError(error);
+    // While it is parked, an error is one that the reader threw in.
+    if (waiting.isParked) throw error;
+    const { reason = error } = waiting.signal;
+    if (reason !== LEFT) throw asMorselError(reason);
   } finally {
     waiting.end();
   }

@@ -1,6 +1,7 @@
-import { PassThrough } from 'node:stream';
+import { once } from 'node:events';
+import { PassThrough, Readable } from 'node:stream';
 import { describe, expect, it } from 'vitest';
-import { failureOf, scalar, testDatabase } from '../support/database.ts';
+import { ENDLESS, failureOf, scalar, testDatabase } from '../support/database.ts';
 
 async function counting() {
   const db = testDatabase();
@@ -65,6 +66,26 @@ describe('watch', () => {
     await db.close();
     expect((await waiting).code).toBe('CANCELLED');
     expect((await failureOf(watches[2].next())).code).toBe('CANCELLED');
+  });
+
+  it.each([
+    ['a change', 'FROM v', 1],
+    ['its query', ENDLESS, 0],
+  ])('ends at once on return() while it waits for %s', async (_, sql, results) => {
+    const watching = (await counting()).query(sql).watch();
+    if (results > 0) await watching.next();
+    const pending = watching.next();
+    await new Promise(setImmediate);
+    const done = { done: true, value: undefined };
+    expect(await Promise.all([watching.return(), pending])).toEqual([done, done]);
+  });
+
+  it('lets a Node.js stream over it close while nothing changes', async () => {
+    const stream = Readable.from((await counting()).query('FROM v').watch());
+    await once(stream, 'data');
+    await new Promise(setImmediate);
+    const reason = new Error('The client has left');
+    expect(await once(stream.destroy(reason), 'error')).toEqual([reason]);
   });
 
   it('refuses a statement that would wake itself', async () => {
