@@ -8,12 +8,12 @@ import { type Destination, project } from '../sources/objects/project.ts';
 import type { TableSource } from '../sources/table-source.ts';
 import { sameFields } from '../types/sql-type.ts';
 import { isUntyped, typedFields } from '../types/untyped.ts';
-import { unloadProgram } from '../vm/runtime.ts';
 import type { Activity } from './activity.ts';
 import { Binding } from './binding.ts';
 import { Connector } from './connector.ts';
 import type { AppendOptions, Source } from './database.ts';
 import type { Engine } from './engine.ts';
+import { KeptWrite } from './kept-write.ts';
 import { checkOptions, type OptionRule } from './options.ts';
 import { Parameters } from './parameters.ts';
 import { type PreparedWrite, prepareWrite } from './prepare.ts';
@@ -34,7 +34,7 @@ import { executeWrite } from './write.ts';
 const FEW_ROWS = 2 ** 16;
 
 /** The INSERT of each table's last small append, which holds for one version of the definitions and settings. */
-const keptInserts = new WeakMap<MemoryTable, { version: number; slot: Slot; prepared?: PreparedWrite }>();
+const keptInserts = new WeakMap<MemoryTable, { version: number; slot: Slot; write: KeptWrite }>();
 
 const INTERVAL: OptionRule = {
   takes: 'a number of milliseconds from 0 to 3600000',
@@ -112,17 +112,14 @@ class Appending {
     const { version } = this.engine;
     let kept = keptInserts.get(source);
     if (kept?.version !== version) {
-      if (kept?.prepared) unloadProgram(kept.prepared.program);
-      kept = { version, slot: new Slot(rows.description, rows.columns) };
+      kept?.write.forget();
+      kept = { version, slot: new Slot(rows.description, rows.columns), write: new KeptWrite() };
       keptInserts.set(source, kept);
     }
-    kept.slot.shown = rows;
-    if (!kept.prepared?.program.facts.every((holds) => holds())) {
-      const outdated = kept.prepared;
-      kept.prepared = this.prepareInsert(kept.slot);
-      if (outdated) unloadProgram(outdated.program);
-    }
-    await executeWrite(this.activity, this.activity.startRun(kept.prepared.program, []), kept.prepared);
+    const { slot, write } = kept;
+    slot.shown = rows;
+    const prepared = write.current(() => this.prepareInsert(slot));
+    await executeWrite(this.activity, this.activity.startRun(prepared.program, []), prepared);
   }
 
   private insertConverted(rows: MemoryTable, { columns, defaulted }: Destination): Promise<void> {

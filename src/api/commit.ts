@@ -9,26 +9,26 @@ import type { Delta } from '../views/delta.ts';
 import type { Loader, Staging, Store } from '../views/store.ts';
 import { isUnwatched } from '../views/upkeep.ts';
 import type { MaterializedView } from '../views/view.ts';
-import { unloadProgram } from '../vm/runtime.ts';
 import { pacer } from '../vm/time-slice.ts';
 import type { Activity } from './activity.ts';
 import { mendFiles } from './files.ts';
+import { KeptWrite } from './kept-write.ts';
 import { MemoryPressure } from './memory-pressure.ts';
 import { Planning } from './plan-context.ts';
-import { type PreparedWrite, prepareWrite } from './prepare.ts';
+import { prepareWrite } from './prepare.ts';
 import { lookAtFiles, type OpenedInput } from './view-files.ts';
 
 /** How a store follows one pattern of changes. */
 interface Recipe {
   /** Undefined where it is recomputed. */
   readonly delta: Delta | undefined;
-  readonly programs: Map<string, PreparedWrite>;
+  readonly programs: Map<string, KeptWrite>;
 }
 
 const recipes = new WeakMap<Store, Map<string, Recipe>>();
 
 function unload({ programs }: Recipe): void {
-  for (const { program } of programs.values()) unloadProgram(program);
+  for (const write of programs.values()) write.forget();
 }
 
 export function dropView(view: MaterializedView): void {
@@ -116,8 +116,8 @@ export class Commit implements Disposable {
     const { activity } = this;
     const [effects, changed] = [this.effects.length, this.changed.length];
     for (;;) {
-      const opened = await lookAtFiles(activity, view, (_, request) =>
-        activity.until(activity.engine.files.open(request, activity.signal)),
+      const opened = await lookAtFiles(activity, view, (_, { request, folder }) =>
+        activity.until(activity.engine.files.open(request, activity.signal, folder)),
       );
       try {
         return await this.follow(view, opened, isWhole, isAsked);
@@ -173,16 +173,14 @@ export class Commit implements Disposable {
   ): Promise<StagedTable> {
     const { activity } = this;
     const pressure = new MemoryPressure(activity);
+    const kept = programs.getOrInsertComputed(name, () => new KeptWrite());
     for (;;) {
-      let prepared = programs.get(name);
-      if (!prepared || pressure.replans || !prepared.program.facts.every((holds) => holds())) {
+      if (pressure.replans) kept.forget();
+      const prepared = kept.current(() => {
         const planning = new Planning(activity.engine.settings.values, activity.engine.budget);
         planning.spilling = pressure.policyFor({ plan: planning, files: [] });
-        const fresh = prepareWrite({ kind: 'write', table, mode, branch: plan(planning), counts: 'written' }, planning);
-        if (prepared) unloadProgram(prepared.program);
-        prepared = fresh;
-        programs.set(name, prepared);
-      }
+        return prepareWrite({ kind: 'write', table, mode, branch: plan(planning), counts: 'written' }, planning);
+      });
       const run = activity.startRun(prepared.program, []);
       pressure.watch(run, prepared.largestPlain);
       try {

@@ -25,7 +25,8 @@ export class Files {
     return request;
   }
 
-  async open(request: FileRequest, signal: AbortSignal): Promise<FileSource> {
+  /** Relative paths start from `folder`, or else from wherever the process is at each look. */
+  async open(request: FileRequest, signal: AbortSignal, folder?: string): Promise<FileSource> {
     const { collectionOf, FileSource } = await import('../sources/files/open.ts');
     const isTrusted = this.trusted.has(request);
     const key = JSON.stringify([isTrusted, request], (_, value) => (typeof value === 'bigint' ? `${value}` : value));
@@ -38,7 +39,7 @@ export class Files {
     this.collections.delete(key);
     this.collections.set(key, collection);
     if (this.collections.size > MOST_KEPT) this.collections.delete(this.collections.keys().next().value as string);
-    return FileSource.open(collection, signal);
+    return FileSource.open(collection, signal, folder);
   }
 }
 

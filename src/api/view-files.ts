@@ -1,4 +1,3 @@
-import type { FileRequest } from '../catalog/relation.ts';
 import { MorselError } from '../errors.ts';
 import type { FileSource } from '../sources/files/source.ts';
 import type { TableSource } from '../sources/table-source.ts';
@@ -31,11 +30,11 @@ function changeOf(file: FileSource, held: FileInput['held'], found: FileInput['h
 export async function lookAtFiles(
   activity: Activity,
   view: MaterializedView,
-  open: (source: TableSource, request: FileRequest) => FileSource | Promise<FileSource>,
+  open: (source: TableSource, input: FileInput) => FileSource | Promise<FileSource>,
 ): Promise<OpenedInput[]> {
   const opened: OpenedInput[] = [];
   for (const [source, input] of view.files) {
-    const file = await open(source, input.request);
+    const file = await open(source, input);
     if (!file.isRepeatable) {
       throw new MorselError('UNSUPPORTED', 'A materialized view cannot read a pipe. Copy it into a table first.');
     }

@@ -1,3 +1,4 @@
+import { isAbsolute } from 'node:path';
 import type { FileRequest } from '../catalog/relation.ts';
 import { reference } from '../plan/expression.ts';
 import type { Branch, Plan, PlanContext, PlanOf } from '../plan/logical.ts';
@@ -11,6 +12,7 @@ import {
 } from '../plan/transform.ts';
 import { project } from '../plan/transform-build.ts';
 import { copyBranch } from '../plan/transform-copy.ts';
+import { isUrl } from '../sources/files/urls.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import type { TableSource } from '../sources/table-source.ts';
 import type { Field } from '../types/sql-type.ts';
@@ -62,6 +64,8 @@ function isFinishing(plan: Plan): boolean {
 /** Files that a view reads. */
 export interface FileInput {
   readonly request: FileRequest;
+  /** The folder that the process was in when the view was made, if a path is relative. */
+  readonly folder: string | undefined;
   /** The version of each file that the view holds, by location. Undefined for one that cannot be told again. */
   held: ReadonlyMap<string, string | undefined>;
 }
@@ -99,7 +103,8 @@ export class MaterializedView {
     this.registered = registered;
     this.sources = sourcesIn(whole);
     for (const [source, request] of requests) {
-      if (this.sources.has(source)) this.files.set(source, { request, held: new Map() });
+      const folder = request.paths.every((path) => isUrl(path) || isAbsolute(path)) ? undefined : process.cwd();
+      if (this.sources.has(source)) this.files.set(source, { request, folder, held: new Map() });
     }
 
     const keepGroups = (original: Plan): Plan => {

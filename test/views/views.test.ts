@@ -1,6 +1,6 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import type { Database, OpenOptions } from '../../src/index.ts';
 import { failureOf, scalar, testDatabase, testFolder } from '../support/database.ts';
 
@@ -176,6 +176,17 @@ describe('a materialized view', () => {
     expect(await db.query('SHOW TABLES').values()).toEqual([['u']]);
   });
 
+  it('holds on to a catalog that it reads from outside', async () => {
+    const db = await databaseWith(`ATTACH ':memory:' AS other; CREATE TABLE other.t AS SELECT 1 AS k;
+      CREATE MATERIALIZED VIEW other.within AS FROM other.t; CREATE MATERIALIZED VIEW v AS FROM other.within`);
+    for (const sql of ['DETACH other', "ATTACH OR REPLACE ':memory:' AS other"]) {
+      expect((await failureOf(db.query(sql))).message).toContain('the materialized view "v" reads it');
+    }
+    expect(await scalar(db, 'INSERT INTO other.t VALUES (2); SELECT sum(k) FROM v')).toBe(3);
+    await db.query('DROP MATERIALIZED VIEW v; DETACH other');
+    expect((await failureOf(db.query('FROM other.within'))).code).toBe('BIND');
+  });
+
   it('gives its memory back, whether a statement fails or the view is dropped', async () => {
     const db = await databaseWith('CREATE TABLE t AS SELECT range * 7777777777 AS h FROM range(500000)', {
       memoryLimit: '48MB',
@@ -216,6 +227,26 @@ describe('REFRESH', () => {
     await db.query('REFRESH MATERIALIZED VIEW v; REFRESH v');
     expect(await rowsOf(db, 'v')).toEqual([first, [20, expect.any(Number)]]);
     expect(await scalar(db, 'FROM total')).toBe(30);
+  });
+
+  it.each([false, true])('stays in the folder where the view was made (confined: %s)', async (isConfined) => {
+    const [home, elsewhere] = [testFolder({ 'a.csv': 'x\n1\n' }), testFolder({ 'a.csv': 'x\n100\n' })];
+    const original = process.cwd();
+    onTestFinished(() => process.chdir(original));
+    process.chdir(home);
+    const query = "SELECT x, filename FROM read_csv(['a.csv', '*.csv'], filename = true)";
+    const db = await databaseWith(`CREATE MATERIALIZED VIEW v AS ${query}`, {
+      fileAccess: isConfined ? [home, elsewhere] : true,
+    });
+    process.chdir(elsewhere);
+    writeFileSync(join(home, 'b.csv'), 'x\n2\n');
+    await db.query('REFRESH v');
+    expect(await rowsOf(db, 'v')).toEqual([
+      [1, 'a.csv'],
+      [1, 'a.csv'],
+      [2, 'b.csv'],
+    ]);
+    expect(await scalar(db, `SELECT min(x) FROM (${query})`)).toBe(100);
   });
 
   it('recomputes once an old file has changed or gone', async () => {

@@ -35,9 +35,9 @@ export class FileCollection {
     this.chooseFormat = chooseFormat;
   }
 
-  async survey(signal: AbortSignal): Promise<Survey> {
+  async survey(signal: AbortSignal, folder: string | undefined): Promise<Survey> {
     const traffic = { bytes: 0, keptBytes: 0 };
-    const entries = [...(await this.lister(signal, traffic))];
+    const entries = [...(await this.lister({ signal, traffic, folder }))];
     this.forgetAllBut(entries);
     let first: StoredFile | undefined;
     const openFirst = async () => {

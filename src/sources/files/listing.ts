@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { isAbsolute, join, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { MorselError } from '../../errors.ts';
 import { pacer } from '../../vm/time-slice.ts';
@@ -17,8 +17,12 @@ function kindOf(location: string): 'file' | 'folder' | undefined {
   }
 }
 
-async function listLocal(path: string, { format, access, signal }: Search): Promise<Entry[]> {
-  const permit = (given: string) => resolve(access?.permit(given) ?? given);
+async function listLocal(path: string, { format, access, signal, folder }: Search): Promise<Entry[]> {
+  const permit = (given: string) => {
+    // `join` would take out a `..` before the link in front of it has been followed.
+    const whole = folder === undefined || isAbsolute(given) ? given : folder + sep + given;
+    return resolve(access?.permit(whole, given) ?? whole);
+  };
   const glob = hasWildcard(path) ? globPattern(path) : undefined;
   const start = permit(glob ? glob.base || '.' : path);
   // A file whose name only looks like a glob is that file.

@@ -20,7 +20,7 @@ export function collectionOf(
 ): FileCollection {
   return new FileCollection(
     { ...setOptionsOf(options), textColumns: new Set(textColumns?.map(foldName)) },
-    (signal, traffic) => listFiles(paths, { ...surroundings, format, signal, traffic }),
+    (look) => listFiles(paths, { ...surroundings, ...look, format }),
     async (path, open) => withDefaults(await formatFor(format, path, open), csvDefaults),
   );
 }

@@ -50,6 +50,7 @@ export class FileSource implements TableSource {
   /** Whether the statement can start again. Where it cannot, a column that is blank in the sample stays text. */
   mayRestart = () => false;
   private readonly collection: FileCollection;
+  private readonly folder: string | undefined;
   private readonly planned: View;
   private readonly generation: number;
   /** The first run follows planning at once, and need not look again. */
@@ -57,17 +58,23 @@ export class FileSource implements TableSource {
   private isOutdated = false;
   private readonly views = new WeakMap<RunContext, Promise<View>>();
 
-  static async open(collection: FileCollection, signal: AbortSignal): Promise<FileSource> {
+  static async open(collection: FileCollection, signal: AbortSignal, folder?: string): Promise<FileSource> {
     const { generation } = collection;
-    return new FileSource(collection, generation, new View(await collection.survey(signal), collection));
+    return new FileSource(
+      collection,
+      folder,
+      generation,
+      new View(await collection.survey(signal, folder), collection),
+    );
   }
 
-  private constructor(collection: FileCollection, generation: number, planned: View) {
+  private constructor(collection: FileCollection, folder: string | undefined, generation: number, planned: View) {
     const { format, entries } = planned.survey;
     const others = entries.length > 1 ? ` and ${entries.length - 1} more` : '';
     this.description = `${format.name} '${entries[0].path}'${others}`;
     this.columns = planned.columns.map(({ name, type }) => ({ name, type }));
     this.collection = collection;
+    this.folder = folder;
     this.generation = generation;
     this.planned = planned;
     planned.survey.signal.addEventListener('abort', () => planned.forgetFiles());
@@ -238,7 +245,7 @@ export class FileSource implements TableSource {
       this.hasRun = true;
       return planned;
     }
-    const view = new View(await collection.survey(run.signal), collection);
+    const view = new View(await collection.survey(run.signal, this.folder), collection);
     const [fewer, more] = [view.rows, planned.rows].sort((a, b) => a - b);
     if (view.key !== planned.key || more > Math.max(fewer * TOLERATED_DRIFT, FEW_ROWS)) throw this.outdate();
     return view;

@@ -36,7 +36,7 @@ export interface Traffic {
 }
 
 /** The files that a request stands for now, in order. There is at least one. */
-export type Lister = (signal: AbortSignal, traffic: Traffic) => Promise<readonly Entry[]>;
+export type Lister = (look: Pick<Search, 'signal' | 'traffic' | 'folder'>) => Promise<readonly Entry[]>;
 
 /** What SQL may touch. */
 export interface Access {
@@ -57,4 +57,6 @@ export interface Search extends Surroundings {
   /** Aborted once the query is over. */
   readonly signal: AbortSignal;
   readonly traffic: Traffic;
+  /** Where relative paths start, if not in the folder that the process is in. */
+  readonly folder: string | undefined;
 }
