@@ -9,6 +9,7 @@ import type { BenchOptions, Suite } from './suite.ts';
 import { boundary } from './suites/boundary.ts';
 import { csv } from './suites/csv.ts';
 import { events, growth } from './suites/events.ts';
+import { flight } from './suites/flight.ts';
 import { h2o } from './suites/h2o.ts';
 import { javascript } from './suites/javascript.ts';
 import { peers } from './suites/peers.ts';
@@ -37,6 +38,7 @@ const SUITES: Record<string, Suite> = {
   tiers,
   growth,
   peers,
+  flight,
   spilling,
   functions: async function* (options) {
     // This suite loads the engine's sources, to read its list of functions.
@@ -56,7 +58,7 @@ Suites: ${Object.keys(SUITES).join(', ')}, serving, views
   --only PATTERN       the workloads or queries to run
   --memory-limit SIZE  for every engine, such as 500MB
   --apart              run the engines one after the other, and not in turns
-  --python PROGRAM     the Python that has the engines of the suite peers (python3)
+  --python PROGRAM     the Python that has the packages of the suites peers and flight (python3)
   --queries DIR        holds the folders tpch, tpcds and h2o (../shared/corpus/queries)
   --results DIR        gets one JSON file for each workload (bench/results)`;
 

@@ -25,6 +25,9 @@ def arrow_rows(table):
 class Engine:
     """`run` gives the engine's own form of a whole result, and `rows` turns that into Python's, which is not timed."""
 
+    def answer(self, sql):
+        return self.rows(self.run(sql))
+
     def processes(self):
         return [os.getpid()]
 
@@ -126,7 +129,7 @@ def memory_bytes(engine, field):
 
 def reply(engine, kind, sql):
     if kind == "answer":
-        return {"rows": [[text_of(value) for value in row] for row in engine.rows(engine.run(sql))]}
+        return {"rows": [[text_of(value) for value in row] for row in engine.answer(sql)]}
     for process in engine.processes():
         Path(f"/proc/{process}/clear_refs").write_text("5")
     started = time.perf_counter()
@@ -135,10 +138,10 @@ def reply(engine, kind, sql):
     return {"ms": ms, "peakBytes": memory_bytes(engine, "VmHWM"), "heldBytes": memory_bytes(engine, "VmRSS")}
 
 
-def serve(contender):
+def serve(contender, engines):
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
-        engine = ENGINES[contender["engine"]](contender["threads"], folder, stack)
+        engine = engines[contender["engine"]](contender["threads"], folder, stack)
         for line in sys.stdin:
             try:
                 answer = reply(engine, **json.loads(line))
@@ -152,7 +155,8 @@ def installed_versions():
     return {engine: versions[package] for engine, package in PACKAGES.items() if package in versions}
 
 
-if len(sys.argv) > 1:
-    serve(json.loads(sys.argv[1]))
-else:
-    print(json.dumps(installed_versions()))
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        serve(json.loads(sys.argv[1]), ENGINES)
+    else:
+        print(json.dumps(installed_versions()))

@@ -52,6 +52,7 @@ export const TARGETS: readonly Target[] = [
   hot('1M rows out as objects', /^1,000,000 rows out as objects$/, 5),
   hot('1M objects in', /^1,000,000 rows in as objects$/, 3),
   hot('Sync JavaScript functions', /^JavaScript functions, 5,000,000 rows$/, 2),
+  hot('Flight SQL to ADBC', /^Flight SQL to ADBC, TPC-H at scale factor 1$/, 2, 1),
   hot('A new process to SELECT 1', /^A new process to SELECT 1$/, 1.5),
   hot('The command on 1 MB of CSV', /^The command on 1 MB of CSV$/, 1.5),
   hot('The command on 1BRC, 100M rows', /^The command on 1BRC, 100,000,000 rows$/, 4),

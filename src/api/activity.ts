@@ -4,6 +4,7 @@ import { MorselError } from '../errors.ts';
 import { ENDED, Run } from '../vm/run.ts';
 import { runtime, unloadProgram } from '../vm/runtime.ts';
 import type { Engine } from './engine.ts';
+import type { FileAccess } from './file-access.ts';
 import { checkQueryOptions, type QueryOptions } from './options.ts';
 import { reportProgress } from './progress.ts';
 import type { Reply } from './replies.ts';
@@ -13,6 +14,8 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** One piece of work on a database, from `begin` to `end`, which a signal, a timeout or `close` may cancel. */
 export class Activity {
   readonly engine: Engine;
+  /** The database's, unless the SQL is that of a served client. */
+  readonly access: FileAccess;
   /** Set while a stream waits for its reader, who may never come back. */
   isParked = false;
   /** Set once rows have gone to a pipe, after which the statement must not start again. */
@@ -28,8 +31,9 @@ export class Activity {
   private onWarning: QueryOptions['onWarning'];
   private stopWatching: (() => void) | undefined;
 
-  constructor(engine: Engine) {
+  constructor(engine: Engine, access = engine.access) {
     this.engine = engine;
+    this.access = access;
   }
 
   /** Aborted once this work is cancelled or over. */

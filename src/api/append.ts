@@ -46,7 +46,7 @@ const lacksTypes = ({ columns }: MemoryTable): boolean =>
   columns.length === 0 || columns.some(({ type }) => isUntyped(type));
 
 /** One call of `append`. Its rows go in as one INSERT, so that constraints see all of them together. */
-class Appending {
+export class Appending {
   private readonly activity: Activity;
   private readonly engine: Engine;
   private readonly parts: readonly string[];

@@ -4,6 +4,7 @@ import { MorselError } from '../errors.ts';
 import type { BindContext, BoundCopy, BoundQuery, BoundStatement, BoundWrite } from '../plan/bind/bound.ts';
 import { bindStatement } from '../plan/bind/statement.ts';
 import type { FileSource } from '../sources/files/source.ts';
+import { isFlight } from '../sources/files/urls.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import type { Statement } from '../sql/ast.ts';
 import type { Activity } from './activity.ts';
@@ -20,7 +21,7 @@ export class Binding implements BindContext {
   readonly openLiterals: ReadonlySet<number>;
   readonly parameter: BindContext['parameter'];
   readonly files: FileSource[] = [];
-  /** Whether the plan depends on rows, and so must not be cached. */
+  /** Whether the plan depends on rows or on a server's answer, and so must not be cached. */
   hasProbed = false;
   readonly into: BindContext['into'];
   private readonly activity: Activity;
@@ -62,7 +63,13 @@ export class Binding implements BindContext {
   }
 
   readonly openFile: BindContext['openFile'] = async (request) => {
-    const file = await this.activity.until(this.activity.engine.files.open(request, this.activity.signal));
+    const { engine, signal, access } = this.activity;
+    if (request.paths.some(isFlight)) {
+      this.hasProbed = true;
+      const { openFlight } = await import('../flight/source.ts');
+      return openFlight(request, engine.files.guardOf(request, access), engine.files.options, signal);
+    }
+    const file = await this.activity.until(engine.files.open(request, signal, undefined, access));
     this.files.push(file);
     file.mayRestart = areRepeatable.bind(undefined, this.files);
     return file;

@@ -1,4 +1,5 @@
 import type { RecordBatch, Table } from 'apache-arrow';
+import type { FlightServer, ServeOptions } from '../flight/options.ts';
 import type {
   FunctionOptions,
   Implementation,
@@ -82,6 +83,11 @@ export class Database implements AsyncDisposable {
   /** Lets FROM call a function that gives rows, such as a generator. */
   tableFunction(name: string, options: TableFunctionOptions, implementation: TableImplementation): void {
     defineTableFunction(this.#engine, name, options, implementation);
+  }
+
+  /** Lets other programs query this database through Arrow Flight SQL. See docs/flight.md. */
+  async serve(options: ServeOptions = {}): Promise<FlightServer> {
+    return (await import('../flight/serve.ts')).serve(this.#engine, options);
   }
 
   /** Cancels the queries that are still open, and frees every table. */

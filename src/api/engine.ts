@@ -65,7 +65,8 @@ export class Engine {
     this.loadArrow = loadArrow;
     this.onWarning = options.onWarning ?? emitWarning;
     this.access = new FileAccess(fileAccess);
-    this.files = new Files(this.access, { http: options.http, s3: options.s3, tempDirectory: options.tempDirectory });
+    const { http, s3, flight, tempDirectory } = options;
+    this.files = new Files(this.access, { http, s3, flight, tempDirectory });
     this.cache = new ProgramCache(cacheSize, this);
   }
 

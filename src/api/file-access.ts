@@ -18,24 +18,36 @@ function realPath(path: string): string | undefined {
 const isWithin = (path: string, folder: string) =>
   path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
+let accessCount = 0;
+
 /** The files that SQL may touch. */
 export class FileAccess {
+  /** Keeps what was opened or planned under one access from serving another. */
+  readonly id = accessCount++;
   /** Undefined where all may be touched. */
   private readonly folders: readonly string[] | undefined;
   private readonly prefixes: readonly string[] = [];
+  private readonly outer: FileAccess | undefined;
 
-  constructor(allowed: boolean | readonly string[]) {
+  /** A path must also be allowed by `outer`. */
+  constructor(allowed: boolean | readonly string[], outer?: FileAccess) {
+    this.outer = outer;
     if (allowed === true) return;
     this.prefixes = (allowed || []).filter(isUrl);
     this.folders = (allowed || []).filter((entry) => !isUrl(entry)).map((folder) => resolve(folder));
   }
 
   get isOpen(): boolean {
-    return !this.folders;
+    return !this.folders && (this.outer?.isOpen ?? true);
   }
 
   /** The path to open in the place of this one. Fails with PERMISSION, whether or not the file exists. */
   permit(path: string, shown = shownPath(path)): string {
+    const own = this.permitOwn(path, shown);
+    return this.outer?.permit(own, shown) ?? own;
+  }
+
+  private permitOwn(path: string, shown: string): string {
     if (!this.folders || (isUrl(path) && this.prefixes.some((prefix) => isUnderPrefix(path, prefix)))) return path;
     const real = isUrl(path) ? undefined : realPath(path);
     if (real && this.folders.some((folder) => isWithin(real, realPath(folder) ?? folder))) return real;

@@ -25,17 +25,17 @@ export class Files {
     return request;
   }
 
+  /** What the request must obey, if anything. */
+  guardOf(request: FileRequest, access = this.access): FileAccess | undefined {
+    return this.trusted.has(request) || access.isOpen ? undefined : access;
+  }
+
   /** Relative paths start from `folder`, or else from wherever the process is at each look. */
-  async open(request: FileRequest, signal: AbortSignal, folder?: string): Promise<FileSource> {
+  async open(request: FileRequest, signal: AbortSignal, folder?: string, access = this.access): Promise<FileSource> {
     const { collectionOf, FileSource } = await import('../sources/files/open.ts');
-    const isTrusted = this.trusted.has(request);
-    const key = JSON.stringify([isTrusted, request], (_, value) => (typeof value === 'bigint' ? `${value}` : value));
-    const collection =
-      this.collections.get(key) ??
-      collectionOf(request, {
-        access: isTrusted || this.access.isOpen ? undefined : this.access,
-        options: this.options,
-      });
+    const guard = this.guardOf(request, access);
+    const key = JSON.stringify([guard?.id, request], (_, value) => (typeof value === 'bigint' ? `${value}` : value));
+    const collection = this.collections.get(key) ?? collectionOf(request, { access: guard, options: this.options });
     this.collections.delete(key);
     this.collections.set(key, collection);
     if (this.collections.size > MOST_KEPT) this.collections.delete(this.collections.keys().next().value as string);

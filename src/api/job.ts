@@ -18,13 +18,18 @@ export class Job extends Activity {
   private script: Script | undefined;
 
   constructor(engine: Engine, request: Request) {
-    super(engine);
+    super(engine, request.access);
     this.request = request;
   }
 
   /** That of the last statement, once it has ended, if the request asked for one. */
   get profile(): Profile | undefined {
     return this.script?.profiler?.profile;
+  }
+
+  /** Whether the last statement reads files whose types may still turn out otherwise. */
+  get guessesTypes(): boolean {
+    return this.script?.guessesTypes ?? false;
   }
 
   async collect<T>(consume: (answer: Answer) => Promise<T>): Promise<T> {

@@ -1,7 +1,8 @@
 import { inspect } from 'node:util';
 import { parseByteSize } from '../catalog/settings.ts';
 import { MorselError } from '../errors.ts';
-import type { HttpOptions, S3Options } from '../sources/files/remote/options.ts';
+import type { FlightCredentials, FlightOptions, HttpOptions, S3Options } from '../sources/files/remote/options.ts';
+import { isFlight } from '../sources/files/urls.ts';
 import { suggestion } from '../suggestion.ts';
 import type { ValueOptions } from '../types/js-value.ts';
 import type { TierSetting } from '../vm/tiering.ts';
@@ -23,6 +24,7 @@ export interface OpenOptions extends ValueOptions {
   readonly fileAccess?: boolean | readonly string[] | undefined;
   readonly http?: HttpOptions | undefined;
   readonly s3?: S3Options | undefined;
+  readonly flight?: FlightOptions | undefined;
   /** Hears of rows that an option skipped or padded. By default, `process.emitWarning` does. */
   readonly onWarning?: WarningListener | undefined;
 }
@@ -46,9 +48,9 @@ export interface OptionRule {
   readonly isSecret?: boolean;
 }
 
-type Rules<Options> = Readonly<Record<keyof Options, OptionRule>>;
+export type Rules<Options> = Readonly<Record<keyof Options, OptionRule>>;
 
-const isText = (value: unknown) => typeof value === 'string' && value !== '';
+export const isText = (value: unknown) => typeof value === 'string' && value !== '';
 
 export const oneOf = (...choices: string[]): OptionRule => ({
   takes: `one of ${choices.map((choice) => `'${choice}'`).join(', ')}`,
@@ -102,7 +104,21 @@ const S3_RULES: Rules<S3Options> = {
   forcePathStyle: FLAG,
 };
 
-const OPEN_RULES: Rules<OpenOptions> = {
+export const TOKEN: OptionRule = {
+  takes: 'printable ASCII, without spaces',
+  accepts: (value) => typeof value === 'string' && /^[!-~]+$/.test(value),
+  isSecret: true,
+};
+
+export const PEM: OptionRule = {
+  takes: 'text or bytes in PEM form',
+  accepts: (value) => isText(value) || value instanceof Uint8Array,
+  isSecret: true,
+};
+
+const FLIGHT_RULES: Rules<FlightCredentials> = { token: TOKEN, ca: PEM };
+
+export const OPEN_RULES: Rules<OpenOptions> = {
   threads: wholeNumber(1, 4096),
   memoryLimit: { takes: "a number of bytes, or a size such as '4GB' or '512MiB'", accepts: (v) => !!byteSize(v) },
   tempDirectory: { takes: 'the path of a folder', accepts: isText },
@@ -114,6 +130,12 @@ const OPEN_RULES: Rules<OpenOptions> = {
   },
   http: GROUP,
   s3: GROUP,
+  flight: {
+    takes: "credentials by URL prefix, such as { 'grpc+tls://example.com:8815': { token } }",
+    accepts: (value) =>
+      isRecord(value) && Object.entries(value).every(([url, given]) => isFlight(url) && isRecord(given)),
+    isSecret: true,
+  },
   onWarning: FUNCTION,
   bigints: oneOf('auto', 'always', 'string'),
   decimals: oneOf('string', 'number'),
@@ -153,6 +175,7 @@ export function checkOpenOptions(options: OpenOptions): void {
   checkOptions('open()', options, OPEN_RULES);
   checkOptions('http', options.http ?? {}, HTTP_RULES);
   checkOptions('s3', options.s3 ?? {}, S3_RULES);
+  for (const credentials of Object.values(options.flight ?? {})) checkOptions('flight', credentials, FLIGHT_RULES);
 }
 
 export const checkQueryOptions = (options: QueryOptions): void => checkOptions('query()', options, QUERY_RULES);

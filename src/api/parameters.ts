@@ -9,6 +9,15 @@ export type ParameterValue = null | boolean | number | bigint | string | Date | 
 /** An array for `$1` and `?`, or an object for `$name`. */
 export type ParameterValues = readonly unknown[] | Readonly<Record<string, unknown>>;
 
+/** A value that has its SQL type already, such as a DECIMAL, which no JavaScript value stands for. */
+export class TypedParameter {
+  readonly typed: TypedValue;
+
+  constructor(typed: TypedValue) {
+    this.typed = typed;
+  }
+}
+
 /** The parameters of one run, each converted when it is first asked for. */
 export class Parameters {
   /** How many were given by position. */
@@ -29,7 +38,7 @@ export class Parameters {
     if (typed || !this.has(id)) return typed;
     const value = (this.given as Record<ParameterId, unknown>)[typeof id === 'number' ? id - 1 : id];
     if (value === undefined) throw new MorselError('INPUT', `Parameter $${id} is undefined. Pass null for NULL.`);
-    typed = parameterOf(value);
+    typed = value instanceof TypedParameter ? value.typed : parameterOf(value);
     this.converted ??= new Map();
     this.converted.set(id, typed);
     return typed;

@@ -20,6 +20,7 @@ import { Binding } from './binding.ts';
 import { executeCopy, type Redirection } from './copy.ts';
 import type { Engine } from './engine.ts';
 import { explain } from './explain.ts';
+import type { FileAccess } from './file-access.ts';
 import { areRepeatable, mendFiles } from './files.ts';
 import { MemoryPressure } from './memory-pressure.ts';
 import { type QueryOptions, show } from './options.ts';
@@ -42,6 +43,8 @@ export interface Request {
   readonly onlyReads?: boolean | undefined;
   /** Writes the rows of a last statement that is a query, as COPY would. */
   readonly into?: Redirection | undefined;
+  /** In the place of the database's. */
+  readonly access?: FileAccess | undefined;
 }
 
 /** A statement's result, as a run that has its snapshot and has not started. */
@@ -90,7 +93,9 @@ export class Script {
     { text, parameters = [], asText = false, profile = false, into, onlyReads }: Request,
   ) {
     if (typeof text !== 'string') throw new MorselError('INPUT', `The SQL must be a string, not ${show(text)}.`);
-    const { key, literals } = fingerprint(text);
+    const { key: shape, literals } = fingerprint(text);
+    // A cached program has opened its files already.
+    const key = activity.access === activity.engine.access ? shape : `\0${activity.access.id} ${shape}`;
     this.use = { key, literals, text, parameters: new Parameters(parameters), asText };
     this.activity = activity;
     this.engine = activity.engine;
@@ -101,6 +106,10 @@ export class Script {
     if (onlyReads && (this.parsed().length > 1 || this.parsed()[0].kind !== 'query')) {
       throw new MorselError('INPUT', 'watch() takes one query, and no other statement.');
     }
+  }
+
+  get guessesTypes(): boolean {
+    return this.files.some((source) => source.guessesTypes);
   }
 
   /** A cached query costs no promise. After a failure, it goes on from the statement that failed. */

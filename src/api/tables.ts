@@ -14,7 +14,7 @@ import type { RegisterOptions, Source } from './database.ts';
 import type { Engine } from './engine.ts';
 import { asMorselError } from './failure.ts';
 import { mendFiles } from './files.ts';
-import { checkOptions, FLAG, show } from './options.ts';
+import { checkOptions, FLAG, type QueryOptions, show } from './options.ts';
 import { Planning } from './plan-context.ts';
 import { prepareWrite } from './prepare.ts';
 import { executeWrite } from './write.ts';
@@ -57,10 +57,14 @@ export function fileRequest(engine: Engine, source: string | URL, given: Registe
   return engine.files.trust({ format, paths: [path], options: options as Record<string, OptionValue> });
 }
 
-export async function perform<T>(engine: Engine, work: (activity: Activity) => Promise<T>): Promise<T> {
+export async function perform<T>(
+  engine: Engine,
+  work: (activity: Activity) => Promise<T>,
+  options?: QueryOptions,
+): Promise<T> {
   const activity = new Activity(engine);
   try {
-    activity.begin();
+    activity.begin(options);
     return await work(activity);
   } catch (error) {
     throw asMorselError(error);
@@ -144,20 +148,22 @@ export async function withContents<T>(
   return withSpooled(activity, data, (path) => use(activity.engine.files.trust({ ...request, paths: [path] })));
 }
 
-function parseContents(activity: Activity, name: string, data: Source, options: RegisterOptions): Promise<MemoryTable> {
-  const copy = async (file: TableSource) => {
+/** Copies a file into a new table, which is not in the catalog. */
+export function loadFile(activity: Activity, name: string, request: FileRequest): Promise<MemoryTable> {
+  return withFile(activity, request, async (file) => {
     const table = new MemoryTable(file.columns, activity.engine.budget, { name });
     await copyInto(activity, table, file).catch((error) => {
       table.drop();
       throw error;
     });
     return table;
-  };
-  return withContents(activity, data, options, (request) => withFile(activity, request, copy));
+  });
 }
 
 async function load(activity: Activity, name: string, data: Source, options: RegisterOptions) {
-  if (options?.format !== undefined) return parseContents(activity, name, data, options);
+  if (options?.format !== undefined) {
+    return withContents(activity, data, options, (request) => loadFile(activity, name, request));
+  }
   checkOptions('register()', options, { borrow: FLAG });
   return options.borrow ? borrow(activity.engine, data) : gather(activity, name, data);
 }

@@ -36,7 +36,8 @@ export async function lookAtFiles(
   for (const [source, input] of view.files) {
     const file = await open(source, input);
     if (!file.isRepeatable) {
-      throw new MorselError('UNSUPPORTED', 'A materialized view cannot read a pipe. Copy it into a table first.');
+      const problem = 'A materialized view cannot read a pipe or a Flight server';
+      throw new MorselError('UNSUPPORTED', `${problem}. Copy it into a table first.`);
     }
     if (!sameFields(file.columns, source.columns)) {
       const problem = `The columns of ${file.description} are not those that the view was made for`;

@@ -19,6 +19,7 @@ export type Command =
       readonly subcommand: Subcommand;
       readonly words: readonly string[];
       readonly options: Readonly<Record<string, string | undefined>>;
+      readonly lists: Readonly<Record<string, readonly string[]>>;
     };
 
 /** Where results and profiles go, and in what form. */
@@ -105,12 +106,12 @@ export function checkProfilePath(path: string): string {
 
 export const readSql = (file: string | 0): string => asUsage(() => readFileSync(file, 'utf8')).replace(/^\ufeff/, '');
 
-function commandOf(words: readonly string[], file: string | undefined, options: Record<string, string>): Command {
+function commandOf(words: readonly string[], file: string | undefined, lists: Record<string, string[]>): Command {
   const [first, ...others] = words;
   const subcommand = Object.hasOwn(SUBCOMMANDS, first) ? SUBCOMMANDS[first] : undefined;
-  const stray = Object.keys(options).find((option) => !subcommand?.options?.[option]);
+  const stray = Object.keys(lists).find((option) => subcommand?.options?.[option] === undefined);
   if (stray) {
-    const owner = Object.keys(SUBCOMMANDS).find((name) => SUBCOMMANDS[name].options?.[stray]);
+    const owner = Object.keys(SUBCOMMANDS).find((name) => SUBCOMMANDS[name].options?.[stray] !== undefined);
     throw new UsageError(`--${stray} is an option of morselvm ${owner}.`);
   }
   if (first === undefined) {
@@ -122,7 +123,8 @@ function commandOf(words: readonly string[], file: string | undefined, options: 
   if (file !== undefined) throw new UsageError('Give the SQL either as an argument or with -f, not both.');
   if (subcommand) {
     if (others.length !== subcommand.words.length) throw new UsageError(`Call it as: ${synopsis(first)}`);
-    return { kind: 'subcommand', subcommand, words: others, options };
+    const options = Object.fromEntries(Object.entries(lists).map(([name, values]) => [name, values.at(-1)]));
+    return { kind: 'subcommand', subcommand, words: others, options, lists };
   }
   if (others.length > 0) throw new UsageError(`Unexpected argument '${others[0]}'. Put the whole SQL in quotes.`);
   if (/^\S+\.\w+$/.test(first) && existsSync(first)) {
@@ -133,13 +135,17 @@ function commandOf(words: readonly string[], file: string | undefined, options: 
 
 /** What to do, or the text to print if that is all. */
 export function parseCall(args: readonly string[]): Call | string {
-  const ownNames = Object.values(SUBCOMMANDS).flatMap(({ options = {} }) => Object.keys(options));
-  const known = { ...Object.fromEntries(ownNames.map((name) => [name, TEXT])), ...OPTIONS };
+  const declared = Object.values(SUBCOMMANDS).flatMap(({ options = {} }) => Object.entries(options));
+  const kinds = declared.map(
+    ([name, value]) => [name, { type: value ? 'string' : 'boolean', multiple: true }] as const,
+  );
+  const known = { ...Object.fromEntries(kinds), ...OPTIONS };
   const { values, positionals } = asUsage(() => parseArgs({ args: [...args], options: known, allowPositionals: true }));
   if (values.help) return help();
   if (values.version) return `${version()}\n`;
-  const own = Object.fromEntries(Object.entries(values).filter(([name]) => ownNames.includes(name)));
-  const command = commandOf(positionals, values.file, own as Record<string, string>);
+  const own = Object.entries(values).filter(([name]) => !Object.hasOwn(OPTIONS, name));
+  const lists = Object.fromEntries(own.map(([name, given]) => [name, [given].flat().map(String)]));
+  const command = commandOf(positionals, values.file, lists);
   const { output, threads, tier, 'memory-limit': memoryLimit } = values;
   if (command.kind === 'shell' && output !== undefined) {
     throw new UsageError('-o needs SQL to run. In the shell, write a file with COPY ... TO.');

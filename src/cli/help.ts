@@ -5,6 +5,12 @@ const subcommands = () =>
     .map(([name, { summary }]) => `  ${synopsis(name).padEnd(26)}  ${summary}`)
     .join('\n');
 
+const ownOptions = () =>
+  Object.entries(SUBCOMMANDS).flatMap(([name, { options, help }]) => {
+    const line = ([option, text]: string[]) => `      ${`--${option} ${options?.[option]}`.padEnd(23)}  ${text}\n`;
+    return help ? [`\nOptions of ${name}\n`, ...Object.entries(help).map(line)] : [];
+  });
+
 export const help = (): string => `morselvm runs analytical SQL on files.
 
 Usage
@@ -26,7 +32,7 @@ Options
       --tier TIER          adaptive (the default), interpreted, baseline or optimized
   -h, --help               show this text
       --version            show the version
-
+${ownOptions().join('')}
 Examples
   morselvm "SUMMARIZE 'trips.csv'"
   morselvm "SELECT city, avg(fare) FROM 'trips.csv' GROUP BY ALL ORDER BY city"

@@ -13,7 +13,7 @@ async function main(): Promise<void> {
   const session = await (await import('./session.ts')).openSession(call);
   if (command.kind === 'query') await session.run({ text: command.sql });
   else if (command.kind === 'shell') await (await import('./shell/shell.ts')).runShell(session);
-  else await (await command.subcommand.load()).run(session, command.words, command.options);
+  else await (await command.subcommand.load()).run(session, command.words, command.options, command.lists);
 }
 
 // A failed write also reaches its own callback.

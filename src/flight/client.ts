@@ -2,17 +2,16 @@
 import { isIP } from 'node:net';
 import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import type { Client, StatusObject } from '@grpc/grpc-js';
+import { checkOptions, TOKEN } from '../api/options.ts';
 import { MorselError } from '../errors.ts';
-import { shownPath } from '../sources/files/urls.ts';
+import type { FlightCredentials } from '../sources/files/remote/options.ts';
+import { isFlight, shownPath } from '../sources/files/urls.ts';
 import { grpc } from './libraries.ts';
 import { type Method, type RequestOf, type ResponseOf, wireOf } from './protocol.ts';
 import { errorOf } from './status.ts';
 import { MOST_MESSAGE_BYTES, readOneAhead, send } from './streams.ts';
 
-export interface ClientOptions {
-  readonly token?: string | undefined;
-  /** The certificates to trust, in PEM form. By default, those that Node.js trusts. */
-  readonly ca?: string | Uint8Array | undefined;
+export interface ClientOptions extends FlightCredentials {
   /** The largest message to accept. */
   readonly maxMessageBytes?: number | undefined;
 }
@@ -22,9 +21,6 @@ const WINDOW_BYTES = 4 << 20;
 /** Servers hang up on clients that ping more often. */
 const PING_MS = 300_000;
 
-/** What a header can hold. */
-export const isToken = (token: unknown): token is string => typeof token === 'string' && /^[!-~]+$/.test(token);
-
 /** A connection to `grpc://host:port` or `grpc+tls://host:port`, made at the first call. */
 export class FlightClient implements Disposable {
   private readonly server: string;
@@ -33,13 +29,11 @@ export class FlightClient implements Disposable {
 
   constructor(url: string, { token, ca, maxMessageBytes = MOST_MESSAGE_BYTES }: ClientOptions = {}) {
     const { protocol = '', host, hostname = '', port } = URL.parse(url) ?? {};
-    if (!/^grpc(\+tcp|\+tls)?:$/.test(protocol) || !port) {
+    if (!isFlight(url) || !port) {
       const forms = 'Write grpc://host:port or grpc+tls://host:port.';
       throw new MorselError('INPUT', `'${shownPath(url)}' names no Flight server. ${forms}`);
     }
-    if (token !== undefined && !isToken(token)) {
-      throw new MorselError('INPUT', 'A token must be printable ASCII, without spaces.');
-    }
+    checkOptions('a Flight client', { token }, { token: TOKEN });
     const { Client, credentials } = grpc();
     const name = hostname.replace(/^\[|\]$/g, '');
     const verification = { checkServerIdentity: (_: string, cert: PeerCertificate) => checkServerIdentity(name, cert) };

@@ -98,7 +98,8 @@ export async function listen(handlers: Handlers, options: ListenOptions): Promis
     'grpc.max_concurrent_streams': CALLS_FOR_CONNECTION,
     'grpc.keepalive_time_ms': PING_MS,
     'grpc.keepalive_timeout_ms': PING_MS,
-    'grpc.enable_channelz': 0,
+    // Without it, gRPC keeps no list of the connections that `forceShutdown` is to end.
+    'grpc.enable_channelz': 1,
   });
   const expected = digestOf(token);
   const answering = new Set<Promise<unknown>>();

@@ -1,5 +1,6 @@
 import { bindError } from '../catalog/names.ts';
 import type { OptionValue } from '../catalog/relation.ts';
+import { isFlight } from '../sources/files/urls.ts';
 import type { Field } from '../types/sql-type.ts';
 import { arrowFormat } from './arrow.ts';
 import { csvFormat } from './csv.ts';
@@ -22,7 +23,20 @@ export interface WriteTarget {
   /** The positions of the columns that go into files. */
   readonly stored: readonly number[];
   readonly partitioning: Partitioning | undefined;
+  /** For a Flight SQL server: what becomes of the table. */
+  readonly mode?: IngestMode | undefined;
 }
+
+const INGEST_MODES = {
+  create: 'create',
+  append: 'append',
+  replace: 'replace',
+  create_append: 'create_append',
+} as const;
+export type IngestMode = keyof typeof INGEST_MODES;
+
+/** Many servers take no message of over 4 MB. */
+const FLIGHT_DEFAULTS = { row_group_size_bytes: 2 ** 20 };
 
 interface FormatEntry {
   readonly title: string;
@@ -54,7 +68,16 @@ export function extensionOf(path: string): Pick<FormatRequest, 'extension' | 'im
   return { extension, impliedCodec: suffix === '.gz' ? 'gzip' : suffix ? 'zstd' : 'none' };
 }
 
+function flightTarget({ path, options: values }: WriteRequest, fields: readonly Field[]): WriteTarget {
+  const options = new CopyOptions({ ...FLIGHT_DEFAULTS, ...values });
+  const mode = options.choice('mode', INGEST_MODES);
+  const format = arrowFormat({ fields, options, extension: '', impliedCodec: 'none', isPartitioned: false }, false);
+  options.refuseOthers('Flight');
+  return { path, format, stored: [...fields.keys()], partitioning: undefined, mode };
+}
+
 export function targetOf({ path, options: values }: WriteRequest, fields: readonly Field[]): WriteTarget {
+  if (isFlight(path)) return flightTarget({ path, options: values }, fields);
   if (path === '') throw bindError('COPY needs a path that is not empty.');
   const options = new CopyOptions(values);
   const { extension, impliedCodec } = extensionOf(path);

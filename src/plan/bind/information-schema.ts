@@ -2,6 +2,7 @@ import type { Located } from '../../catalog/catalog.ts';
 import { bindError, distinctNames, foldName, sameName, suggestion } from '../../catalog/names.ts';
 import { NO_RULES, type TableRules, type UniqueKey } from '../../catalog/relation.ts';
 import { MorselError, type Span } from '../../errors.ts';
+import { maskUrls } from '../../sources/files/urls.ts';
 import type * as ast from '../../sql/ast.ts';
 import { ExpressionPrinter } from '../../sql/print/expression.ts';
 import {
@@ -64,7 +65,7 @@ export function knownFields(environment: Environment, located: Located, span: Sp
   }
 }
 
-const byText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
+export const byText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
 
 export function sortedRelations({ context }: Binder): Located[] {
   const key = ({ schema, relation }: Located) => [schema.catalog, schema.name, relation.name].join('\0');
@@ -159,7 +160,14 @@ const RELATION_LISTINGS: Readonly<Record<string, RelationListing>> = {
     fields: columnsOf(`${TABLE} view_definition check_option is_updatable is_insertable_into`),
     entries: ({ relation }) =>
       relation.kind === 'view'
-        ? [{ view_definition: relation.text, check_option: 'NONE', is_updatable: 'NO', is_insertable_into: 'NO' }]
+        ? [
+            {
+              view_definition: maskUrls(relation.text),
+              check_option: 'NONE',
+              is_updatable: 'NO',
+              is_insertable_into: 'NO',
+            },
+          ]
         : [],
   },
   table_constraints: {

@@ -108,6 +108,7 @@ const TABLE_FUNCTIONS = new Map<string, TableFunction>([
   ['read_json', fileReader('json')],
   ['read_json_auto', fileReader('json')],
   ['read_arrow', fileReader('arrow')],
+  ['read_flight', fileReader('arrow')],
 ]);
 
 export const tableFunctionNames = (): string[] => [...TABLE_FUNCTIONS.keys()];

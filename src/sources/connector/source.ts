@@ -29,10 +29,10 @@ export class ConnectorSource implements TableSource {
   private readonly definition: ConnectorDefinition;
   private readonly name: string;
 
-  constructor(definition: ConnectorDefinition, name: string) {
+  constructor(definition: ConnectorDefinition, name: string, description = `connector "${name}"`) {
     this.definition = definition;
     this.name = name;
-    this.description = `connector "${name}"`;
+    this.description = description;
     const seen = new Set<string>();
     this.columns = definition.schema.fields.map(({ name, type }) => {
       if (seen.size === seen.add(foldName(name)).size) {

@@ -209,6 +209,7 @@ export function csvFormat(given: Partial<CsvTuning> = {}): FileFormat {
   const tuning: CsvTuning = { largestMorsel: 384 << 10, instructions: 'avx512', ...given };
   return {
     name: 'CSV',
+    guessesTypes: true,
     streams: true,
 
     async open(file, options, sibling) {

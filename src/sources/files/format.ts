@@ -107,6 +107,8 @@ export interface FileFormat {
   readonly name: string;
   /** Whether it can read a pipe as it comes. If not, a pipe is read to its end first. */
   readonly streams: boolean;
+  /** Whether types come from a sample, and may be widened by a run. */
+  readonly guessesTypes?: boolean | undefined;
   /** Whether a file may simply leave out a column that it has no values for, so that `union_by_name` is the default. */
   readonly omitsColumns?: boolean | undefined;
   /**

@@ -7,7 +7,7 @@ import { unreadable } from './failures.ts';
 import { localEntry } from './local.ts';
 import { dataFiles, folderPattern, globPattern, hasWildcard } from './patterns.ts';
 import type { Entry, Search } from './storage.ts';
-import { isS3, isUrl, shownPath } from './urls.ts';
+import { isFlight, isS3, isUrl, shownPath } from './urls.ts';
 
 function kindOf(location: string): 'file' | 'folder' | undefined {
   try {
@@ -58,7 +58,10 @@ async function listOne(path: string, search: Search): Promise<readonly Entry[]> 
   if (/^file:/i.test(path)) return listLocal(localPathOf(path), search);
   if (isS3(path)) return (await import('./remote/s3.ts')).listS3(path, search);
   if (/^https?:/i.test(path)) return [(await import('./remote/http.ts')).httpEntry(path, search)];
-  const message = `Cannot read '${shownPath(path)}': a URL must begin with http, https, s3 or file`;
+  const reason = isFlight(path)
+    ? 'only a query can read a Flight server. Copy its rows into a table first'
+    : 'a URL must begin with http, https, s3, grpc or file';
+  const message = `Cannot read '${shownPath(path)}': ${reason}`;
   throw new MorselError('UNSUPPORTED', message, { detail: { file: shownPath(path) } });
 }
 

@@ -89,6 +89,10 @@ export class FileSource implements TableSource {
     return this.planned.survey.format.omitsColumns === true;
   }
 
+  get guessesTypes(): boolean {
+    return this.planned.survey.format.guessesTypes === true;
+  }
+
   get hasNoRecords(): boolean {
     return this.planned.survey.schema.fit(this.example)?.table.hasNoRecords === true;
   }

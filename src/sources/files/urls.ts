@@ -2,6 +2,11 @@ export const isUrl = (path: string): boolean => /^[a-z][a-z\d+.-]+:\/\//i.test(p
 
 export const isS3 = (path: string): boolean => /^s3a?:\/\//i.test(path);
 
+export const isFlight = (path: string): boolean => /^grpc(\+tcp|\+tls)?:\/\//i.test(path);
+
+/** `URL` gives no origin for schemes that browsers do not know. */
+const originOf = ({ href, origin, protocol, host }: URL): string => (isFlight(href) ? `${protocol}//${host}` : origin);
+
 /** A password may hold any character, so in a URL that does not parse it is taken to reach to the last `@`. */
 const userOf = (url: string): RegExp => (URL.canParse(url) ? /(?<=:\/\/)[^/?#]*@/ : /(?<=:\/\/).*@/s);
 
@@ -15,7 +20,7 @@ export const shownPath = (path: string): string =>
 /** Stars out the same parts of every URL in a text, and keeps its length. */
 export function maskUrls(text: string): string {
   const mask = (part: string) => '*'.repeat(part.length);
-  return text.replace(/\b(?:https?|s3a?):\/\/(?:[^'\n]|'')*/gi, (url) =>
+  return text.replace(/\b(?:https?|s3a?|grpc(?:\+tcp|\+tls)?):\/\/(?:[^'\n]|'')*/gi, (url) =>
     url.replace(userOf(url), mask).replace(queryOf(url), mask),
   );
 }
@@ -24,7 +29,9 @@ export function maskUrls(text: string): string {
 function stepsOf(url: string): string[] | undefined {
   if (!isS3(url) && !URL.canParse(url)) return undefined;
   const parsed = isS3(url) ? undefined : new URL(url);
-  const steps = parsed ? [parsed.origin, ...parsed.pathname.split('/').slice(1)] : ['s3', ...url.split('/').slice(2)];
+  const steps = parsed
+    ? [originOf(parsed), ...parsed.pathname.split('/').slice(1)]
+    : ['s3', ...url.split('/').slice(2)];
   const mayClimb = (step: string) => /(^|\\|%2f|%5c)(\.|%2e|%252e){2}($|\\|;|%)/i.test(step);
   return steps[0] === 'null' || steps.some(mayClimb) ? undefined : steps;
 }

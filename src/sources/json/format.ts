@@ -126,6 +126,7 @@ export function jsonFormat(given: Partial<JsonTuning> = {}): FileFormat {
   const tuning: JsonTuning = { largestMorsel: 384 << 10, leastReview: 32 << 20, ...given };
   return {
     name: 'JSON',
+    guessesTypes: true,
     streams: true,
     omitsColumns: true,
 

@@ -24,7 +24,18 @@ export interface S3Options {
   readonly forcePathStyle?: boolean | undefined;
 }
 
+export interface FlightCredentials {
+  /** Sent as a bearer token. */
+  readonly token?: string | undefined;
+  /** The certificates to trust, in PEM form. By default, those that Node.js trusts. */
+  readonly ca?: string | Uint8Array | undefined;
+}
+
+/** For the URLs under each prefix, as in `{ 'grpc+tls://example.com:8815': { token } }`. */
+export type FlightOptions = Readonly<Record<string, FlightCredentials>>;
+
 export interface RemoteOptions {
+  readonly flight?: FlightOptions | undefined;
   readonly http?: HttpOptions | undefined;
   readonly s3?: S3Options | undefined;
   /** Where a file is kept for a query, if its server cannot send parts of it. */
