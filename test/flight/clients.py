@@ -167,9 +167,10 @@ def test_adbc_ingests():
         opened.execute("CREATE SCHEMA other")
         for _ in range(2):
             opened.adbc_ingest("words", words, "create_append", db_schema_name="other")
-        equal(opened.adbc_ingest("nothing", pa.record_batch({"word": pa.array([], pa.string())})), 0)
+        empty = pa.record_batch({"word": pa.array([], pa.string())})
+        equal(opened.adbc_ingest("nothing", empty, db_schema_name="other"), 0)
     equal(rows("SELECT count(*) FROM \"every type\" WHERE word = 'a'"), [(100000,)])
-    equal(rows("SELECT count(word) FROM (FROM other.words UNION ALL FROM nothing)"), [(400000,)])
+    equal(rows("SELECT count(word) FROM (FROM other.words UNION ALL FROM other.nothing)"), [(400000,)])
 
 
 def test_adbc_ingestion_that_fails_changes_nothing():
