@@ -6,10 +6,11 @@ export type { Progress } from './api/progress.ts';
 export { type ColumnDescription, Query, type Row } from './api/query.ts';
 export type { SyntaxTree } from './api/syntax-tree.ts';
 export type { Fragment, SqlTag } from './api/template.ts';
+export type { ClusterOptions } from './cluster/options.ts';
 export { type ErrorCode, MorselError, type Span } from './errors.ts';
 export type { FlightServer, ServeOptions } from './flight/options.ts';
 export type { FunctionContext, FunctionOptions, TableFunctionOptions } from './functions/javascript/definition.ts';
-export type { Phases, PlanProfile, Profile } from './profile/profile.ts';
+export type { Phases, PlanProfile, Profile, StageProfile } from './profile/profile.ts';
 export type { StreamFormat } from './sinks/stream-formats.ts';
 export type {
   ConnectorDefinition,

@@ -1,6 +1,6 @@
 /** Something about a query's input that its user should know, such as rows that an option had it skip. */
 export interface Warning {
-  readonly code: 'ROWS_SKIPPED' | 'ROWS_PADDED' | 'TOTAL_ROW';
+  readonly code: 'ROWS_SKIPPED' | 'ROWS_PADDED' | 'TOTAL_ROW' | 'NOT_DISTRIBUTED';
   readonly message: string;
   readonly file: string;
   readonly count: number;

@@ -22,6 +22,8 @@ export class Activity {
   hasDelivered = false;
   /** Each worker has vectors, buffers and tables of its own, so a run gets only one for this much of the limit. */
   bytesForThread = 8e6;
+  /** Set where this work is part of a statement that began elsewhere. */
+  clock: number | undefined;
   /** The run that is going, or the last one. */
   run: Run | undefined;
   private cancellation: MorselError | undefined;
@@ -85,7 +87,7 @@ export class Activity {
     const { tier, settings } = this.engine;
     const affordable = Math.max(Math.floor(settings.values.memoryLimit / this.bytesForThread), 1);
     const threads = Math.min(settings.values.threads, settings.defaults.threads, affordable);
-    this.run = new Run(program, { budget, parameters, threads, tier });
+    this.run = new Run(program, { budget, parameters, threads, tier, clock: this.clock });
     this.run.onWarning = this.onWarning ?? this.engine.onWarning;
     return this.run;
   }

@@ -3,6 +3,7 @@ import { resolve as resolvePath } from 'node:path';
 import { Catalog } from '../catalog/catalog.ts';
 import type { Relation } from '../catalog/relation.ts';
 import { Settings } from '../catalog/settings.ts';
+import type { Cluster } from '../cluster/cluster.ts';
 import { MorselError } from '../errors.ts';
 import { type Handle, native } from '../native.ts';
 import type { ArrowLoader } from '../results/arrow-library.ts';
@@ -46,10 +47,13 @@ export class Engine {
   readonly access: FileAccess;
   readonly files: Files;
   readonly cache: ProgramCache;
+  /** Set where the option `cluster` is. The first call loads its code. */
+  readonly cluster: (() => Promise<Cluster>) | undefined;
   readonly writes = new WriteQueue();
   readonly activities = new Set<Activity>();
   /** Each hears of the tables that a commit changed, or of none where a definition or a setting did. */
   readonly watchers = new Set<(tables: readonly MemoryTable[]) => void>();
+  private loadedCluster: Promise<Cluster> | undefined;
   private closing: Promise<void> | undefined;
   private onIdle: (() => void) | undefined;
 
@@ -68,6 +72,10 @@ export class Engine {
     const { http, s3, flight, tempDirectory } = options;
     this.files = new Files(this.access, { http, s3, flight, tempDirectory });
     this.cache = new ProgramCache(cacheSize, this);
+    const { cluster } = options;
+    if (cluster === undefined) return;
+    const load = async () => new (await import('../cluster/cluster.ts')).Cluster(this, cluster);
+    this.cluster = () => (this.loadedCluster ??= load());
   }
 
   /** Grows with every change of a definition or a setting. */
@@ -107,6 +115,7 @@ export class Engine {
     }).then(() => {
       this.cache.clear();
       for (const located of this.catalog.relations()) this.catalog.drop(located);
+      return this.loadedCluster?.then((cluster) => cluster.close());
     });
     return this.closing;
   }

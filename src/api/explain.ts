@@ -33,6 +33,7 @@ function printCode({ prepared, tier }: Subject, print: (loops: readonly Loop[], 
 const SECTIONS: Readonly<Record<string, Section>> = {
   unoptimized: { key: 'unoptimized_plan', usual: false, print: ({ statement }) => printPlan(statement.branch.plan) },
   logical: { key: 'logical_plan', usual: true, print: ({ prepared }) => printPlan(prepared.logical.plan) },
+  stages: { key: 'stages', usual: true, print: ({ prepared }) => prepared.distribution?.print() ?? '' },
   physical: { key: 'physical_plan', usual: true, print: ({ prepared }) => printOperators(prepared.physical) },
   bytecode: { key: 'bytecode', usual: true, print: ({ prepared }) => printProgram(prepared.program) },
   llvm: { key: 'llvm_ir', usual: true, print: (subject) => printCode(subject, llvmIr) },
@@ -52,7 +53,8 @@ export function explain({ options, analyze, statement, upkeep }: BoundExplain, p
   const showsUsual = !analyze && !Object.values(options).includes(true);
   const sections = Object.entries(SECTIONS)
     .filter(([name, { usual }]) => options[name] ?? (usual && showsUsual))
-    .map(([, { key, print }]): [string, string] => [key, print({ statement, prepared, tier }).trimEnd()]);
+    .map(([, { key, print }]): [string, string] => [key, print({ statement, prepared, tier }).trimEnd()])
+    .filter(([, text]) => text !== '');
   if (upkeep.length > 0) sections.unshift(['materialized_views', upkeep.join('\n')]);
   return sections;
 }

@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { parseByteSize } from '../catalog/settings.ts';
+import type { ClusterOptions, RayOptions, WorkerAddresses } from '../cluster/options.ts';
 import { MorselError } from '../errors.ts';
 import type { FlightCredentials, FlightOptions, HttpOptions, S3Options } from '../sources/files/remote/options.ts';
 import { isFlight } from '../sources/files/urls.ts';
@@ -25,6 +26,8 @@ export interface OpenOptions extends ValueOptions {
   readonly http?: HttpOptions | undefined;
   readonly s3?: S3Options | undefined;
   readonly flight?: FlightOptions | undefined;
+  /** Has a cluster run the queries over shared files. A text is the URL of Ray's dashboard. See docs/cluster.md. */
+  readonly cluster?: string | ClusterOptions | undefined;
   /** Hears of rows that an option skipped or padded. By default, `process.emitWarning` does. */
   readonly onWarning?: WarningListener | undefined;
 }
@@ -118,10 +121,52 @@ export const PEM: OptionRule = {
 
 const FLIGHT_RULES: Rules<FlightCredentials> = { token: TOKEN, ca: PEM };
 
-export const OPEN_RULES: Rules<OpenOptions> = {
+const MACHINE_RULES = {
   threads: wholeNumber(1, 4096),
   memoryLimit: { takes: "a number of bytes, or a size such as '4GB' or '512MiB'", accepts: (v) => !!byteSize(v) },
   tempDirectory: { takes: 'the path of a folder', accepts: isText },
+} satisfies Record<string, OptionRule>;
+
+const texts = (takes: string): OptionRule => ({
+  takes,
+  accepts: (value) => Array.isArray(value) && value.length > 0 && value.every(isText),
+});
+
+const DASHBOARD = "the URL of Ray's dashboard, such as 'http://ray-head:8265'";
+const PATH: OptionRule = { takes: 'the path of a file', accepts: isText };
+
+const RAY_RULES: Rules<RayOptions & { ca: unknown }> = {
+  ...MACHINE_RULES,
+  ray: { takes: DASHBOARD, accepts: (value) => isText(value) && isHttpUrl(value), isSecret: true },
+  workers: wholeNumber(1, 1024),
+  command: texts("a program and its arguments, such as ['npx', 'morselvm']"),
+  certFile: PATH,
+  keyFile: PATH,
+  ca: PEM,
+  token: TOKEN,
+  startTimeout: wholeNumber(1, 2 ** 31 - 1),
+};
+
+const ADDRESS_RULES: Rules<WorkerAddresses & { ca: unknown }> = {
+  urls: texts("the addresses of workers, such as ['grpc://10.0.0.1:7000']"),
+  ca: PEM,
+  token: TOKEN,
+};
+
+function checkClusterOptions(cluster: Partial<RayOptions & WorkerAddresses>): void {
+  checkOptions('cluster', cluster, 'urls' in cluster ? ADDRESS_RULES : RAY_RULES);
+  if ('urls' in cluster ? !cluster.urls || !cluster.token : !cluster.ray)
+    throw new MorselError('INPUT', 'The option cluster needs either ray, or urls and token.');
+  if (!cluster.certFile !== !cluster.keyFile) throw new MorselError('INPUT', 'certFile and keyFile go together.');
+}
+
+export const OPEN_RULES: Rules<OpenOptions> = {
+  ...MACHINE_RULES,
+  cluster: {
+    takes: `${DASHBOARD}, or an object`,
+    accepts: (value) => isRecord(value) || RAY_RULES.ray.accepts(value),
+    isSecret: true,
+  },
   tier: oneOf('adaptive', 'interpreted', 'baseline', 'optimized'),
   cacheSize: wholeNumber(0, 1_000_000),
   fileAccess: {
@@ -168,7 +213,7 @@ export function checkOptions(owner: string, options: unknown, rules: Readonly<Re
 }
 
 export function checkOpenOptions(options: OpenOptions): void {
-  for (const name of ['models', 'cluster']) {
+  for (const name of ['models']) {
     if (Object(options)[name] !== undefined)
       throw new MorselError('UNSUPPORTED', `The option ${name} is not supported.`);
   }
@@ -176,6 +221,7 @@ export function checkOpenOptions(options: OpenOptions): void {
   checkOptions('http', options.http ?? {}, HTTP_RULES);
   checkOptions('s3', options.s3 ?? {}, S3_RULES);
   for (const credentials of Object.values(options.flight ?? {})) checkOptions('flight', credentials, FLIGHT_RULES);
+  if (typeof options.cluster === 'object') checkClusterOptions(options.cluster);
 }
 
 export const checkQueryOptions = (options: QueryOptions): void => checkOptions('query()', options, QUERY_RULES);

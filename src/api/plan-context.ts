@@ -1,6 +1,7 @@
 import type { Datum } from '../bytecode/program.ts';
 import { ProgramBuilder } from '../bytecode/program-builder.ts';
 import type { SettingValues } from '../catalog/settings.ts';
+import type { Distributor } from '../cluster/distribution.ts';
 import { generateProgram } from '../generator/generate.ts';
 import type { Spilling } from '../generator/spill/policy.ts';
 import type { Handle } from '../native.ts';
@@ -29,10 +30,14 @@ export class Planning implements PlanContext {
   readonly settings: SettingValues;
   /** Without it, no operator spills. */
   spilling: Spilling | undefined;
+  /** Set where a cluster is to do what it can of the plan. */
+  distribute: Distributor | undefined;
   private readonly budget: Handle;
-  private lastId = 0;
+  private lastId: number;
 
-  constructor(settings: SettingValues, budget: Handle) {
+  /** New ids lie above `lastId`. */
+  constructor(settings: SettingValues, budget: Handle, lastId = 0) {
+    this.lastId = lastId;
     this.settings = settings;
     this.budget = budget;
   }

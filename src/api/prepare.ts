@@ -1,6 +1,7 @@
 import type { Builder } from '../bytecode/builder.ts';
 import type { Program } from '../bytecode/program.ts';
 import { ProgramBuilder } from '../bytecode/program-builder.ts';
+import type { Distribution } from '../cluster/distribution.ts';
 import { generateProgram } from '../generator/generate.ts';
 import type { BoundCopy, BoundQuery, BoundWrite } from '../plan/bind/bound.ts';
 import type { Branch } from '../plan/logical.ts';
@@ -20,6 +21,8 @@ export type PhysicalPlan = ReturnType<typeof generateProgram>;
 interface Generated {
   readonly program: Program;
   readonly logical: Branch;
+  /** Where a cluster does part of the work. The program and the physical plan are then those of the last stage. */
+  readonly distribution: Distribution | undefined;
   readonly physical: PhysicalPlan;
   /** The estimated bytes of the largest operator that could spill and does not. */
   readonly largestPlain: number | undefined;
@@ -67,8 +70,9 @@ function generate(
   const { disabledOptimizers, joinAlgorithm, maxRecursion } = planning.settings;
   const started = performance.now();
   const logical = optimize(branch, planning, new Set(disabledOptimizers));
+  const distribution = planning.distribute?.(logical, planning, builder);
   const optimized = performance.now();
-  const physical = generateProgram(builder, logical, sink, {
+  const physical = generateProgram(builder, distribution?.last ?? logical, sink, {
     joinAlgorithm,
     maxRecursion,
     spilling: planning.spilling,
@@ -76,7 +80,7 @@ function generate(
   end?.();
   const program = builder.finish();
   const phases = { optimize: optimized - started, generate: performance.now() - optimized };
-  return { program, logical, physical, phases, largestPlain: planning.spilling?.largestPlain };
+  return { program, logical, distribution, physical, phases, largestPlain: planning.spilling?.largestPlain };
 }
 
 export const fieldsOf = ({ names, branch }: BoundQuery): Field[] =>

@@ -39,6 +39,7 @@ export class Profiler {
     const now = performance.now();
     const { sql, startedAt, restarts, phases } = this.history;
     const { statistics } = this.run;
+    const { distribution } = this.prepared;
     const { bytesRead, peakMemoryBytes, spilledBytes, pipelines } = statistics;
     this.profile = {
       sql,
@@ -48,6 +49,7 @@ export class Profiler {
       restarts,
       ...{ bytesRead, peakMemoryBytes, spilledBytes },
       plan: profilePlan(this.prepared.physical, this.prepared.program, statistics),
+      ...(distribution && { stages: distribution.profileOf(this.run) }),
       pipelines,
       timeline: this.tracer.finish(startedAt, now),
     };

@@ -183,6 +183,7 @@ export class Script {
       this.files = binding.files;
       try {
         const bound = await binding.bind(statement);
+        if (this.engine.cluster && bound.kind !== 'change') await this.joinCluster(binding);
         this.activity.throwIfCancelled();
         binding.plan.spilling = this.pressure.policyFor(binding);
         if (binding.isCurrent) return await act(bound, binding);
@@ -192,6 +193,12 @@ export class Script {
         binding.dropUnpublished();
       }
     }
+  }
+
+  private async joinCluster({ plan, files }: Binding): Promise<void> {
+    const { activity } = this;
+    const cluster = await this.engine.cluster?.();
+    plan.distribute = cluster && (await activity.until(cluster.distributorFor(files, plan.settings, activity.signal)));
   }
 
   private plan(): Promise<Answer> {

@@ -3,7 +3,7 @@ import { Emitter } from './emitter.ts';
 import type { Register } from './graph.ts';
 import { contains, FULL_RANGE, isFloat, type Machine, type Range, type Scalar } from './machine.ts';
 import type { Opcode } from './opcodes.ts';
-import type { Datum } from './program.ts';
+import type { ArgumentDeclaration } from './program.ts';
 import { unwrappedRange } from './ranges.ts';
 
 /** A plain number takes the type of the register beside it. */
@@ -45,7 +45,7 @@ export class Arithmetic extends Emitter {
   }
 
   /** A value that is the same in all rows, and is asked for as each run starts. */
-  argument(type: Machine, value: (parameters: readonly Datum[]) => Datum, key?: string): Register {
+  argument(type: Machine, value: ArgumentDeclaration['value'], key?: string): Register {
     return this.emit('argument', type, [], [this.program.argument({ type, value }, key)]);
   }
 

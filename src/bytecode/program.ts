@@ -126,6 +126,8 @@ export type Action =
 /** What a resource may ask of the run that it serves. */
 export interface RunContext {
   readonly parameters: readonly Datum[];
+  /** What `now()` gives, in milliseconds. */
+  readonly clock: number;
   readonly budget: Handle;
   /** Aborted once the run is cancelled or released. */
   readonly signal: AbortSignal;
@@ -151,7 +153,7 @@ export type StateDeclaration =
 export interface ArgumentDeclaration {
   readonly type: Machine;
   /** Asked at each run. Null leaves zeros. */
-  readonly value: (parameters: readonly Datum[]) => Datum;
+  readonly value: (parameters: readonly Datum[], clock: number) => Datum;
 }
 
 /** What a `fail` instruction means. */

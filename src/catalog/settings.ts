@@ -98,6 +98,8 @@ const DECLARATIONS = {
   }),
   /** For tests: every operator that can spill does, in tiny batches. */
   forceSpilling: choice<boolean>('force_spilling', false, { true: true, false: false, 1: true, 0: false }),
+  /** For tests: a cluster also gets memory tables to divide. With `shuffle`, it shuffles however few the rows are. */
+  forceDistribution: choice('force_distribution', 'off', { off: 'off', by_cost: 'by_cost', shuffle: 'shuffle' }),
   enableProfiling: {
     ...choice('enable_profiling', 'off', { json: 'json', query_tree: 'query_tree', no_output: 'off', off: 'off' }),
     bare: 'query_tree',

@@ -51,6 +51,7 @@ const OPTIONS = {
   threads: TEXT,
   'memory-limit': TEXT,
   tier: TEXT,
+  cluster: TEXT,
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean' },
 } as const;
@@ -154,6 +155,7 @@ export function parseCall(args: readonly string[]): Call | string {
     threads: threads === undefined ? undefined : wholeNumber('--threads', threads),
     memoryLimit,
     tier: tier as OpenOptions['tier'],
+    cluster: values.cluster,
   };
   const profile = values.profile === undefined ? undefined : checkProfilePath(values.profile);
   const tables = (values.table ?? []).map(tableOf);

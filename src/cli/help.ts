@@ -30,6 +30,7 @@ Options
       --threads N          workers that a query may use (default: all CPUs)
       --memory-limit SIZE  such as 4GB or 512MiB (default: 75% of the memory)
       --tier TIER          adaptive (the default), interpreted, baseline or optimized
+      --cluster URL        run queries over shared files on Ray, given the URL of its dashboard
   -h, --help               show this text
       --version            show the version
 ${ownOptions().join('')}

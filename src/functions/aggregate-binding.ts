@@ -3,6 +3,7 @@ import type { Register } from '../bytecode/graph.ts';
 import type { Machine, Range, Scalar } from '../bytecode/machine.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Coding, Value } from '../types/value.ts';
+import type { BindRequest } from './request.ts';
 
 /** What is known of a value in all the pipelines that bring it. */
 export interface Shape {
@@ -81,6 +82,8 @@ export interface AggregateBinding {
   readonly ignoresRepeats?: boolean;
   /** For an aggregate whose state grows with its rows: the same result for a moving frame, with no state. */
   readonly fromTally?: ((b: Builder, tally: Tally) => Register) | undefined;
+  /** What another process needs to bind it in the same way. */
+  readonly request?: BindRequest | undefined;
   /** Declares the state, and gives what finalises it. That must also work on a state that saw no rows. */
   declare(state: StateDeclaration): (b: Builder, state: Register) => Value;
 }

@@ -1,8 +1,9 @@
 import type { Builder } from '../bytecode/builder.ts';
 import type { Datum } from '../bytecode/program.ts';
 import { MorselError, type Span } from '../errors.ts';
-import type { SqlType } from '../types/sql-type.ts';
+import type { Field, SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
+import type { BindRequest } from './request.ts';
 
 /** The settings that change what a function or a cast means. */
 export interface FunctionSettings {
@@ -52,6 +53,10 @@ export interface ScalarBinding {
   readonly external?: 'computes' | 'waits' | undefined;
   /** Those that it was bound under, which in a materialized view may not be the statement's. */
   readonly settings?: FunctionSettings | undefined;
+  /** For a function of the registry: what another process needs to bind it in the same way. */
+  readonly request?: BindRequest | undefined;
+  /** For the cast of a file's value to a declared column: that column. */
+  readonly loads?: Field | undefined;
   /** Does all of the work, NULLs included. Rows outside `b.guard` must not fail. */
   lower(b: Builder, args: readonly Value[], lambda?: (values: readonly Value[]) => Value): Value;
 }

@@ -11,6 +11,7 @@ import { nestedFunctions } from './nested/index.ts';
 import { numberFunctions } from './numbers/index.ts';
 import { otherFunctions } from './other/index.ts';
 import { type Candidate, candidatesOf, chooseOverload } from './overloads.ts';
+import { recorded } from './request.ts';
 import { shorthands } from './shorthands.ts';
 import { textFunctions } from './text/index.ts';
 import { timeFunctions } from './time/index.ts';
@@ -79,7 +80,8 @@ function lowerCall(b: Builder, body: ScalarBody, call: Call): Value {
 
 export function bindScalar(name: string, args: readonly Argument[], context: CallContext): ScalarBinding {
   const candidates = scalarIndex.find(name) ?? unknown('function', name, context);
-  const { entry, resolved } = chooseOverload(name, candidates, args, context);
+  const { request, watched } = recorded(name, args, context);
+  const { entry, resolved } = chooseOverload(name, candidates, watched, context);
   const { parameters, returns, varies, refusal } = resolved;
   if (refusal) throw refusal;
   const { settings } = context;
@@ -90,6 +92,7 @@ export function bindScalar(name: string, args: readonly Argument[], context: Cal
     returns,
     varies,
     settings,
+    request,
     strict: 'lower' in resolved,
     lower: (b, values) => lowerCall(b, resolved, { parameters, returns, values, settings }),
   };
@@ -97,8 +100,10 @@ export function bindScalar(name: string, args: readonly Argument[], context: Cal
 
 export function bindAggregate(name: string, args: readonly Argument[], context: CallContext): AggregateBinding {
   const candidates = aggregateIndex.find(name) ?? unknown('aggregate', name, context);
-  const { entry, resolved } = chooseOverload(name, candidates, args, context);
+  const { request, watched } = recorded(name, args, context);
+  const { entry, resolved } = chooseOverload(name, candidates, watched, context);
   const { parameters, returns, declare, fromTally, orderSensitive = false, ignoresRepeats = false } = resolved;
   const skipsNullIn = resolved.skipsNullIn ?? [...parameters.keys()];
-  return { name: entry.name, parameters, returns, skipsNullIn, orderSensitive, ignoresRepeats, declare, fromTally };
+  const traits = { skipsNullIn, orderSensitive, ignoresRepeats };
+  return { name: entry.name, parameters, returns, ...traits, request, declare, fromTally };
 }

@@ -3,8 +3,8 @@ import type { PipelineStatistics } from '../vm/statistics.ts';
 import { style } from './html-style.ts';
 import { timeline } from './html-timeline.ts';
 import { html, type Markup } from './markup.ts';
-import type { PlanProfile, Profile } from './profile.ts';
-import { describeMorsels, describePhases, remarksOn } from './text.ts';
+import type { PlanProfile, Profile, StageProfile } from './profile.ts';
+import { describeMorsels, describePhases, describeStage, remarksOn } from './text.ts';
 
 const timeCell = (ms: number, totalMs: number) =>
   html`<td class="time" style="--share: ${((100 * ms) / totalMs).toFixed(1)}%">${duration(ms)}</td>`;
@@ -20,6 +20,15 @@ ${node.children.map((child) => operatorRows(child, totalMs, depth + 1))}`;
 const pipelineRow = (pipeline: PipelineStatistics, index: number, totalMs: number) =>
   html`<tr><td>${index}</td><td class="words">${pipeline.description}</td><td class="words">${describeMorsels(pipeline)}</td>
 <td>${pipeline.compileMs > 0 && duration(pipeline.compileMs)}</td>${timeCell(pipeline.timeMs, totalMs)}</tr>\n`;
+
+const stageRow = (stage: StageProfile, totalMs: number) =>
+  html`<tr><td>${stage.stage}</td><td class="words">${describeStage(stage)}</td><td>${withCommas(stage.rows)}</td>
+<td>${size(stage.bytes)}</td><td>${size(stage.shuffledBytes)}</td>${timeCell(stage.timeMs, totalMs)}</tr>\n`;
+
+const stageTable = (stages: readonly StageProfile[], totalMs: number) => html`<h2>Stages</h2>
+<table id="stages"><tr><th></th><th class="words">Exchange</th><th>Rows</th><th>Written</th><th>Shuffled</th><th>Time</th></tr>
+${stages.map((stage) => stageRow(stage, totalMs))}</table>
+`;
 
 /** The profile as one page, which runs no script and loads nothing. */
 export function profileAsHtml(profile: Profile): string {
@@ -42,7 +51,7 @@ ${style}
 <pre>${profile.sql}</pre>
 <dl>${figures.map(([name, figure]) => html`<div><dt>${name}</dt><dd>${figure}</dd></div>`)}</dl>
 <p class="phases">${describePhases(profile)}</p>
-<h2>Timeline</h2>
+${profile.stages !== undefined && stageTable(profile.stages, totalMs)}<h2>Timeline</h2>
 ${timeline(profile)}
 <h2>Plan</h2>
 <table id="plan"><tr><th class="words">Operator</th><th>Estimated</th><th>Rows</th><th>Starts pipeline</th><th>Time</th></tr>

@@ -34,6 +34,26 @@ export interface PlanProfile {
   readonly children: readonly PlanProfile[];
 }
 
+/** A part of a plan that ran ahead of the last one, in a cluster. */
+export interface StageProfile {
+  /** Its number in EXPLAIN. */
+  readonly stage: number;
+  readonly place: 'workers' | 'coordinator';
+  /** How its rows reach the stages that read them. */
+  readonly exchange: string;
+  readonly tasks: number;
+  /** How many more tasks ran because a worker was lost. */
+  readonly reruns: number;
+  readonly rows: number;
+  /** What it wrote, and how much of that then crossed the network. Each copy of a broadcast counts. */
+  readonly bytes: number;
+  readonly shuffledBytes: number;
+  /** From the start of its first task to the end of its last. */
+  readonly timeMs: number;
+  /** The sum over its tasks. */
+  readonly taskMs: number;
+}
+
 export interface Profile {
   /** The statement, without the values of its parameters. */
   readonly sql: string;
@@ -48,6 +68,8 @@ export interface Profile {
   readonly peakMemoryBytes: number;
   readonly spilledBytes: number;
   readonly plan: PlanProfile;
+  /** Where a cluster did part of the work. `plan`, `pipelines` and the memory are then those of the last stage. */
+  readonly stages?: readonly StageProfile[];
   readonly pipelines: readonly PipelineStatistics[];
   readonly timeline: Timeline;
 }

@@ -1,7 +1,7 @@
 import { oneLine } from '../control-codes.ts';
 import { counted, duration, size, withCommas } from '../quantities.ts';
 import type { PipelineStatistics } from '../vm/statistics.ts';
-import type { PlanProfile, Profile } from './profile.ts';
+import type { PlanProfile, Profile, StageProfile } from './profile.ts';
 
 /** A node of a plan, which may not have run. */
 interface Operator extends Pick<PlanProfile, 'operator' | 'detail' | 'estimatedRows' | 'proofs'> {
@@ -70,11 +70,23 @@ export function describePhases({ cacheHit, phases, restarts }: Profile): string 
   return (cacheHit ? 'cached program' : times.join(', ')) + attempts;
 }
 
+export function describeStage({ place, exchange, tasks, reruns }: StageProfile): string {
+  const where = place === 'workers' ? `${counted(tasks, 'task')} on workers` : 'on the coordinator';
+  return `${where}${reruns > 0 ? `, ${reruns} again` : ''} → ${exchange}`;
+}
+
+function printStage(stage: StageProfile): string {
+  const { rows, bytes, shuffledBytes, timeMs } = stage;
+  const figures = `${counted(rows, 'row')}, ${size(bytes)}, shuffled ${size(shuffledBytes)}, in ${duration(timeMs)}`;
+  return `Stage ${stage.stage}: ${oneLine(describeStage(stage))}\n  ${figures}`;
+}
+
 export function printProfile(profile: Profile): string {
-  const { totalMs, peakMemoryBytes, bytesRead, spilledBytes, plan, pipelines } = profile;
+  const { totalMs, peakMemoryBytes, bytesRead, spilledBytes, plan, pipelines, stages } = profile;
   return [
     `Total ${duration(totalMs)} (${describePhases(profile)})`,
     `Peak memory ${size(peakMemoryBytes)}, read ${size(bytesRead)}, spilled ${size(spilledBytes)}`,
+    ...(stages ? ['', ...stages.map(printStage)] : []),
     '',
     printTree(plan, {
       estimated,

@@ -4,8 +4,8 @@ import { bindError } from '../catalog/names.ts';
 import type { FunctionSettings } from '../functions/binding.ts';
 import { lowerCast } from '../types/cast.ts';
 import { concatenate } from '../types/packed.ts';
-import { VARCHAR } from '../types/sql-type.ts';
-import type { Value } from '../types/value.ts';
+import { isIntegral, VARCHAR } from '../types/sql-type.ts';
+import { isNullable, type Value } from '../types/value.ts';
 import type { CopyOptions } from './options.ts';
 
 /** What becomes of the files in a folder that exists. Without a rule, there must be none. */
@@ -46,8 +46,14 @@ export function partitioningOf(options: CopyOptions, names: readonly string[]): 
   return { columns, names: partitionNames, keepsColumns: keepsColumns ?? false, rule, filePattern, extension };
 }
 
-/** A text that is the same for the rows of one partition: each value, percent-encoded, with `/` between them. */
+/**
+ * A text that is the same for the rows of one partition: each value, percent-encoded, with `/` between them. One small
+ * integer is left for the writer to spell.
+ */
 export function lowerKey(b: Builder, values: readonly Value[], settings: FunctionSettings): Register {
+  const [first] = values;
+  if (values.length === 1 && isIntegral(first.type) && first.data.type === 'i32' && !isNullable(first))
+    return first.data;
   const parts = values.map((value) => {
     const { data, valid } = lowerCast(b, value, VARCHAR, { orNull: false, settings });
     const escaped = b.under(valid, () => b.call('bytes.url_encode', [data], 'str'));

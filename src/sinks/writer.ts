@@ -62,7 +62,7 @@ export class Writer {
   }
 
   /** Executes the run, and gives the number of rows. The caller commits or discards the destination. */
-  async write(run: Run, destination: Destination): Promise<number> {
+  async write(run: Run, destination: Pick<Destination, 'write'>): Promise<number> {
     const spec = await this.target.format.spec();
     run.throwIfCancelled();
     const writer = run.state(this.state);
@@ -76,7 +76,7 @@ export class Writer {
   }
 }
 
-async function transfer(run: Run, writer: Handle, destination: Destination): Promise<void> {
+async function transfer(run: Run, writer: Handle, destination: Pick<Destination, 'write'>): Promise<void> {
   const buffer = Buffer.allocUnsafeSlow(TRANSFER_BYTES);
   let outcome: PromiseSettledResult<void> | undefined;
   let onChange: (() => void) | undefined;

@@ -14,6 +14,8 @@ import type { Tracer } from './timeline.ts';
 export interface RunOptions {
   readonly budget: Handle;
   readonly parameters?: readonly Datum[] | undefined;
+  /** For a run that is part of another, and must see the same `now()`. */
+  readonly clock?: number | undefined;
   readonly threads?: number | undefined;
   readonly tier?: TierSetting | undefined;
 }
@@ -29,6 +31,7 @@ function tooManyRounds(limit: number): MorselError {
 /** One run of a program. It takes its snapshot of every resource as it is made, and holds memory until `release`. */
 export class Run implements DriverHost, RunContext {
   readonly parameters: readonly Datum[];
+  readonly clock: number;
   readonly budget: Handle;
   readonly execution: Handle;
   readonly threads: number;
@@ -62,16 +65,20 @@ export class Run implements DriverHost, RunContext {
   private awaited = true;
   private holdsProcess = false;
 
-  constructor(program: Program, { budget, parameters = [], threads = 1, tier = 'adaptive' }: RunOptions) {
+  constructor(
+    program: Program,
+    { budget, parameters = [], clock = Date.now(), threads = 1, tier = 'adaptive' }: RunOptions,
+  ) {
     this.program = program;
     this.log = new RunLog(program.pipelines);
     this.threads = threads;
     this.tier = tier;
     this.parameters = parameters;
+    this.clock = clock;
     this.budget = budget;
     const resources: Handle[] = [];
     for (const state of program.states) if (state.kind === undefined) resources.push(state.resource(this));
-    const args = program.arguments.map(({ value }) => value(parameters));
+    const args = program.arguments.map(({ value }) => value(parameters, clock));
     this.execution = runtime.createExecution(loadProgram(program), budget, resources, args);
   }
 

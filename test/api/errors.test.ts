@@ -76,6 +76,6 @@ describe('options', () => {
   );
 
   it('that are not built say so', async () => {
-    expect((await failureOf(() => open({ cluster: 'somewhere' }))).code).toBe('UNSUPPORTED');
+    expect((await failureOf(() => open({ models: {} } as object))).code).toBe('UNSUPPORTED');
   });
 });

@@ -18,7 +18,11 @@ void addLeaves(const Field& field, std::vector<size_t>& leaves) {
 }  // namespace
 
 File::File(std::shared_ptr<const Footer> fileFooter, const Spec& spec)
-    : FileState(spec["origin"]), footer(std::move(fileFooter)), isRemote(spec["isRemote"].flag()) {
+    : FileState(spec["origin"]),
+      footer(std::move(fileFooter)),
+      isRemote(spec["isRemote"].flag()),
+      firstGroup(spec["firstGroup"].size()),
+      endGroup(spec["endGroup"].size()) {
   for (const Spec& column : spec["columns"].items()) {
     fields.push_back(column.isNull() ? std::nullopt : std::optional(Field::of(column["field"])));
     if (fields.back()) fields.back()->name = column["name"].text();
@@ -28,11 +32,11 @@ File::File(std::shared_ptr<const Footer> fileFooter, const Spec& spec)
     pieceCount_ = sample_.size();
     return;
   }
-  for (size_t group = 0; group < footer->groupCount(); ++group) {
+  for (size_t group = firstGroup; group < endGroup; ++group) {
     firstPieces_.push_back(pieceCount_);
     pieceCount_ += piecesIn(group);
   }
-  if (pieceCount_ == footer->groupCount()) firstPieces_ = {};
+  if (pieceCount_ == endGroup - firstGroup) firstPieces_ = {};
 }
 
 uint64_t File::piecesIn(size_t group) const {
@@ -44,15 +48,16 @@ Extent File::extent() const { return {.units = pieceCount_ * kPieceUnits, .granu
 Piece File::pieceAt(uint64_t unit) const {
   const uint64_t piece = unit / kPieceUnits;
   if (!sample_.empty()) return sample_[piece];
-  if (firstPieces_.empty()) return {piece, {0, footer->groupRows[piece]}};
-  const size_t group = std::ranges::upper_bound(firstPieces_, piece) - firstPieces_.begin() - 1;
+  if (firstPieces_.empty()) return {firstGroup + piece, {0, footer->groupRows[firstGroup + piece]}};
+  const size_t place = std::ranges::upper_bound(firstPieces_, piece) - firstPieces_.begin() - 1;
+  const size_t group = firstGroup + place;
   const uint64_t rows = footer->groupRows[group];
-  const uint64_t begin = (piece - firstPieces_[group]) * kPieceUnits;
+  const uint64_t begin = (piece - firstPieces_[place]) * kPieceUnits;
   return {group, {begin, std::min(begin + kPieceUnits, rows)}};
 }
 
 Pass::Pass(File& file, Execution& execution, const Spec& options)
-    : file_(file), budget_(execution.budget()), request_{*file.footer} {
+    : file_(file), budget_(execution.budget()), request_{*file.footer}, nextAhead_(file.firstGroup) {
   for (const std::optional<Field>& field : file.fields) {
     if (field) addLeaves(*field, request_.leaves);
   }
@@ -85,8 +90,7 @@ std::shared_ptr<const GroupPlan> Pass::plan(size_t group) {
   const std::lock_guard lock(mutex_);
   // Only a pass that starts again comes to a row group that it has left.
   if (group < nextAhead_) ahead_.try_emplace(group, std::make_shared<GroupPlan>(request_, group, budget_));
-  for (; nextAhead_ < file_.footer->groupCount() && (nextAhead_ <= group || ahead_.size() < kGroupsPlannedAhead);
-       ++nextAhead_) {
+  for (; nextAhead_ < file_.endGroup && (nextAhead_ <= group || ahead_.size() < kGroupsPlannedAhead); ++nextAhead_) {
     if (mayPass(nextAhead_)) ahead_.emplace(nextAhead_, std::make_shared<GroupPlan>(request_, nextAhead_, budget_));
   }
   bool isMade = false;

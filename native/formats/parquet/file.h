@@ -31,6 +31,8 @@ class File : public FileState {
   std::vector<std::optional<Field>> fields;
   /// Whether a read may have to wait. Row groups are then planned ahead, and each is read by one task.
   const bool isRemote;
+  /// The row groups to read.
+  const size_t firstGroup, endGroup;
 
  private:
   uint64_t piecesIn(size_t group) const;
@@ -38,7 +40,7 @@ class File : public FileState {
   /// Where it is set, only these are read.
   std::vector<Piece> sample_;
   uint64_t pieceCount_ = 0;
-  /// The first piece of each row group. Empty where each is one piece.
+  /// The first piece of each of those row groups. Empty where each is one piece.
   std::vector<uint64_t> firstPieces_;
 };
 
@@ -64,7 +66,7 @@ class Pass {
 
   std::mutex mutex_;
   std::map<size_t, std::shared_ptr<GroupPlan>> ahead_;
-  size_t nextAhead_ = 0;
+  size_t nextAhead_;
 };
 
 }  // namespace morsel::parquet

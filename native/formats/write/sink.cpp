@@ -2,7 +2,9 @@
 #include "formats/write/sink.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <numeric>
 
 #include "memory/allocator.h"
 
@@ -44,28 +46,58 @@ void Sink::endMorsel(Call& call) {
 
 namespace {
 
-/** Takes each row's partition key, and gives its file. It reorders the vector, so that a file's rows lie together. */
+/**
+ * Takes each row's partition key, as a text or as the integer that it spells, and gives its file. It reorders the
+ * vector, so that a file's rows lie together.
+ */
 class Partition : public Routine {
  public:
   explicit Partition(Call& call) : writer_(call.state<Writer>()), keys_(call.budget()), known_(call.budget()) {}
 
   Flow run(Call& call) override {
-    const Text* keys = call.input<Text>(0);
-    uint64_t order[kVectorSize];
-    uint64_t file = 0;
+    uint32_t files[kVectorSize];
+    uint32_t last = 0;
     for (uint32_t row = 0; row < call.count; ++row) {
-      if (row == 0 || keys[row] != keys[row - 1]) file = fileFor(keys[row].view());
-      order[row] = file << 32 | row;
+      if (call.inputType(0) == Type::str) {
+        const Text* keys = call.input<Text>(0);
+        files[row] = row > 0 && keys[row] == keys[row - 1] ? files[row - 1] : fileFor(keys[row].view());
+      } else {
+        files[row] = fileFor(call.input<int32_t>(0)[row]);
+      }
+      last = std::max(last, files[row]);
     }
-    if (!std::is_sorted(order, order + call.count)) std::sort(order, order + call.count);
-    for (uint32_t row = 0; row < call.count; ++row) {
-      call.output<uint32_t>(0)[row] = static_cast<uint32_t>(order[row]);
-      call.output<uint32_t>(1)[row] = static_cast<uint32_t>(order[row] >> 32);
-    }
+    const std::span order(call.output<uint32_t>(0), call.count);
+    sortByFile(order, files, last);
+    for (uint32_t row = 0; row < call.count; ++row) call.output<uint32_t>(1)[row] = files[order[row]];
     return Flow::next;
   }
 
  private:
+  struct Recent {
+    int64_t key = INT64_MIN;
+    uint32_t file = 0;
+  };
+
+  /** Lists the rows by their files, none of which is above `last`, and otherwise in order. */
+  static void sortByFile(std::span<uint32_t> order, const uint32_t* files, uint32_t last) {
+    if (last >= kVectorSize) {
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::sort(order, {}, [&](uint32_t row) { return uint64_t{files[row]} << 32 | row; });
+      return;
+    }
+    uint32_t starts[kVectorSize + 1];
+    std::fill_n(starts, last + 2, 0);
+    for (uint32_t row = 0; row < order.size(); ++row) ++starts[files[row] + 1];
+    std::partial_sum(starts, starts + last + 1, starts);
+    for (uint32_t row = 0; row < order.size(); ++row) order[starts[files[row]]++] = row;
+  }
+
+  uint32_t fileFor(int32_t key) {
+    Recent& recent = recent_[static_cast<uint32_t>(key) % recent_.size()];
+    if (recent.key != key) recent = {key, fileFor(std::to_string(key))};
+    return recent.file;
+  }
+
   uint32_t fileFor(std::string_view key) {
     if (const auto found = known_.find(key); found != known_.end()) return found->second;
     auto* const copy = static_cast<char*>(std::memcpy(keys_.allocate(key.size()), key.data(), key.size()));
@@ -73,6 +105,7 @@ class Partition : public Routine {
   }
 
   Writer& writer_;
+  std::array<Recent, 1024> recent_;
   Arena keys_;
   std::unordered_map<std::string_view, uint32_t, std::hash<std::string_view>, std::equal_to<>,
                      BudgetAllocator<std::pair<const std::string_view, uint32_t>>>

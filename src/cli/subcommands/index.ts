@@ -53,6 +53,12 @@ export const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
     summary: 'serve the tables over Arrow Flight SQL; the token is MORSELVM_TOKEN',
     load: () => import('./serve.ts'),
   },
+  worker: {
+    words: [],
+    options: { host: 'HOST', port: 'N', 'tls-cert': 'FILE', 'tls-key': 'FILE', lease: 'SECONDS' },
+    summary: 'run the tasks of a cluster; Ray starts one on each node',
+    load: () => import('./worker.ts'),
+  },
 };
 
 export function synopsis(name: string): string {

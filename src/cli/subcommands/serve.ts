@@ -1,19 +1,13 @@
-import { readFileSync } from 'node:fs';
 import { Job } from '../../api/job.ts';
 import { everyRowOf, pathOf } from '../../flight/catalog.ts';
 import { type ServeOptions, settle } from '../../flight/options.ts';
 import { serve } from '../../flight/serve.ts';
 import { readSql } from '../arguments.ts';
+import { certificateIn } from '../certificate.ts';
 import { askedToStop } from '../cleanup.ts';
 import { note } from '../terminal.ts';
-import { asUsage, UsageError, wholeNumber } from '../usage.ts';
+import { asUsage, wholeNumber } from '../usage.ts';
 import type { Runner } from './index.ts';
-
-function certificateIn(cert: string | undefined, key: string | undefined): ServeOptions['tls'] {
-  if (cert === undefined && key === undefined) return undefined;
-  if (cert === undefined || key === undefined) throw new UsageError('--tls-cert and --tls-key go together.');
-  return asUsage(() => ({ cert: readFileSync(cert), key: readFileSync(key) }));
-}
 
 export const run: Runner = async ({ engine }, _, given, lists) => {
   const count = (name: string) => (given[name] === undefined ? undefined : wholeNumber(`--${name}`, given[name]));

@@ -14,7 +14,7 @@ const CLOCK_RANGE = between(-8_640_000_000_000_000_000n, 8_640_000_000_000_000_0
 /** The clock is read once, as a run starts. */
 const now = (b: Builder): Register =>
   b.assume(
-    b.argument('i64', () => BigInt(Date.now()) * MILLISECOND, 'now'),
+    b.argument('i64', (_, clock) => BigInt(clock) * MILLISECOND, 'now'),
     CLOCK_RANGE,
   );
 

@@ -62,8 +62,8 @@ export class Zone {
     const inputs = [text, this.table('byLocal')];
     if (definition.kind !== 'operation' || definition.opcode !== 'argument') return inputs;
     const { value } = b.program.argumentAt(definition.immediates[0]);
-    const named = b.argument('str', (parameters) => {
-      const name = /\s([a-z][\w/+-]*)\s*$/i.exec(String(value(parameters)))?.[1];
+    const named = b.argument('str', (parameters, clock) => {
+      const name = /\s([a-z][\w/+-]*)\s*$/i.exec(String(value(parameters, clock)))?.[1];
       // To the routine, UTC's empty table would mean that there is no such zone.
       return (name && zoneRules(name.replace(/^(etc\/)?utc$/i, 'Etc/GMT'))?.byLocal) || '';
     });

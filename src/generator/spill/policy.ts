@@ -35,7 +35,7 @@ export class Spilling {
   }
 }
 
-export function rowBytes(columns: readonly Column[], overhead: number): number {
+export function rowBytes(columns: readonly Pick<Column, 'type'>[], overhead: number): number {
   const machines = columns.map(({ type }) => machineType(type));
   return machines.reduce((sum, machine) => sum + WIDTH[machine] + (machine === 'str' ? TEXT_BYTES : 0), overhead);
 }

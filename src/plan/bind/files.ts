@@ -1,13 +1,13 @@
 import { bindError, foldName, sameName, suggestion } from '../../catalog/names.ts';
 import { FILE_FORMATS, type FileRequest, type RegisteredFile } from '../../catalog/relation.ts';
 import type { Span } from '../../errors.ts';
-import type { ScalarBinding } from '../../functions/binding.ts';
+import type { FunctionSettings, ScalarBinding } from '../../functions/binding.ts';
 import type { TableSource } from '../../sources/table-source.ts';
 import type * as ast from '../../sql/ast.ts';
 import { quoteName } from '../../sql/print/names.ts';
 import { LosslessCast } from '../../types/cast-lossless.ts';
 import { canCast } from '../../types/coercion.ts';
-import { type Field, isIntegral, isNested, sameType, typeName } from '../../types/sql-type.ts';
+import { type Field, isIntegral, isNested, type SqlType, sameType, typeName } from '../../types/sql-type.ts';
 import { type Expression, reference } from '../expression.ts';
 import type { Binder } from './binder.ts';
 import { bareClause, located } from './clause.ts';
@@ -74,12 +74,16 @@ export function loaded(binder: Binder, value: Expression, column: Field, span: S
   }
   if (sameType(from, to) || to.id === 'VARCHAR' || (isIntegral(from) && isIntegral(to)))
     return cast(binder, value, to, span);
-  const { lower } = new LosslessCast(column, binder.settings, false);
-  const binding: ScalarBinding = {
-    ...{ name: `$as ${typeName(to)}`, parameters: [from], returns: to, strict: true, total: false },
+  return { kind: 'call', binding: loading(from, column, binder.settings), type: to, args: [value], span };
+}
+
+export function loading(from: SqlType, column: Field, settings: FunctionSettings): ScalarBinding {
+  const { lower } = new LosslessCast(column, settings, false);
+  return {
+    ...{ name: `$as ${typeName(column.type)}`, parameters: [from], returns: column.type, strict: true, total: false },
+    ...{ settings, loads: { name: column.name, type: column.type } },
     lower: (b, [operand]) => lower(b, operand),
   };
-  return { kind: 'call', binding, type: to, args: [value], span };
 }
 
 /** The declared columns of an external table, found by name and converted. */

@@ -1,4 +1,5 @@
 import { foldName, sameName } from '../../catalog/names.ts';
+import type { FileRequest } from '../../catalog/relation.ts';
 import type { MorselError } from '../../errors.ts';
 import type { FileFormat, FileHandle, FileTable } from './format.ts';
 import { type Member, Opener } from './opener.ts';
@@ -19,7 +20,10 @@ type FormatChooser = (path: string, open: () => Promise<FileHandle>) => Promise<
 
 /** What is known of the files that one request stands for. */
 export class FileCollection {
+  readonly request: FileRequest;
   readonly options: SetOptions;
+  /** Set once other processes have proved unable to read the files as this one does. */
+  staysLocal = false;
   /** Grows whenever a column widens. */
   generation = 0;
   readonly lessons = new Map<string, number>();
@@ -29,7 +33,8 @@ export class FileCollection {
   /** Files that did not fit a schema made without them, by location. */
   private readonly witnesses = new Set<string>();
 
-  constructor(options: SetOptions, lister: Lister, chooseFormat: FormatChooser) {
+  constructor(request: FileRequest, options: SetOptions, lister: Lister, chooseFormat: FormatChooser) {
+    this.request = request;
     this.options = options;
     this.lister = lister;
     this.chooseFormat = chooseFormat;

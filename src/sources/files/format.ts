@@ -36,6 +36,12 @@ export interface FileColumn extends Field {
   readonly keepsQuotes?: boolean | undefined;
 }
 
+/** From one fraction of a file up to another. Parts that meet leave no row out, and have none in common. */
+export interface FilePart {
+  readonly from: number;
+  readonly to: number;
+}
+
 /** What one run asks of one file. */
 export interface FileRead {
   /** For `Origin` in native/formats/input_origin.h. */
@@ -48,6 +54,8 @@ export interface FileRead {
   readonly parameters: readonly Datum[];
   /** Whether a column that the table lacks would be part of the result, even if the scan leaves out some that it has. */
   readonly wantsEveryColumn?: boolean | undefined;
+  /** Only for a format that `divides`. */
+  readonly part?: FilePart | undefined;
   /** Absent where the planner reads a sample. */
   readonly run?: RunContext | undefined;
 }
@@ -109,6 +117,8 @@ export interface FileFormat {
   readonly streams: boolean;
   /** Whether types come from a sample, and may be widened by a run. */
   readonly guessesTypes?: boolean | undefined;
+  /** Whether a part of a file can be read alone. */
+  readonly divides?: boolean | undefined;
   /** Whether a file may simply leave out a column that it has no values for, so that `union_by_name` is the default. */
   readonly omitsColumns?: boolean | undefined;
   /**

@@ -5,7 +5,7 @@ import type { FileFormat, FormatOptions } from './format.ts';
 import { formatFor } from './formats.ts';
 import { listFiles } from './listing.ts';
 import { setOptionsOf } from './options.ts';
-import type { Surroundings } from './storage.ts';
+import type { Search, Surroundings } from './storage.ts';
 
 export { FileSource } from './source.ts';
 
@@ -14,13 +14,17 @@ function withDefaults(format: FileFormat, csvDefaults: FormatOptions | undefined
   return { ...format, open: (file, options, sibling) => format.open(file, { ...csvDefaults, ...options }, sibling) };
 }
 
+/** `list` takes the place of a search for the request's paths. */
 export function collectionOf(
-  { format, paths, options, textColumns, csvDefaults }: FileRequest,
+  request: FileRequest,
   surroundings: Surroundings,
+  list = (search: Search) => listFiles(request.paths, search),
 ): FileCollection {
+  const { format, options, textColumns, csvDefaults } = request;
   return new FileCollection(
+    request,
     { ...setOptionsOf(options), textColumns: new Set(textColumns?.map(foldName)) },
-    (look) => listFiles(paths, { ...surroundings, ...look, format }),
+    (look) => list({ ...surroundings, ...look, format }),
     async (path, open) => withDefaults(await formatFor(format, path, open), csvDefaults),
   );
 }

@@ -1,5 +1,5 @@
 import { pacer } from '../../vm/time-slice.ts';
-import type { FileFormat, FileTable } from './format.ts';
+import type { FileFormat, FilePart, FileTable } from './format.ts';
 import type { Described } from './schema.ts';
 import type { Entry, StoredFile } from './storage.ts';
 
@@ -9,6 +9,8 @@ export interface Member extends Described {
   readonly index: number;
   readonly location: string;
   readonly file: StoredFile;
+  /** Set where only some of it is to be read. */
+  readonly part?: FilePart | undefined;
 }
 
 type Examine = (location: string, file: StoredFile, format: FileFormat, sibling?: FileTable) => Promise<FileTable>;

@@ -110,6 +110,11 @@ export class ScanCode {
     });
   }
 
+  /** The places of the files that the filters on their paths leave, if there are such filters. */
+  sift(pathColumns: readonly PathColumn[], run: RunContext): number[] | undefined {
+    return this.sieve?.sift(pathColumns, run);
+  }
+
   /** Opens the files that the filters on their paths leave, or as many of them as a LIMIT needs. */
   async openFiles(
     survey: Survey,
@@ -117,7 +122,7 @@ export class ScanCode {
     run: RunContext,
     among?: ReadonlySet<string>,
   ): Promise<Member[]> {
-    const sifted = this.sieve?.sift(pathColumns, run);
+    const sifted = this.sift(pathColumns, run);
     const listed = sifted ?? [...survey.entries.keys()];
     const wanted = among ? listed.filter((index) => among.has(survey.entries[index].location)) : listed;
     const takesAllRows = !this.isFiltered || (sifted !== undefined && this.sieve?.decidesAll);

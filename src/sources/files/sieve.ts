@@ -85,14 +85,14 @@ export class Sieve {
   }
 
   /** The places of the files that pass. Undefined if a filter fails, which is for the rows of the scan to find. */
-  sift(pathColumns: readonly PathColumn[], { budget, parameters }: RunContext): number[] | undefined {
+  sift(pathColumns: readonly PathColumn[], { budget, parameters, clock }: RunContext): number[] | undefined {
     const columns = this.indexes.map((index) => pathColumns[index]);
     this.source.rows = columns[0].values.map((_, file) => [
       file,
       true,
       ...columns.flatMap((column) => machineDatums(column, file)),
     ]);
-    const run = new Run(this.program, { budget, parameters });
+    const run = new Run(this.program, { budget, parameters, clock });
     this.source.rows = [];
     try {
       return this.result.rows(run).map(([file]) => Number(file));

@@ -2,19 +2,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Builder } from '../../bytecode/builder.ts';
 import type { RunContext } from '../../bytecode/program.ts';
 import { foldName } from '../../catalog/names.ts';
+import type { FileRequest } from '../../catalog/relation.ts';
 import { MorselError } from '../../errors.ts';
 import { type Handle, native } from '../../native.ts';
 import { type Field, sameFields } from '../../types/sql-type.ts';
 import { pacer } from '../../vm/time-slice.ts';
 import type { ColumnEstimates, Scan, ScanRequest, TableSource } from '../table-source.ts';
-import type { FileCollection } from './collection.ts';
+import type { FileCollection, Survey } from './collection.ts';
 import type { FileTable } from './format.ts';
 import type { Member } from './opener.ts';
 import { ScanCode } from './scan-code.ts';
 import type { Fit } from './schema.ts';
 import { View } from './view.ts';
 
-const addon = native<{
+export const addon = native<{
   createFileSet(): Handle;
   addFile(set: Handle, state: Handle, constants: ReturnType<ScanCode['constantsOf']>): void;
 }>();
@@ -35,7 +36,7 @@ export interface BlankSearch {
 }
 
 /** Chooses the files that a run reads. */
-type Chooser = (view: View, code: ScanCode, run: RunContext) => Promise<readonly Member[]>;
+export type Chooser = (view: View, code: ScanCode, run: RunContext) => Promise<readonly Member[]>;
 
 /**
  * One or many files as one plan saw them. Each run lists and opens them anew. If they no longer suit the plan, the run
@@ -184,14 +185,40 @@ export class FileSource implements TableSource {
   /** The same table, with the rows of these files alone. */
   only(locations: ReadonlySet<string>): TableSource {
     const choose: Chooser = (view, code, run) => code.openFiles(view.survey, view.pathColumns, run, locations);
+    return this.narrowed(choose, locations.size / this.fileCount);
+  }
+
+  /** The same table, with the rows that `choose` leaves: about this share of them. */
+  narrowed(choose: Chooser, share: number): TableSource {
     return {
       description: this.description,
       columns: this.columns,
       isCostly: true,
-      estimateRows: () => (this.estimateRows() * locations.size) / this.fileCount,
+      estimateRows: () => this.estimateRows() * share,
       estimateColumn: (column) => this.estimateColumn(column),
       scan: (b, request) => this.scanOf(b, request, this.blankAmong(request.columns), choose),
     };
+  }
+
+  /** What another process would ask for to read the same files, unless that has been tried in vain. */
+  get request(): FileRequest | undefined {
+    return this.collection.staysLocal ? undefined : this.collection.request;
+  }
+
+  /** The file that the plan went by. */
+  get exampleFile(): Member {
+    return this.planned.survey.example;
+  }
+
+  /** The files as a run finds them, for other processes to read. */
+  async surveyFor(run: RunContext): Promise<Survey> {
+    return (await this.viewFor(run)).survey;
+  }
+
+  /** Gives the error that has the statement planned again, with the files read in this process. */
+  keepLocal(): MorselError {
+    this.collection.staysLocal = true;
+    return this.outdate();
   }
 
   private get isSearchable(): boolean {
@@ -243,6 +270,11 @@ export class FileSource implements TableSource {
     return { values: code.values };
   }
 
+  /** The scans of one run see the same files. */
+  private viewFor(run: RunContext): Promise<View> {
+    return this.views.getOrInsertComputed(run, () => this.look(run));
+  }
+
   private async look(run: RunContext): Promise<View> {
     const { planned, collection } = this;
     if (!this.hasRun && !planned.survey.signal.aborted) {
@@ -262,9 +294,7 @@ export class FileSource implements TableSource {
     blank: readonly number[],
     choose: Chooser,
   ): Promise<void> {
-    // The scans of one run see the same files.
-    if (!this.views.has(run)) this.views.set(run, this.look(run));
-    const view = await (this.views.get(run) as Promise<View>);
+    const view = await this.viewFor(run);
     const { survey, pathColumns } = view;
     const { schema } = this.planned.survey;
     run.countInput(survey.traffic);
@@ -282,6 +312,7 @@ export class FileSource implements TableSource {
         positions: code.positionsIn(fit),
         parameters: run.parameters,
         run,
+        part: member.part,
         wantsEveryColumn: this.wantsEveryColumn,
       };
       const state = member.file.lend(run, (origin) => fit.table.createState({ ...read, origin }));

@@ -73,6 +73,7 @@ function assume(b: Builder, scan: FileScan, index: number, example: ParquetTable
 export const parquet: FileFormat = {
   name: 'Parquet',
   streams: false,
+  divides: true,
 
   async open(file, options, sibling) {
     const { path, localOrigin } = file;

@@ -101,7 +101,7 @@ export class ParquetTable implements FileTable {
     return standsForAll && this.parts.localOrigin ? sampleOf(this) : undefined;
   }
 
-  createState({ origin, positions }: Omit<FileRead, 'parameters'>, sample?: Spec): Handle {
+  createState({ origin, positions, part = { from: 0, to: 1 } }: Omit<FileRead, 'parameters'>, sample?: Spec): Handle {
     const { footer, localOrigin } = this.parts;
     const columns = sharedSpec(this.columns, `${positions.length} ${positions}`, () =>
       positions.map((position) => {
@@ -109,7 +109,9 @@ export class ParquetTable implements FileTable {
         return column && !column.lacking ? { name: column.name, field: column.field } : null;
       }),
     );
-    return addon.createParquetFile(footer.handle, { origin, columns, sample, isRemote: !localOrigin });
+    const [firstGroup, endGroup] = [part.from, part.to].map((at) => Math.round(at * footer.groupRows.length));
+    const spec = { origin, columns, sample, firstGroup, endGroup, isRemote: !localOrigin };
+    return addon.createParquetFile(footer.handle, spec);
   }
 
   describe(): [string, string][] {

@@ -8,7 +8,7 @@ import { type Identity, RemoteFile } from './file.ts';
 import { type Transport, withRetries } from './requests.ts';
 import { connectionFor, explainS3, parseS3, statusOf } from './s3-client.ts';
 
-function entryOf(path: string, search: Search, listed?: Identity): Entry {
+export function entryOf(path: string, search: Search, listed?: Identity): Entry {
   const [, , bucket, ...steps] = path.split('/');
   const transport: Transport = async (range, abortSignal) => {
     const { sdk, client } = await connectionFor(search.options);
