@@ -11,6 +11,8 @@ const FEW_ROWS = 0.35;
 
 /** Whether a predicate is quicker to run on every row than rows are to drop, and can do no harm on any. */
 function isFree(stream: Stream, predicate: Expression): boolean {
+  // It is called for each row, also over a dictionary.
+  if (isExternal(predicate)) return false;
   const { costly, mayFail } = traitsOf(stream, predicate);
   const [only, ...others] = columnsIn(predicate);
   const isLookedUp = others.length === 0 && stream.find(only)?.coded?.coding.kind === 'dictionary';

@@ -69,6 +69,15 @@ describe.each(['interpreted', 'optimized'] as const)('when %s, a function sees o
     expect(seen.length).toBeLessThan(64);
   });
 
+  it('also where the filter reads one column of a dictionary', async () => {
+    const { db } = await spied({ tier });
+    let calls = 0;
+    db.function('passes', { args: ['VARCHAR'], returns: 'BOOLEAN' }, () => ++calls > 0);
+    await db.query("FROM t WHERE passes(name) AND id::VARCHAR LIKE '1999_'");
+    await db.query('FROM t WHERE passes(name) LIMIT 3');
+    expect(calls).toBe(13);
+  });
+
   it('also after a sort, if it waits', async () => {
     const { db, seen } = await spied({ tier }, { concurrency: 4 });
     const sql = 'SELECT id + 1 AS next FROM t WHERE spy(id) % 10 = 0 ORDER BY next DESC LIMIT 2';
