@@ -1,3 +1,5 @@
+export type { ModelUsage } from './ai/meter.ts';
+export type { AskOptions, AskResult, LocalModelOptions, ModelsOptions, RemoteModelOptions } from './ai/options.ts';
 export { type Connector, connector } from './api/connector.ts';
 export { type AppendOptions, Database, open, type RegisterOptions, type Source } from './api/database.ts';
 export type { OpenOptions, QueryOptions } from './api/options.ts';

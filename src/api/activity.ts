@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import type { ModelMeter } from '../ai/meter.ts';
 import type { Datum, Program } from '../bytecode/program.ts';
 import { MorselError } from '../errors.ts';
 import { ENDED, Run } from '../vm/run.ts';
@@ -26,6 +27,9 @@ export class Activity {
   clock: number | undefined;
   /** The run that is going, or the last one. */
   run: Run | undefined;
+  /** Counts the calls of models since the statement began, restarts and views included. Set where there are models. */
+  modelMeter: ModelMeter | undefined;
+  private maxModelCalls: number | undefined;
   private cancellation: MorselError | undefined;
   private ending: AbortController | undefined;
   private interrupt: ((reason: MorselError) => void) | undefined;
@@ -51,6 +55,12 @@ export class Activity {
   begin(options?: QueryOptions): void {
     this.engine.admit(this);
     if (options !== undefined) this.watch(options);
+    this.renewModelBudget();
+  }
+
+  /** For each statement of a text, and each commit of a stream. */
+  renewModelBudget(): void {
+    this.modelMeter = this.engine.models?.newMeter(this.maxModelCalls);
   }
 
   end(): void {
@@ -89,6 +99,7 @@ export class Activity {
     const threads = Math.min(settings.values.threads, settings.defaults.threads, affordable);
     this.run = new Run(program, { budget, parameters, threads, tier, clock: this.clock });
     this.run.onWarning = this.onWarning ?? this.engine.onWarning;
+    this.run.modelMeter = this.modelMeter;
     return this.run;
   }
 
@@ -170,6 +181,7 @@ export class Activity {
   private watch(options: QueryOptions): void {
     checkQueryOptions(options);
     this.onWarning = options.onWarning;
+    this.maxModelCalls = options.maxModelCalls;
     const { signal, onProgress, timeout = Number.POSITIVE_INFINITY } = options;
     const abort = () =>
       this.cancel(new MorselError('CANCELLED', 'The query was cancelled.', { cause: signal?.reason }));

@@ -164,7 +164,10 @@ export function append(engine: Engine, qualified: string, data: Source, options:
     checkOptions('append()', options, { commitEvery: INTERVAL });
     if (options.commitEvery !== undefined) {
       appending.table();
-      return inSlices(activity, data, options.commitEvery, (slice) => appending.addData(slice));
+      return inSlices(activity, data, options.commitEvery, (slice) => {
+        activity.renewModelBudget();
+        return appending.addData(slice);
+      });
     }
     await (data instanceof Connector ? appending.addConnector(data) : appending.addData(data));
   });

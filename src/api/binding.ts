@@ -17,6 +17,7 @@ import { type Prepared, prepare, prepareQuery } from './prepare.ts';
 export class Binding implements BindContext {
   readonly catalog: BindContext['catalog'];
   readonly settings: BindContext['settings'];
+  readonly models: BindContext['models'];
   readonly plan: Planning;
   readonly openLiterals: ReadonlySet<number>;
   readonly parameter: BindContext['parameter'];
@@ -24,6 +25,7 @@ export class Binding implements BindContext {
   /** Whether the plan depends on rows or on a server's answer, and so must not be cached. */
   hasProbed = false;
   readonly into: BindContext['into'];
+  confinement: BindContext['confinement'];
   private readonly activity: Activity;
   private readonly version: number;
   private readonly newTables: MemoryTable[] = [];
@@ -34,10 +36,11 @@ export class Binding implements BindContext {
     openLiterals: ReadonlySet<number>,
     into?: BindContext['into'],
   ) {
-    const { catalog, settings, budget, version } = activity.engine;
+    const { catalog, settings, models, budget, version } = activity.engine;
     this.activity = activity;
     this.catalog = catalog;
     this.settings = settings;
+    this.models = models;
     this.version = version;
     this.plan = new Planning(settings.values, budget);
     this.openLiterals = openLiterals;
@@ -77,6 +80,7 @@ export class Binding implements BindContext {
 
   readonly probe: BindContext['probe'] = async (query, parameters) => {
     this.hasProbed = true;
+    if (this.confinement) this.confinement.hasReadRows = true;
     const { program, result } = metered(this.throwIfCancelled, () => prepareQuery(query, this.plan, false));
     return (await result.arrays(this.activity.startOnlyRun(program, parameters))) as (string | null)[][];
   };

@@ -155,6 +155,7 @@ export class Commit implements Disposable {
           ? this.cleanUp.adopt(draft(), unload)
           : recipes.getOrInsertComputed(store, () => new Map()).getOrInsertComputed(pattern, draft);
       const loader: Loader = {
+        isAfresh: isWhole,
         load: (...request) => this.load(recipe, ...request),
         show: (table, role, rows) => this.show(table, role, rows),
       };

@@ -1,4 +1,5 @@
 import type { RecordBatch, Table } from 'apache-arrow';
+import type { AskOptions, AskResult } from '../ai/options.ts';
 import type { FlightServer, ServeOptions } from '../flight/options.ts';
 import type {
   FunctionOptions,
@@ -88,6 +89,12 @@ export class Database implements AsyncDisposable {
   /** Lets other programs query this database through Arrow Flight SQL. See docs/flight.md. */
   async serve(options: ServeOptions = {}): Promise<FlightServer> {
     return (await import('../flight/serve.ts')).serve(this.#engine, options);
+  }
+
+  /** Has the chat model write a query for a question, and runs it. It can only read tables. See docs/models.md. */
+  async ask<T = Row>(question: string, options: AskOptions = {}): Promise<AskResult<T>> {
+    const { ask } = await import('../ai/ask.ts');
+    return ask(this.#engine, question, options, (request) => new Query<T>(this.#engine, request));
   }
 
   /** Cancels the queries that are still open, and frees every table. */

@@ -1,5 +1,6 @@
 import { availableParallelism, tmpdir, totalmem } from 'node:os';
 import { resolve as resolvePath } from 'node:path';
+import { Models } from '../ai/models.ts';
 import { Catalog } from '../catalog/catalog.ts';
 import type { Relation } from '../catalog/relation.ts';
 import { Settings } from '../catalog/settings.ts';
@@ -49,6 +50,7 @@ export class Engine {
   readonly cache: ProgramCache;
   /** Set where the option `cluster` is. The first call loads its code. */
   readonly cluster: (() => Promise<Cluster>) | undefined;
+  readonly models: Models | undefined;
   readonly writes = new WriteQueue();
   readonly activities = new Set<Activity>();
   /** Each hears of the tables that a commit changed, or of none where a definition or a setting did. */
@@ -72,6 +74,7 @@ export class Engine {
     const { http, s3, flight, tempDirectory } = options;
     this.files = new Files(this.access, { http, s3, flight, tempDirectory });
     this.cache = new ProgramCache(cacheSize, this);
+    this.models = options.models && new Models(options.models);
     const { cluster } = options;
     if (cluster === undefined) return;
     const load = async () => new (await import('../cluster/cluster.ts')).Cluster(this, cluster);
@@ -115,6 +118,7 @@ export class Engine {
     }).then(() => {
       this.cache.clear();
       for (const located of this.catalog.relations()) this.catalog.drop(located);
+      this.models?.close();
       return this.loadedCluster?.then((cluster) => cluster.close());
     });
     return this.closing;

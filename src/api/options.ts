@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import type { AskOptions, LocalModelOptions, ModelsOptions, RemoteModelOptions } from '../ai/options.ts';
 import { parseByteSize } from '../catalog/settings.ts';
 import type { ClusterOptions, RayOptions, WorkerAddresses } from '../cluster/options.ts';
 import { MorselError } from '../errors.ts';
@@ -28,6 +29,8 @@ export interface OpenOptions extends ValueOptions {
   readonly flight?: FlightOptions | undefined;
   /** Has a cluster run the queries over shared files. A text is the URL of Ray's dashboard. See docs/cluster.md. */
   readonly cluster?: string | ClusterOptions | undefined;
+  /** The models behind the `ai_` functions and `ask`. By default there are none, and nothing is sent anywhere. */
+  readonly models?: ModelsOptions | undefined;
   /** Hears of rows that an option skipped or padded. By default, `process.emitWarning` does. */
   readonly onWarning?: WarningListener | undefined;
 }
@@ -41,6 +44,8 @@ export interface QueryOptions {
   readonly onProgress?: ProgressListener | undefined;
   /** In the place of the database's. */
   readonly onWarning?: WarningListener | undefined;
+  /** In the place of the database's `models.maxCalls`. */
+  readonly maxModelCalls?: number | undefined;
 }
 
 export interface OptionRule {
@@ -107,6 +112,47 @@ const S3_RULES: Rules<S3Options> = {
   forcePathStyle: FLAG,
 };
 
+const COUNT = wholeNumber(0, Number.MAX_SAFE_INTEGER);
+const SIZE: OptionRule = {
+  takes: "a number of bytes, or a size such as '4GB' or '512MiB'",
+  accepts: (v) => !!byteSize(v),
+};
+/** `fetch` would refuse anything else, with an error that quotes it. */
+const isHeader = (value: unknown) => typeof value === 'string' && /^[ -~]+$/.test(value);
+
+const MODELS_RULES: Rules<ModelsOptions> = { chat: GROUP, embed: GROUP, maxCalls: COUNT, cacheLimit: SIZE };
+const SHARED_MODEL_RULES = { maxTokens: wholeNumber(1, 2 ** 31 - 1), batchSize: wholeNumber(1, 2048) };
+
+const REMOTE_MODEL_RULES: Rules<RemoteModelOptions> = {
+  url: {
+    takes: "an HTTP or HTTPS URL with no user or password, such as 'http://localhost:8080/v1'",
+    accepts: (value) => typeof value === 'string' && isHttpUrl(value) && !/^[^/]*\/\/[^/?#]*@/.test(value),
+    isSecret: true,
+  },
+  model: { takes: 'the name of a model', accepts: isText },
+  apiKey: { takes: 'a line of ASCII text', accepts: isHeader, isSecret: true },
+  headers: {
+    takes: "names with lines of ASCII text, such as { 'api-key': key }",
+    accepts: (value) =>
+      isRecord(value) && Object.entries(value).every(([name, text]) => /^[\w-]+$/.test(name) && isHeader(text)),
+    isSecret: true,
+  },
+  parameters: GROUP,
+  timeout: HTTP_RULES.timeout,
+  retries: HTTP_RULES.retries,
+  concurrency: wholeNumber(1, 1024),
+  requestsPerMinute: wholeNumber(1, Number.MAX_SAFE_INTEGER),
+  ...SHARED_MODEL_RULES,
+};
+
+const LOCAL_MODEL_RULES: Rules<LocalModelOptions> = {
+  local: { takes: 'the name of a model on Hugging Face, or the path of its folder', accepts: isText },
+  dtype: { takes: "a name such as 'fp32' or 'q8'", accepts: isText },
+  pooling: oneOf('mean', 'cls', 'last_token'),
+  cacheDirectory: { takes: 'the path of a folder', accepts: isText },
+  ...SHARED_MODEL_RULES,
+};
+
 export const TOKEN: OptionRule = {
   takes: 'printable ASCII, without spaces',
   accepts: (value) => typeof value === 'string' && /^[!-~]+$/.test(value),
@@ -123,7 +169,7 @@ const FLIGHT_RULES: Rules<FlightCredentials> = { token: TOKEN, ca: PEM };
 
 const MACHINE_RULES = {
   threads: wholeNumber(1, 4096),
-  memoryLimit: { takes: "a number of bytes, or a size such as '4GB' or '512MiB'", accepts: (v) => !!byteSize(v) },
+  memoryLimit: SIZE,
   tempDirectory: { takes: 'the path of a folder', accepts: isText },
 } satisfies Record<string, OptionRule>;
 
@@ -181,6 +227,7 @@ export const OPEN_RULES: Rules<OpenOptions> = {
       isRecord(value) && Object.entries(value).every(([url, given]) => isFlight(url) && isRecord(given)),
     isSecret: true,
   },
+  models: GROUP,
   onWarning: FUNCTION,
   bigints: oneOf('auto', 'always', 'string'),
   decimals: oneOf('string', 'number'),
@@ -192,6 +239,14 @@ const QUERY_RULES: Rules<QueryOptions> = {
   timeout: { takes: 'a number of milliseconds', accepts: (value) => typeof value === 'number' && value >= 0 },
   onProgress: FUNCTION,
   onWarning: FUNCTION,
+  maxModelCalls: COUNT,
+};
+
+const ASK_RULES: Rules<AskOptions> = {
+  signal: QUERY_RULES.signal,
+  timeout: QUERY_RULES.timeout,
+  attempts: wholeNumber(1, 20),
+  sampleRows: wholeNumber(0, 100),
 };
 
 export const show = (value: unknown): string => inspect(value, { depth: 0, maxArrayLength: 5, maxStringLength: 60 });
@@ -212,16 +267,27 @@ export function checkOptions(owner: string, options: unknown, rules: Readonly<Re
   }
 }
 
-export function checkOpenOptions(options: OpenOptions): void {
-  for (const name of ['models']) {
-    if (Object(options)[name] !== undefined)
-      throw new MorselError('UNSUPPORTED', `The option ${name} is not supported.`);
+function checkModels(models: ModelsOptions): void {
+  checkOptions('models', models, MODELS_RULES);
+  for (const role of ['chat', 'embed'] as const) {
+    if (!models[role]) continue;
+    const { local, url, model } = Object(models[role]);
+    if (local === undefined ? url === undefined || model === undefined : url !== undefined) {
+      throw new MorselError('INPUT', `models.${role} takes either { url, model } or { local }.`);
+    }
+    checkOptions(`models.${role}`, models[role], local === undefined ? REMOTE_MODEL_RULES : LOCAL_MODEL_RULES);
   }
+}
+
+export function checkOpenOptions(options: OpenOptions): void {
   checkOptions('open()', options, OPEN_RULES);
   checkOptions('http', options.http ?? {}, HTTP_RULES);
   checkOptions('s3', options.s3 ?? {}, S3_RULES);
   for (const credentials of Object.values(options.flight ?? {})) checkOptions('flight', credentials, FLIGHT_RULES);
   if (typeof options.cluster === 'object') checkClusterOptions(options.cluster);
+  checkModels(options.models ?? {});
 }
+
+export const checkAskOptions = (options: AskOptions): void => checkOptions('ask()', options, ASK_RULES);
 
 export const checkQueryOptions = (options: QueryOptions): void => checkOptions('query()', options, QUERY_RULES);

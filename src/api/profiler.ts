@@ -38,7 +38,7 @@ export class Profiler {
     if (this.profile) return this.profile;
     const now = performance.now();
     const { sql, startedAt, restarts, phases } = this.history;
-    const { statistics } = this.run;
+    const { statistics, modelMeter } = this.run;
     const { distribution } = this.prepared;
     const { bytesRead, peakMemoryBytes, spilledBytes, pipelines } = statistics;
     this.profile = {
@@ -48,6 +48,7 @@ export class Profiler {
       cacheHit: !phases,
       restarts,
       ...{ bytesRead, peakMemoryBytes, spilledBytes },
+      ...(modelMeter?.usage.calls ? { models: modelMeter.usage } : {}),
       plan: profilePlan(this.prepared.physical, this.prepared.program, statistics),
       ...(distribution && { stages: distribution.profileOf(this.run) }),
       pipelines,

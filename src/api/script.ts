@@ -1,6 +1,6 @@
 import type { Datum } from '../bytecode/program.ts';
 import { internal, MorselError } from '../errors.ts';
-import type { BoundChange, BoundExplain, BoundStatement } from '../plan/bind/bound.ts';
+import type { BoundChange, BoundExplain, BoundStatement, Confinement } from '../plan/bind/bound.ts';
 import { slotValues } from '../plan/bind/literals.ts';
 import type { Plan } from '../plan/logical.ts';
 import { printProfile } from '../profile/text.ts';
@@ -41,6 +41,8 @@ export interface Request {
   readonly profile?: boolean | undefined;
   /** Refuses a text that is anything but one query. */
   readonly onlyReads?: boolean | undefined;
+  /** For SQL that a model wrote. */
+  readonly confinement?: Confinement | undefined;
   /** Writes the rows of a last statement that is a query, as COPY would. */
   readonly into?: Redirection | undefined;
   /** In the place of the database's. */
@@ -79,6 +81,7 @@ export class Script {
   private readonly use: Use;
   private readonly wantsProfile: boolean;
   private readonly into: Redirection | undefined;
+  private readonly confinement: Confinement | undefined;
   /** Undefined while the cache makes parsing needless. */
   private statements: readonly Statement[] | undefined;
   private position = 0;
@@ -90,7 +93,7 @@ export class Script {
 
   constructor(
     activity: Activity,
-    { text, parameters = [], asText = false, profile = false, into, onlyReads }: Request,
+    { text, parameters = [], asText = false, profile = false, into, onlyReads, confinement }: Request,
   ) {
     if (typeof text !== 'string') throw new MorselError('INPUT', `The SQL must be a string, not ${show(text)}.`);
     const { key: shape, literals } = fingerprint(text);
@@ -102,6 +105,7 @@ export class Script {
     this.plannedText = text;
     this.wantsProfile = profile;
     this.into = into;
+    this.confinement = confinement;
     this.pressure = new MemoryPressure(activity);
     if (onlyReads && (this.parsed().length > 1 || this.parsed()[0].kind !== 'query')) {
       throw new MorselError('INPUT', 'watch() takes one query, and no other statement.');
@@ -138,6 +142,9 @@ export class Script {
     const started = performance.now();
     const statements = parse(this.use.text);
     if (statements.length === 0) throw new MorselError('SYNTAX', 'Expected a statement, but the SQL has none.');
+    if (this.confinement && statements.length > 1) {
+      throw new MorselError('PERMISSION', 'Only one query is allowed here.', { span: statements[1].span });
+    }
     this.use.parameters.checkAgainst(this.use.text);
     this.parseMs = performance.now() - started;
     this.statements = statements;
@@ -158,13 +165,15 @@ export class Script {
       this.pressure = new MemoryPressure(this.activity);
       this.startedAt = performance.now();
       this.restarts = 0;
+      this.activity.renewModelBudget();
     }
   }
 
   private lookUp(): Hit | undefined {
     this.plannedText = this.use.text;
     this.files = NO_FILES;
-    return this.into || this.pressure.replans ? undefined : this.engine.cache.find(this.use);
+    // A cached program would not pass through the binder, which does the confining.
+    return this.into || this.confinement || this.pressure.replans ? undefined : this.engine.cache.find(this.use);
   }
 
   private change(): Promise<Answer> {
@@ -180,6 +189,7 @@ export class Script {
     for (;;) {
       const open = mayCache ? this.engine.cache.openLiterals(this.use, statement.bakedLiterals) : NO_LITERALS;
       const binding = new Binding(this.activity, this.use.parameters, open, this.isLast ? this.into : undefined);
+      binding.confinement = this.confinement;
       this.files = binding.files;
       try {
         const bound = await binding.bind(statement);

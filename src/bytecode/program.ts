@@ -1,3 +1,4 @@
+import type { ModelMeter } from '../ai/meter.ts';
 import type { ErrorCode, Span } from '../errors.ts';
 import type { Handle } from '../native.ts';
 import type { Warning } from '../warnings.ts';
@@ -131,6 +132,8 @@ export interface RunContext {
   readonly budget: Handle;
   /** Aborted once the run is cancelled or released. */
   readonly signal: AbortSignal;
+  /** What the run's statement has asked of models. A run that serves no statement has none, and calls none. */
+  readonly modelMeter?: ModelMeter | undefined;
   /** Holds the first pipeline back until the promise settles. If it rejects, so does the run. */
   waitFor(preparation: Promise<unknown>): void;
   /** Calls the listener on the JS thread after `Execution::notify`. */

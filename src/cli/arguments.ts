@@ -52,6 +52,10 @@ const OPTIONS = {
   'memory-limit': TEXT,
   tier: TEXT,
   cluster: TEXT,
+  'chat-model': TEXT,
+  'embed-model': TEXT,
+  'model-url': TEXT,
+  'max-model-calls': TEXT,
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean' },
 } as const;
@@ -134,6 +138,22 @@ function commandOf(words: readonly string[], file: string | undefined, lists: Re
   return { kind: 'query', sql: first };
 }
 
+/** A key among the arguments would show in the list of processes, so it comes from the environment. */
+function modelsOf(values: Partial<Record<`${'chat' | 'embed'}-model` | 'model-url' | 'max-model-calls', string>>) {
+  const { 'chat-model': chat, 'embed-model': embed, 'model-url': url, 'max-model-calls': most } = values;
+  if (chat === undefined && embed === undefined) {
+    if (url !== undefined) throw new UsageError('--model-url needs --chat-model or --embed-model.');
+    return undefined;
+  }
+  const apiKey = process.env.MORSELVM_API_KEY || undefined;
+  const modelOf = (name: string | undefined) => {
+    if (name === undefined) return undefined;
+    return url === undefined ? { local: name } : { url, model: name, apiKey };
+  };
+  const maxCalls = most === undefined ? undefined : wholeNumber('--max-model-calls', most);
+  return { chat: modelOf(chat), embed: modelOf(embed), maxCalls };
+}
+
 /** What to do, or the text to print if that is all. */
 export function parseCall(args: readonly string[]): Call | string {
   const declared = Object.values(SUBCOMMANDS).flatMap(({ options = {} }) => Object.entries(options));
@@ -156,6 +176,7 @@ export function parseCall(args: readonly string[]): Call | string {
     memoryLimit,
     tier: tier as OpenOptions['tier'],
     cluster: values.cluster,
+    models: modelsOf(values),
   };
   const profile = values.profile === undefined ? undefined : checkProfilePath(values.profile);
   const tables = (values.table ?? []).map(tableOf);

@@ -2,7 +2,10 @@ import { SUBCOMMANDS, synopsis } from './subcommands/index.ts';
 
 const subcommands = () =>
   Object.entries(SUBCOMMANDS)
-    .map(([name, { summary }]) => `  ${synopsis(name).padEnd(26)}  ${summary}`)
+    .map(([name, { summary }]) => {
+      const call = synopsis(name);
+      return call.length > 26 ? `  ${call}\n${' '.repeat(30)}${summary}` : `  ${call.padEnd(26)}  ${summary}`;
+    })
     .join('\n');
 
 const ownOptions = () =>
@@ -31,6 +34,11 @@ Options
       --memory-limit SIZE  such as 4GB or 512MiB (default: 75% of the memory)
       --tier TIER          adaptive (the default), interpreted, baseline or optimized
       --cluster URL        run queries over shared files on Ray, given the URL of its dashboard
+      --chat-model NAME    the model behind ask, ai_complete, ai_classify, ai_filter and ai_extract
+      --embed-model NAME   the model behind ai_embed
+      --model-url URL      the OpenAI-compatible API that serves them, with the key in MORSELVM_API_KEY
+                           (default: they run in this process)
+      --max-model-calls N  the most that a statement may make (default: 10000)
   -h, --help               show this text
       --version            show the version
 ${ownOptions().join('')}

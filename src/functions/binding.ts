@@ -51,6 +51,8 @@ export interface ScalarBinding {
    * does best with many rows at a time.
    */
   readonly external?: 'computes' | 'waits' | undefined;
+  /** Set where a call with constant arguments is better made once, ahead of the rows, even if there are none. */
+  readonly mayRunAhead?: boolean | undefined;
   /** Those that it was bound under, which in a materialized view may not be the statement's. */
   readonly settings?: FunctionSettings | undefined;
   /** For a function of the registry: what another process needs to bind it in the same way. */

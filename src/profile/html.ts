@@ -4,7 +4,7 @@ import { style } from './html-style.ts';
 import { timeline } from './html-timeline.ts';
 import { html, type Markup } from './markup.ts';
 import type { PlanProfile, Profile, StageProfile } from './profile.ts';
-import { describeMorsels, describePhases, describeStage, remarksOn } from './text.ts';
+import { describeMorsels, describePhases, describeStage, describeTokens, remarksOn } from './text.ts';
 
 const timeCell = (ms: number, totalMs: number) =>
   html`<td class="time" style="--share: ${((100 * ms) / totalMs).toFixed(1)}%">${duration(ms)}</td>`;
@@ -32,13 +32,14 @@ ${stages.map((stage) => stageRow(stage, totalMs))}</table>
 
 /** The profile as one page, which runs no script and loads nothing. */
 export function profileAsHtml(profile: Profile): string {
-  const { totalMs, plan } = profile;
+  const { totalMs, plan, models } = profile;
   const figures = Object.entries({
     Total: duration(totalMs),
     Rows: withCommas(plan.rows),
     Read: size(profile.bytesRead),
     'Peak memory': size(profile.peakMemoryBytes),
     Spilled: size(profile.spilledBytes),
+    ...(models && { 'Model calls': withCommas(models.calls), Tokens: describeTokens(models) }),
   });
   return html`<!doctype html>
 <html lang="en">

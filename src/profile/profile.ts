@@ -1,3 +1,4 @@
+import type { ModelUsage } from '../ai/meter.ts';
 import type { Program } from '../bytecode/program.ts';
 import type { PlanDescription } from '../plan/physical-print.ts';
 import type { PipelineStatistics, RunStatistics } from '../vm/statistics.ts';
@@ -67,6 +68,8 @@ export interface Profile {
   /** The most that the query held at once, not counting its tables. */
   readonly peakMemoryBytes: number;
   readonly spilledBytes: number;
+  /** Set where the statement called a model, in any attempt or for any materialised view. */
+  readonly models?: ModelUsage;
   readonly plan: PlanProfile;
   /** Where a cluster did part of the work. `plan`, `pipelines` and the memory are then those of the last stage. */
   readonly stages?: readonly StageProfile[];

@@ -1,3 +1,4 @@
+import type { ModelUsage } from '../ai/meter.ts';
 import { oneLine } from '../control-codes.ts';
 import { counted, duration, size, withCommas } from '../quantities.ts';
 import type { PipelineStatistics } from '../vm/statistics.ts';
@@ -70,6 +71,9 @@ export function describePhases({ cacheHit, phases, restarts }: Profile): string 
   return (cacheHit ? 'cached program' : times.join(', ')) + attempts;
 }
 
+export const describeTokens = ({ inputTokens, outputTokens }: ModelUsage): string =>
+  `${withCommas(inputTokens)} in, ${withCommas(outputTokens)} out`;
+
 export function describeStage({ place, exchange, tasks, reruns }: StageProfile): string {
   const where = place === 'workers' ? `${counted(tasks, 'task')} on workers` : 'on the coordinator';
   return `${where}${reruns > 0 ? `, ${reruns} again` : ''} → ${exchange}`;
@@ -82,10 +86,11 @@ function printStage(stage: StageProfile): string {
 }
 
 export function printProfile(profile: Profile): string {
-  const { totalMs, peakMemoryBytes, bytesRead, spilledBytes, plan, pipelines, stages } = profile;
+  const { totalMs, peakMemoryBytes, bytesRead, spilledBytes, models, plan, pipelines, stages } = profile;
   return [
     `Total ${duration(totalMs)} (${describePhases(profile)})`,
     `Peak memory ${size(peakMemoryBytes)}, read ${size(bytesRead)}, spilled ${size(spilledBytes)}`,
+    ...(models ? [`Model calls ${withCommas(models.calls)}, tokens ${describeTokens(models)}`] : []),
     ...(stages ? ['', ...stages.map(printStage)] : []),
     '',
     printTree(plan, {

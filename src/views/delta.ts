@@ -38,8 +38,19 @@ export const varies = (plan: Plan): boolean => calls(plan, (binding) => binding.
  * A function outside the engine may vary between runs too, but each row keeps the value that it got. One that takes a
  * lambda varies only as the calls in that do.
  */
-export const readsClock = (plan: Plan): boolean =>
-  calls(plan, (binding, lambda) => binding.varies === 'run' && !binding.external && !lambda);
+export const isClock: CallTest = (binding, lambda) => binding.varies === 'run' && !binding.external && !lambda;
+
+export const readsClock = (plan: Plan): boolean => calls(plan, isClock);
+
+const answerTables = new WeakSet<TableSource>();
+
+/**
+ * For a table that holds one row for each row that is joined to it, at either moment, and never changes a row that is
+ * still needed. Its changes then add nothing to a delta.
+ */
+export const markAsAnswers = (source: TableSource): void => void answerTables.add(source);
+
+export const holdsAnswers = (source: TableSource): boolean => answerTables.has(source);
 
 /** Sums of floats, and ties, may come out otherwise when rows come in another order. */
 const dependsOnOrder = (node: Plan): boolean =>
@@ -109,14 +120,17 @@ class Derivation {
     // The terms would pair old rows with new ones, which meet in no state of the tables and may make an expression fail.
     if (inLeft && inRight && this.addsAndRemoves(join)) return undefined;
     const before = asOf('before', join.left, this.changes);
+    // The answers for removed rows leave in the same commit.
+    const isLookUp = this.side === 'removed' && join.right.kind === 'scan' && holdsAnswers(join.right.source);
+    const other = isLookUp ? asOf('before', join.right, this.changes) : join.right;
     return all([
-      this.terms(join.left)?.map((left) => ({ ...join, left })),
+      this.terms(join.left)?.map((left) => ({ ...join, left, right: other })),
       this.terms(join.right)?.map((right) => ({ ...join, left: before, right })),
     ]);
   }
 
   private changesIn(plan: Plan) {
-    return [...sourcesIn(plan)].flatMap((source) => this.changes.get(source) ?? []);
+    return [...sourcesIn(plan)].flatMap((source) => (holdsAnswers(source) ? [] : (this.changes.get(source) ?? [])));
   }
 
   private touches(plan: Plan): boolean {

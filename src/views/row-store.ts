@@ -1,45 +1,33 @@
 import { DEFAULT_FRAME } from '../plan/bind/plans.ts';
-import { and, compare, type Expression, reference } from '../plan/expression.ts';
+import { compare, reference } from '../plan/expression.ts';
 import type { Branch, Plan, PlanContext } from '../plan/logical.ts';
-import { assign, callAggregate, cast, extend, filter, group, join } from '../plan/transform-build.ts';
+import { assign, callAggregate, filter, group, join } from '../plan/transform-build.ts';
 import type { MemoryTable } from '../sources/memory-table.ts';
 import type { TableSource } from '../sources/table-source.ts';
-import { BIGINT, VARCHAR } from '../types/sql-type.ts';
+import { BIGINT } from '../types/sql-type.ts';
 import { type Changes, slotOf } from './change.ts';
 import { asOf, type Delta } from './delta.ts';
-import { hasTwins, type Loader, type Staging, Store, scanOf, sumOf, unionOf } from './store.ts';
-
-/** The rows of a source, and values in which two of them agree only if nothing tells them apart. */
-function withIdentity(source: TableSource, context: PlanContext): Branch & { readonly identity: Expression[] } {
-  const { plan, sources } = scanOf(source, context);
-  const texts = sources
-    .filter(({ type }) => hasTwins(type))
-    .map((column) => assign(cast(reference(column), VARCHAR, context), 'text', context));
-  const identity = [...sources, ...texts.map(({ column }) => column)].map(reference);
-  return { plan: extend(plan, texts), sources, identity };
-}
-
-const alike = (left: readonly Expression[], right: readonly Expression[]): Expression =>
-  and(left.map((value, at) => compare('is', value, right[at])));
+import { alike, type Loader, type Staging, Store, scanOf, sumOf, unionOf, withIdentity } from './store.ts';
 
 /** EXCEPT ALL, in which only the rows that equal a removed one are sorted. */
 function without(table: TableSource, removed: TableSource, context: PlanContext): Branch[] {
   const [untouched, unwanted, touched, counted] = [table, removed, table, removed].map((source) =>
-    withIdentity(source, context),
+    withIdentity(scanOf(source, context), context),
   );
-  const others = join('anti', untouched.plan, unwanted.plan, alike(untouched.identity, unwanted.identity));
+  const width = table.columns.length;
+  const others = join('anti', untouched.plan, unwanted.plan, alike(untouched.sources, unwanted.sources));
 
-  const keys = counted.identity.map((value) => assign(value, 'key', context));
+  const keys = counted.sources.map((value) => assign(reference(value), 'key', context));
   const count = callAggregate('count_star', [], context);
-  const keyValues = keys.map(({ column }) => reference(column));
-  const input = join('inner', touched.plan, group(counted.plan, keys, [count]), alike(touched.identity, keyValues));
+  const keyValues = keys.map(({ column }) => column);
+  const input = join('inner', touched.plan, group(counted.plan, keys, [count]), alike(touched.sources, keyValues));
   const column = context.newColumn('copy', BIGINT);
   const calls = [{ column, function: 'row_number', args: [], frame: DEFAULT_FRAME } as const];
-  const numbered: Plan = { kind: 'window', input, partitionBy: keyValues, orderBy: [], calls };
+  const numbered: Plan = { kind: 'window', input, partitionBy: keyValues.map(reference), orderBy: [], calls };
   const spare = filter(numbered, [compare('>', reference(column), reference(count.column))]);
   return [
-    { plan: others, sources: untouched.sources },
-    { plan: spare, sources: touched.sources },
+    { plan: others, sources: untouched.sources.slice(0, width) },
+    { plan: spare, sources: touched.sources.slice(0, width) },
   ];
 }
 

@@ -1,11 +1,11 @@
-import type { Column } from '../plan/expression.ts';
+import { and, type Column, compare, type Expression, reference } from '../plan/expression.ts';
 import type { Branch, Plan, PlanContext } from '../plan/logical.ts';
-import { freshColumn } from '../plan/transform-build.ts';
+import { assign, cast, extend, freshColumn } from '../plan/transform-build.ts';
 import { copyBranch } from '../plan/transform-copy.ts';
 import type { StoredTable } from '../sources/memory-table/stored-table.ts';
 import type { LoadMode, MemoryTable, StagedTable } from '../sources/memory-table.ts';
 import type { TableSource } from '../sources/table-source.ts';
-import { isFloating, machineType, type SqlType } from '../types/sql-type.ts';
+import { isFloating, machineType, type SqlType, VARCHAR } from '../types/sql-type.ts';
 import type { Changes } from './change.ts';
 import { type Delta, deltaOf, isRepeatable, readsClock, sourcesIn, varies } from './delta.ts';
 
@@ -17,6 +17,8 @@ export interface Staging {
 
 /** Runs plans for a store, within one commit. */
 export interface Loader {
+  /** Whether the view is being made or refreshed as a whole, so that nothing that it holds may be used again. */
+  readonly isAfresh: boolean;
   /** Stages the rows of a plan. Its program is kept under the name, so `plan` is seldom called. */
   load(name: string, table: MemoryTable, mode: LoadMode, plan: (context: PlanContext) => Branch): Promise<StagedTable>;
   /** Lets plans read these rows through the table's slot. */
@@ -28,6 +30,18 @@ export const hasTwins = (type: SqlType): boolean =>
   isFloating(type) ||
   type.id === 'INTERVAL' ||
   (machineType(type) === 'str' && type.id !== 'VARCHAR' && type.id !== 'BLOB');
+
+/** Adds columns after the branch's own, so that two rows agree in all only if nothing tells them apart. */
+export function withIdentity({ plan, sources }: Branch, context: PlanContext): Branch {
+  const texts = sources
+    .filter(({ type }) => hasTwins(type))
+    .map((column) => assign(cast(reference(column), VARCHAR, context), 'text', context));
+  return { plan: extend(plan, texts), sources: [...sources, ...texts.map(({ column }) => column)] };
+}
+
+/** Whether each of the left columns has the value of the right one in its place. */
+export const alike = (left: readonly Column[], right: readonly Column[]): Expression =>
+  and(left.map((column, at) => compare('is', reference(column), reference(right[at]))));
 
 export function scanOf(source: TableSource, context: PlanContext): Branch {
   const columns = source.columns.map(({ name, type }) => context.newColumn(name, type));

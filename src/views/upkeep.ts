@@ -3,7 +3,7 @@ import { MemoryTable } from '../sources/memory-table.ts';
 import { Series } from '../sources/series.ts';
 import type { TableSource } from '../sources/table-source.ts';
 import type { Changes } from './change.ts';
-import { type Delta, deltaOf } from './delta.ts';
+import { type Delta, deltaOf, holdsAnswers } from './delta.ts';
 import { type Store, storeOf } from './store.ts';
 
 type Files = Pick<ReadonlySet<TableSource>, 'has'>;
@@ -37,7 +37,7 @@ export function describeUpkeep(name: string, stores: readonly Store[], files: Fi
   if (stores.length === 0) return `${name}: read from the groups of another view`;
   const links = stores.flatMap((store) =>
     store.sources
-      .filter((source) => !(source instanceof Series))
+      .filter((source) => !(source instanceof Series || holdsAnswers(source)))
       .map((source) => ({
         source: source.description,
         added: follows(store, source, 'added', files) ? 'incremental' : 'recomputed',
@@ -49,5 +49,6 @@ export function describeUpkeep(name: string, stores: readonly Store[], files: Fi
   const lines = links.map(
     ({ source, added, removed }) => `  ${source}: added rows: ${added}; removed rows: ${removed}`,
   );
+  if (stores.some(({ table }) => holdsAnswers(table))) lines.push('  the answers of slow functions are kept');
   return [`${name}: ${verdict}`, ...new Set(lines)].join('\n');
 }

@@ -4,6 +4,7 @@ import { reference } from '../plan/expression.ts';
 import type { Branch, Plan, PlanContext, PlanOf } from '../plan/logical.ts';
 import {
   expressionsOf,
+  mapBranch,
   mapChildren,
   mapExpressions,
   rewriteExpression,
@@ -16,11 +17,12 @@ import { isUrl } from '../sources/files/urls.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import type { TableSource } from '../sources/table-source.ts';
 import type { Field } from '../types/sql-type.ts';
+import { deferWaitingCalls, keepAnswers, type StoreMaker } from './answers.ts';
 import { nodesIn, readsClock, sourcesIn, varies } from './delta.ts';
 import { canKeepGroups, GroupStore } from './group-store.ts';
 import { RowStore } from './row-store.ts';
 import { type Store, scanOf, storeOf } from './store.ts';
-import { describeUpkeep, followsAdded } from './upkeep.ts';
+import { describeUpkeep, followsAdded, isUnwatched } from './upkeep.ts';
 
 /** The plans of views outlive their statements and are copied into others, so their ids lie above any statement's. */
 let lastId = 2 ** 29;
@@ -98,7 +100,8 @@ export class MaterializedView {
   ) {
     const context = lasting(statement);
     const { plan: copied, sources } = copyBranch(rows, context);
-    const whole = rewriteWithSubqueries(copied, (node) => inlined(withoutSpans(node)));
+    const plain = rewriteWithSubqueries(copied, (node) => inlined(withoutSpans(node)));
+    const whole = deferWaitingCalls({ plan: plain, sources }, context).plan;
     this.names = names;
     this.registered = registered;
     this.sources = sourcesIn(whole);
@@ -107,17 +110,33 @@ export class MaterializedView {
       if (this.sources.has(source)) this.files.set(source, { request, folder, held: new Map() });
     }
 
-    const keepGroups = (original: Plan): Plan => {
+    const maker: StoreMaker = {
+      context,
+      stores: this.stores,
+      newTable: (part, fields) =>
+        newTable(
+          `${part} of ${name}`,
+          fields.map((field) => ({ name: field.name, type: field.type })),
+        ),
+      isUnsteady: (source) => isUnwatched(source) && !this.files.has(source),
+    };
+    const keepParts = (original: Plan): Plan => {
       // These parts use columns or rounds from outside them.
       if (original.kind === 'recursive') return original;
-      if (original.kind === 'join' && original.lateral) return { ...original, left: keepGroups(original.left) };
-      const node = mapChildren(original, keepGroups);
+      if (original.kind === 'join' && original.lateral) return { ...original, left: keepParts(original.left) };
+      if (original.kind === 'share') {
+        // Once its answers are kept, a CTE may no longer vary.
+        const share = { ...original, definition: mapBranch(original.definition, keepParts) };
+        const written = inlined(share);
+        return written === share ? { ...share, input: keepParts(share.input) } : keepParts(written);
+      }
+      const node = keepAnswers(mapChildren(original, keepParts), maker);
       if (node.kind !== 'aggregate' || !canKeepGroups(node) || !this.standsAlone(node)) return node;
-      const store = new GroupStore(node, context, (fields) => newTable(`groups of ${name}`, fields));
+      const store = new GroupStore(node, context, (fields) => maker.newTable('groups', fields));
       this.stores.push(store);
       return store.reading;
     };
-    const rest = { plan: keepGroups(whole), sources };
+    const rest = { plan: keepParts(whole), sources };
     if (isFinishing(rest.plan) && !varies(rest.plan)) {
       this.reading = rest;
     } else {

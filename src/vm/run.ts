@@ -1,3 +1,4 @@
+import type { ModelMeter } from '../ai/meter.ts';
 import type { StateRef } from '../bytecode/graph.ts';
 import type { Action, Datum, Program, RunContext } from '../bytecode/program.ts';
 import { internal, MorselError } from '../errors.ts';
@@ -40,6 +41,7 @@ export class Run implements DriverHost, RunContext {
   /** Called on the JS thread when a sink may have output, or the run is cancelled. Set it before `execute`. */
   onOutput: (() => void) | undefined;
   onWarning: WarningListener | undefined;
+  modelMeter: ModelMeter | undefined;
   /** Set it before `execute`. */
   tracer: Tracer | undefined;
   /** What `execute` rejected with. */

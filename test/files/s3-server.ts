@@ -1,24 +1,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { CreateBucketCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { vi } from 'vitest';
+import { freePorts } from '../support/programs.ts';
 
 process.env.AWS_EC2_METADATA_DISABLED = 'true';
 
 const folders = [join(import.meta.dirname, '../../.deps/seaweedfs/bin'), ...process.env.PATH.split(delimiter)];
 export const weed = folders.map((folder) => join(folder, 'weed')).find(existsSync);
-
-async function freePorts(count: number): Promise<number[]> {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
-}
 
 /** Starts SeaweedFS on loopback, with the buckets `lake` and `public`. Anyone may read the second. */
 export async function startS3() {

@@ -1,9 +1,7 @@
-import { spawnSync } from 'node:child_process';
-import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { failureOf, scalar, testDatabase, testFolder } from '../support/database.ts';
+import { failureOf, scalar, testDatabase } from '../support/database.ts';
+import { failureWithoutPeers } from '../support/programs.ts';
 import { column, counting, range } from './folder.ts';
 import { startS3, weed } from './s3-server.ts';
 
@@ -108,18 +106,10 @@ describe.skipIf(isSkipped)('S3', () => {
 });
 
 it('says how to install the AWS SDK where it is missing', () => {
-  const [project, installed] = [join(import.meta.dirname, '../..'), testFolder()];
-  cpSync(`${project}/dist`, `${installed}/dist`, { recursive: true });
-  mkdirSync(`${installed}/node_modules`);
-  for (const name of ['build', 'node_modules/picomatch', 'node_modules/fastest-levenshtein']) {
-    symlinkSync(`${project}/${name}`, `${installed}/${name}`);
-  }
   const s3 = {
     endpoint: 'http://127.0.0.1:1',
     region: 'us-east-1',
     credentials: { accessKeyId: 'a', secretAccessKey: 'b' },
   };
-  const script = `require('./dist/index.cjs').open(${JSON.stringify({ s3 })}).query("FROM 's3://lake/a.csv'").then(null, (error) => console.log(error.message))`;
-  const { stdout } = spawnSync(process.execPath, ['-e', script], { cwd: installed, env: {}, encoding: 'utf8' });
-  expect(stdout).toContain('npm install @aws-sdk/client-s3');
+  expect(failureWithoutPeers({ s3 }, "FROM 's3://lake/a.csv'")).toContain('npm install @aws-sdk/client-s3');
 });

@@ -40,6 +40,12 @@ export const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
     summary: 'show the dialect and the types that are detected in a file',
     load: () => import('./inspect.ts'),
   },
+  ask: {
+    words: ['QUESTION'],
+    options: { 'sample-rows': 'N' },
+    summary: 'have the chat model write a query of the tables, and run it',
+    load: () => import('./ask.ts'),
+  },
   demo: {
     words: [],
     options: { rows: 'N' },

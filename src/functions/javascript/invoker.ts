@@ -3,6 +3,7 @@ import { describeValue, isList, UnfitValue } from '../../types/js-value-shape.ts
 import { charge, pacer } from '../../vm/time-slice.ts';
 import { type Conformer, conformAll } from './conform.ts';
 import type { FunctionContext, FunctionOptions, Implementation } from './definition.ts';
+import { Turns } from './turns.ts';
 
 /** The values of each argument. */
 export type Columns = readonly ArrayLike<unknown>[];
@@ -47,10 +48,8 @@ export class Invoker {
   private readonly implementation: Implementation;
   private readonly conformer: Conformer;
   private readonly loop: RowLoop;
-  private readonly concurrency: number;
+  private readonly turns: Turns;
   private readonly batchSize: number | undefined;
-  private readonly waiting: (() => void)[] = [];
-  private pending = 0;
   private stride = 1;
   private givesPromises = false;
 
@@ -58,33 +57,27 @@ export class Invoker {
     this.implementation = implementation;
     this.conformer = conformer;
     this.loop = compileLoop(options.args.length, implementation, conformer);
-    this.concurrency = options.concurrency ?? DEFAULT_CONCURRENCY;
+    this.turns = new Turns(options.concurrency ?? DEFAULT_CONCURRENCY);
     this.batchSize = options.by === 'batch' ? (options.batchSize ?? VECTOR_SIZE) : undefined;
   }
 
-  /** The conformed result for each row, perhaps in `spare`. */
+  /** The conformed result for each row, in `spare`. After a failure, that holds those which had come. */
   evaluate(context: FunctionContext, columns: Columns, count: number, spare: unknown[] = []): Promise<unknown[]> {
-    const { batchSize } = this;
-    return batchSize ? this.byBatch(context, columns, count, batchSize) : this.byRow(context, columns, count, spare);
+    const { batchSize: size } = this;
+    return size ? this.byBatch(context, columns, count, spare, size) : this.byRow(context, columns, count, spare);
   }
 
   /** One call, in its turn. `take` gets its result before another call can change that. */
   async call<T>(context: FunctionContext, args: readonly unknown[], take: (result: unknown) => T): Promise<T> {
-    if (this.pending < this.concurrency) this.pending++;
-    else await new Promise<void>((resolve) => this.waiting.push(resolve));
+    const turn = this.turns.take();
+    if (turn) await turn;
     try {
       context.signal.throwIfAborted();
       const result = this.implementation.call(context, ...args);
       return take(typeof Object(result).then === 'function' ? await result : result);
     } finally {
-      this.endTurn();
+      this.turns.end();
     }
-  }
-
-  private endTurn(): void {
-    const next = this.waiting.shift();
-    if (next) next();
-    else this.pending--;
   }
 
   private async byRow(
@@ -126,22 +119,23 @@ export class Invoker {
   /** Takes over the call that has shown the function to be asynchronous. No other can be pending yet. */
   private async adopt(results: unknown[], row: number): Promise<void> {
     this.givesPromises = true;
-    this.pending++;
+    this.turns.take();
     try {
       results[row] = this.conformer.conform(await results[row]);
     } finally {
-      this.endTurn();
+      this.turns.end();
     }
   }
 
-  private async byBatch(context: FunctionContext, columns: Columns, count: number, size: number): Promise<unknown[]> {
-    const batches: unknown[][] = [];
+  private async byBatch(context: FunctionContext, columns: Columns, count: number, results: unknown[], size: number) {
+    results.length = count;
     await this.inParallel(0, count, size, async (first) => {
       const length = Math.min(size, count - first);
       const args = columns.map((column) => Array.prototype.slice.call(column, first, first + length));
-      batches[first / size] = await this.call(context, args, (given) => conformBatch(given, length, this.conformer));
+      const batch = await this.call(context, args, (given) => conformBatch(given, length, this.conformer));
+      for (let row = 0; row < length; row++) results[first + row] = batch[row];
     });
-    return ([] as unknown[]).concat(...batches);
+    return results;
   }
 
   /** Does the work for every `step`th row from `first` on, and starts no more once one has failed. */
@@ -161,6 +155,6 @@ export class Invoker {
         next = end;
       }
     };
-    await Promise.all(Array.from({ length: Math.min(this.concurrency, Math.ceil((end - first) / step)) }, lane));
+    await Promise.all(Array.from({ length: Math.min(this.turns.limit, Math.ceil((end - first) / step)) }, lane));
   }
 }

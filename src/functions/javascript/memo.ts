@@ -1,6 +1,7 @@
 import { types } from 'node:util';
 import type { FunctionContext } from './definition.ts';
 import type { Columns, Invoker } from './invoker.ts';
+import type { Recent } from './recent.ts';
 
 /** Where the result for some arguments will be. */
 interface Promised {
@@ -22,15 +23,16 @@ const keyOf = (columns: Columns, row: number): string => columns.map((column) =>
 /** Asks a function once for equal arguments, and remembers the results that were used last. */
 export class Memo {
   private readonly invoker: Invoker;
-  private readonly capacity: number;
-  /** In order of last use. */
-  private readonly known = new Map<string, unknown>();
+  private readonly known: Recent;
+  private readonly prefix: string;
   /** A query waits only for its own calls, since another's may be cancelled. */
   private readonly asked = new WeakMap<AbortSignal, Map<string, Promised>>();
 
-  constructor(invoker: Invoker, capacity: number) {
+  /** Functions that share `known` each have a `prefix` of their own for its keys. */
+  constructor(invoker: Invoker, known: Recent, prefix = '') {
     this.invoker = invoker;
-    this.capacity = capacity;
+    this.known = known;
+    this.prefix = prefix;
   }
 
   async evaluate(context: FunctionContext, columns: Columns, count: number): Promise<unknown[]> {
@@ -41,30 +43,26 @@ export class Memo {
     const awaited: { row: number; promised: Promised }[] = [];
     const values = new Array<unknown>(count);
     for (let row = 0; row < count; row++) {
-      const key = keyOf(columns, row);
+      const key = this.prefix + keyOf(columns, row);
       values[row] = this.known.get(key);
-      if (values[row] !== undefined) {
-        this.remember(key, values[row]);
-        continue;
-      }
+      if (values[row] !== undefined) continue;
       const promised = asked.get(key) ?? { results: own.promise, place: fresh.push({ row, key }) - 1 };
       asked.set(key, promised);
       awaited.push({ row, promised });
     }
     const picked = columns.map((column) => fresh.map(({ row }) => column[row]));
-    own.resolve(this.invoker.evaluate(context, picked, fresh.length));
-    for (const [place, value] of (await own.promise).entries()) {
-      this.remember(fresh[place].key, value);
-      asked.delete(fresh[place].key);
+    const results: unknown[] = [];
+    own.resolve(this.invoker.evaluate(context, picked, fresh.length, results));
+    try {
+      await own.promise;
+    } finally {
+      // What came before a failure has been paid for too. A call that failed may have left its promise.
+      results.forEach((value, place) => {
+        if (typeof Object(value).then !== 'function') this.known.set(fresh[place].key, value);
+      });
     }
+    for (const { key } of fresh) asked.delete(key);
     for (const { row, promised } of awaited) values[row] = (await promised.results)[promised.place];
     return values;
-  }
-
-  private remember(key: string, value: unknown): void {
-    const { known } = this;
-    known.delete(key);
-    known.set(key, value);
-    if (known.size > this.capacity) known.delete(known.keys().next().value as string);
   }
 }

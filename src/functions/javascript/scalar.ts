@@ -14,16 +14,19 @@ import type { CallContext, ScalarBinding } from '../binding.ts';
 import type { Signature } from '../define.ts';
 import { type Answer, callJavaScript } from './call.ts';
 import { type Conformer, conformerOf } from './conform.ts';
-import type { FunctionOptions, Implementation } from './definition.ts';
+import type { FunctionContext, FunctionOptions, Implementation } from './definition.ts';
 import { functionFailure } from './failure.ts';
 import { conformBatch, expectLength, Invoker } from './invoker.ts';
 import { Memo } from './memo.ts';
+import { Recent } from './recent.ts';
 import { fromCarrier, importVector, isVector, typeOfVector } from './results.ts';
 
 /** What a function needs of its database. */
 export interface Host {
   readonly valueOptions: ValueOptions;
   readonly loadArrow: ArrowLoader;
+  /** Remembers its results along with those of other functions, in the place of a `cacheSize`. */
+  readonly results?: Recent | undefined;
 }
 
 /** A scalar function that a user wrote. Programs keep the definition that they were planned with. */
@@ -52,7 +55,8 @@ export class ScalarFunction implements Signature {
     this.decode = fieldsDecoder(this.parameters, host.valueOptions);
     this.conformer = conformerOf(this.returns, host.valueOptions);
     this.invoker = new Invoker(body, options, this.conformer);
-    this.evaluator = cacheSize ? new Memo(this.invoker, cacheSize) : this.invoker;
+    if (host.results) this.evaluator = new Memo(this.invoker, host.results, `${name} ${typeName(this.returns)} `);
+    else this.evaluator = cacheSize ? new Memo(this.invoker, new Recent(cacheSize)) : this.invoker;
     const { carrier } = this.conformer;
     this.forms = by === 'vector' && !sameType(carrier, this.returns) ? [carrier, this.returns] : [carrier];
     this.cost = by === 'batch' || concurrency !== undefined || types.isAsyncFunction(body) ? 'waits' : 'computes';
@@ -68,6 +72,15 @@ export class ScalarFunction implements Signature {
       external: this.cost,
       lower: (b, args) => this.lower(b, args, context),
     };
+  }
+
+  /** The `this` of its calls in a run. */
+  protected contextOf({ signal }: RunContext): FunctionContext {
+    return { signal };
+  }
+
+  protected failure(error: unknown, span: Span | undefined): MorselError {
+    return functionFailure(this.name, error, span);
   }
 
   private lower(b: Builder, args: readonly Value[], { settings, span }: CallContext): Value {
@@ -89,10 +102,10 @@ export class ScalarFunction implements Signature {
 
   private answer(run: RunContext, batch: Batch, spare: unknown[], span: Span | undefined): Promise<Answer> {
     const blame = (error: unknown): never => {
-      throw functionFailure(this.name, error, span);
+      throw this.failure(error, span);
     };
     if (this.options.by === 'vector') return this.answerByVector(run, batch, blame);
-    return this.evaluator.evaluate({ signal: run.signal }, this.decode(batch, 0), batch.length(0), spare).catch(blame);
+    return this.evaluator.evaluate(this.contextOf(run), this.decode(batch, 0), batch.length(0), spare).catch(blame);
   }
 
   private async answerByVector(run: RunContext, batch: Batch, blame: (error: unknown) => never): Promise<Answer> {
@@ -109,7 +122,7 @@ export class ScalarFunction implements Signature {
         throw error;
       }
     };
-    return this.invoker.call({ signal: run.signal }, vectors, take).catch(blame);
+    return this.invoker.call(this.contextOf(run), vectors, take).catch(blame);
   }
 
   private takeVector(run: RunContext, given: unknown, count: number): Answer {

@@ -63,6 +63,8 @@ export class Binder {
   readonly registered = new Set<FileRequest>();
   /** The materialized views that were read, with their names. */
   readonly materialized = new Map<MaterializedView, string>();
+  /** How many of the catalog's relations are being read. Their owner wrote them, so they are not confined. */
+  openRelations = 0;
   private readonly files: OpenFiles;
   private readonly slotIndexes = new Map<string, number>();
   /** The expressions that take their type from their surroundings. */
@@ -97,7 +99,15 @@ export class Binder {
     }
   }
 
+  /** `subject` starts the sentence of the error. */
+  refuseIfConfined(subject: string, span?: Span): void {
+    if (!this.context.confinement || this.openRelations > 0) return;
+    const message = `${subject} is not allowed here. Only a query of the registered tables is.`;
+    throw new MorselError('PERMISSION', message, { span });
+  }
+
   file(request: FileRequest): TableSource {
+    this.refuseIfConfined('Reading a file');
     const opened = this.files.get(fileKey(request));
     if (!opened) throw new FileNeeded(request);
     if (opened.status === 'rejected') throw opened.reason;

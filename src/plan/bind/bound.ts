@@ -1,3 +1,4 @@
+import type { Models } from '../../ai/models.ts';
 import type { Datum } from '../../bytecode/program.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { FileRequest, OptionValue } from '../../catalog/relation.ts';
@@ -17,9 +18,17 @@ export interface TypedValue {
 /** A position from 1, or a name. */
 export type ParameterId = number | string;
 
+/** Confines a statement to a query of what the catalog holds: no writes, other files, settings or calls out of the engine. */
+export interface Confinement {
+  /** Set once binding has run a query, after which its errors may quote values. */
+  hasReadRows: boolean;
+}
+
 export interface BindContext {
   readonly catalog: Catalog;
   readonly settings: Settings;
+  readonly models?: Models | undefined;
+  readonly confinement?: Confinement | undefined;
   readonly plan: PlanContext;
   /** The literals, by their index in the fingerprint, that may have another value in the next run. */
   readonly openLiterals: ReadonlySet<number>;

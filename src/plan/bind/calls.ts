@@ -11,6 +11,7 @@ import { SESSION_VALUES } from './columns.ts';
 import { bindCase, bindExpression } from './expression.ts';
 import { bindListFilter, bindListTransform } from './lambdas.ts';
 import { expandMacro } from './macros.ts';
+import { bindModelCall } from './model-calls.ts';
 import { bindText } from './options.ts';
 import { bindOwnCall } from './own-functions.ts';
 import { call, coalesce, unify } from './typing.ts';
@@ -58,6 +59,7 @@ function bindIf(clause: Clause, node: ast.CallExpression): Expression {
 }
 
 function bindCurrentSetting(clause: Clause, node: ast.CallExpression): Expression {
+  binderOf(clause).refuseIfConfined('Reading a setting', node.span);
   expectArguments(node, 1);
   const value = binderOf(clause).context.settings.get(bindText(clause, node.arguments[0]), node.span);
   if (typeof value === 'boolean') return constant(BOOLEAN, value);
@@ -94,6 +96,7 @@ const FORMS = new Map<string, Form>([
   ...named('list_transform list_apply array_transform array_apply apply', bindListTransform),
   ...named('list_filter array_filter filter', bindListFilter),
   ...named('list_aggregate list_aggr array_aggregate array_aggr aggregate', bindListAggregate),
+  ...named('ai_embed ai_complete ai_classify ai_filter ai_extract', bindModelCall),
   ...named('list_reduce array_reduce reduce try', (_, { name, span }) => {
     throw unsupported(`${name} is not supported.`, span);
   }),

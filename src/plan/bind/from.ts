@@ -135,6 +135,7 @@ export function bindNamedTable(environment: Environment, node: ast.NamedTable): 
   let found = catalog.find(parts, home);
   if (!found) {
     const described = informationSchema(environment, node.name);
+    if (described) binder.refuseIfConfined('Reading the catalog', span);
     if (described) return nameTable(readRows(described), parts, node.alias);
     if (FILE_NAME.test(parts.join('.'))) return bindFile(environment, parts.join('.'), node);
     const others = commonTablesIn(environment).map(({ name }) => name);
@@ -149,7 +150,16 @@ export function readMaterialized(binder: Binder, view: MaterializedView, name: s
   return { ...view.read(binder.context.plan), names: view.names };
 }
 
-export function readRelation(environment: Environment, { schema, relation }: Located, span: Span): Readable {
+export function readRelation(environment: Environment, found: Located, span: Span): Readable {
+  environment.binder.openRelations++;
+  try {
+    return readDefinition(environment, found, span);
+  } finally {
+    environment.binder.openRelations--;
+  }
+}
+
+function readDefinition(environment: Environment, { schema, relation }: Located, span: Span): Readable {
   const { binder, views = [], origin = span } = environment;
   if (relation.kind === 'table') return readSource(binder, relation.source);
   if (relation.kind === 'file') binder.registered.add(relation.file);

@@ -26,6 +26,7 @@ function fits(clause: Clause, argument: Expression, type: SqlType): boolean {
 }
 
 function bindOperands(clause: Clause, node: ast.CallExpression | ast.FunctionTable, parameters: readonly SqlType[]) {
+  binderOf(clause).refuseIfConfined(`Calling ${node.name}`, node.span);
   expectArguments(node, parameters.length);
   return node.arguments.map((written, place) => {
     const argument = bindExpression(clause, written);
@@ -48,7 +49,7 @@ export function bindOwnCall(clause: Clause, node: ast.CallExpression, own: Scala
 
 /** The arguments are a query of one row, so that one program serves all values of their parameters. */
 function readerOf(branch: Branch): ArgumentReader {
-  return async ({ budget, parameters, signal }, options) => {
+  return async ({ budget, parameters, signal, modelMeter }, options) => {
     if (branch.sources.length === 0) return [];
     signal.throwIfAborted();
     const builder = new ProgramBuilder(fold);
@@ -59,6 +60,7 @@ function readerOf(branch: Branch): ArgumentReader {
     const cancel = () => run?.cancel(signal.reason);
     try {
       run = new Run(program, { budget, parameters });
+      run.modelMeter = modelMeter;
       signal.addEventListener('abort', cancel);
       return (await result.arrays(run, options))[0];
     } finally {

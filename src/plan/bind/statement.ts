@@ -65,6 +65,7 @@ const asQuery = ({ plan, sources, names }: Rows): BoundQuery => ({ kind: 'query'
 
 function bindBody(binder: Binder, node: ast.StatementBody): BoundBody {
   const { catalog } = binder.context;
+  if (node.kind !== 'query') binder.refuseIfConfined('This kind of statement', node.span);
   switch (node.kind) {
     case 'query':
       return asQuery(bindQuery({ binder }, node));

@@ -1,6 +1,17 @@
 import type { Statistics } from '../cost/statistics.ts';
-import { and, conjuncts, type Expression, isExternal, isVolatile, someCall } from '../expression.ts';
-import { type Assignment, childrenOf, outputColumns, type Plan, type PlanOf } from '../logical.ts';
+import {
+  and,
+  conjuncts,
+  type Expression,
+  expressionKey,
+  isExternal,
+  isVolatile,
+  mapArguments,
+  reference,
+  someCall,
+  someExpression,
+} from '../expression.ts';
+import { type Assignment, childrenOf, outputColumns, type Plan, type PlanContext, type PlanOf } from '../logical.ts';
 import {
   columnsOf,
   expressionsOf,
@@ -13,7 +24,17 @@ import {
   subqueriesIn,
   usesAny,
 } from '../transform.ts';
-import { extend, filter, isPassThrough, passThrough, project } from '../transform-build.ts';
+import {
+  assign,
+  extend,
+  filter,
+  isPassThrough,
+  isSingleRow,
+  join,
+  passThrough,
+  project,
+  singleRow,
+} from '../transform-build.ts';
 import { hasAtMostOneRow, isHarmless, isJoinKey } from './properties.ts';
 import { planRule } from './rule.ts';
 
@@ -24,7 +45,7 @@ function needsNoGuard(predicate: Expression): boolean {
   return isHarmless(predicate) && subqueriesIn(predicate).every(isSafe);
 }
 
-function cheapFirst(predicate: Expression): Expression {
+export function cheapFirst(predicate: Expression): Expression {
   if (predicate.kind !== 'and') return predicate;
   const parts = conjuncts(predicate);
   const first = parts.findIndex(isExternal);
@@ -72,7 +93,7 @@ function without(outputs: readonly Assignment[], lifted: readonly Assignment[]):
   return [...kept, ...read.filter(({ id }) => !present.has(id)).map(passThrough)];
 }
 
-function lift(plan: Plan, statistics: Statistics): Plan {
+export function lift(plan: Plan, statistics: Statistics): Plan {
   const lifted: Assignment[] = [];
   const below = mapChildren(plan, (input) => {
     const own = input.kind === 'project' ? liftable(plan, input) : [];
@@ -87,7 +108,7 @@ function lift(plan: Plan, statistics: Statistics): Plan {
   return project(below, outputColumns(plan).map(passThrough).map(restored));
 }
 
-const waits = (expression: Expression): boolean => someCall(expression, ({ external }) => external === 'waits');
+export const waits = (expression: Expression): boolean => someCall(expression, ({ external }) => external === 'waits');
 
 /** The filter by the conjuncts before the first that waits, and the other conjuncts. */
 function splitAtWaiting({ input, predicate }: PlanOf<'filter'>): [Plan, readonly Expression[]] {
@@ -144,15 +165,36 @@ function fillVectors(plan: Plan, statistics: Statistics): Plan {
   return input === cheap ? plan : filter(input, slow);
 }
 
+/** Whether it may leave some of its arguments uncomputed in a row. */
+export const isConditional = ({ kind }: Expression): boolean => ['case', 'coalesce', 'and', 'or', 'in'].includes(kind);
+
+const variesByRow = (part: Expression): boolean => part.kind === 'column' || isVolatile(part);
+
+/** Makes a call with constant arguments on one row, and joins that, so that a search copies its vector for no row. */
+function runAhead(plan: Plan, context: PlanContext): Plan {
+  if (plan.kind !== 'project' && plan.kind !== 'filter' && plan.kind !== 'aggregate' && plan.kind !== 'sort')
+    return plan;
+  if (isSingleRow(plan.input)) return plan;
+  const ahead = new Map<string, Assignment>();
+  const take = (part: Expression): Expression => {
+    if (part.kind === 'call' && part.binding.mayRunAhead && !someExpression(part, variesByRow)) {
+      const { name } = part.binding;
+      return reference(ahead.getOrInsertComputed(expressionKey(part), () => assign(part, name, context)).column);
+    }
+    return isConditional(part) && part.kind !== 'and' ? part : mapArguments(part, take);
+  };
+  const node = mapExpressions(plan, take);
+  if (ahead.size === 0) return plan;
+  return mapChildren(node, (input) => join('inner', input, project(singleRow(), [...ahead.values()])));
+}
+
 /**
  * Computes a column that calls out above the sorts, limits, filters and shrinking joins that do not read it. Safe because
  * each row that is left still has the columns from which its value comes.
  */
-export const deferExternalCalls = planRule(
-  { name: 'deferExternalCalls', needs: ['external'] },
-  (root, { statistics }) =>
-    [lift, sortBeforeFilter, fillVectors].reduce(
-      (plan, change) => statistics.rewrite(plan, (node) => change(node, statistics)),
-      root,
-    ),
+export const deferExternalCalls = planRule({ name: 'deferExternalCalls', needs: ['external'] }, (root, context) =>
+  [lift, (node: Plan) => runAhead(node, context), sortBeforeFilter, fillVectors].reduce(
+    (plan, change) => context.statistics.rewrite(plan, (node) => change(node, context.statistics)),
+    root,
+  ),
 );

@@ -1,6 +1,6 @@
 import type * as S3 from '@aws-sdk/client-s3';
-import { MorselError } from '../../../errors.ts';
-import { codeOf, unreadable } from '../failures.ts';
+import { required } from '../../../optional-package.ts';
+import { unreadable } from '../failures.ts';
 import { shownPath } from '../urls.ts';
 import type { RemoteOptions, S3Options } from './options.ts';
 import { RequestFailure, refusal } from './requests.ts';
@@ -12,17 +12,8 @@ export interface Connection {
 
 const connections = new WeakMap<RemoteOptions, Promise<Connection>>();
 
-async function loadSdk(): Promise<typeof S3> {
-  try {
-    return await import('@aws-sdk/client-s3');
-  } catch (error) {
-    if (!codeOf(error).endsWith('MODULE_NOT_FOUND')) throw error;
-    throw new MorselError('UNSUPPORTED', 'S3 needs the AWS SDK. Install it with: npm install @aws-sdk/client-s3');
-  }
-}
-
 async function connect({ endpoint, region, credentials, forcePathStyle }: S3Options = {}): Promise<Connection> {
-  const sdk = await loadSdk();
+  const sdk = await required(import('@aws-sdk/client-s3'), 'S3', '@aws-sdk/client-s3');
   const unsigned = {
     credentials: { accessKeyId: '', secretAccessKey: '' },
     signer: { sign: async <T>(request: T) => request },
