@@ -18,8 +18,12 @@ Execution::Execution(std::shared_ptr<const Program> program, const BudgetPtr& pa
     if (!arguments[index].isNull()) setArgument(index, arguments[index]);
 }
 
-// Batches that the caller owns keep the budget alive.
-Execution::~Execution() { budget_->dropClaim(); }
+Execution::~Execution() {
+  // Tasks refer to the states, and the pool may not have let go of their pipeline yet.
+  if (run_) run_->dropTasks();
+  // Batches that the caller owns keep the budget alive.
+  budget_->dropClaim();
+}
 
 void Execution::setArgument(size_t index, const Spec& value) {
   const Type type = program_->argumentTypes.at(index);
@@ -75,9 +79,14 @@ void Execution::wake() {
   if (run) run->wake();
 }
 
-void Execution::notify(Event event) {
+void Execution::notify() {
   const std::lock_guard lock(mutex_);
-  if (listener_) listener_(event);
+  if (listener_) listener_(Event::output);
+}
+
+Execution::Listener Execution::listener() {
+  const std::lock_guard lock(mutex_);
+  return listener_;
 }
 
 void Execution::listen(Listener listener) {

@@ -51,8 +51,10 @@ class Execution : public State, public std::enable_shared_from_this<Execution> {
   /** Lets parked tasks try again. Safe on any thread. */
   void wake();
   /** Tells JavaScript that a state has something for it. Safe on any thread. */
-  void notify(Event event = Event::output);
+  void notify();
   void listen(Listener listener);
+  /** A copy, which can be called after letting go of the execution. */
+  Listener listener();
   void countBytesRead(uint64_t bytes) { bytesRead_.fetch_add(bytes, std::memory_order_relaxed); }
   uint64_t bytesRead() const { return bytesRead_.load(); }
   void countBytesSpilled(uint64_t bytes) { bytesSpilled_.fetch_add(bytes, std::memory_order_relaxed); }

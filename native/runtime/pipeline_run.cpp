@@ -147,11 +147,15 @@ Step PipelineRun::step(int index, const WorkerContext& worker) noexcept {
 }
 
 void PipelineRun::finished() noexcept {
-  // Tasks refer to the query, which may be gone by the time that the pool lets go of this job.
-  const std::shared_ptr<Execution> execution = std::move(keepAlive_);
-  if (execution->stopped())
-    for (Lane& lane : lanes_) lane.task.reset();
-  execution->notify(Execution::Event::pipelineEnded);
+  if (execution_.stopped()) dropTasks();
+  const Execution::Listener listener = execution_.listener();
+  // Whoever hears of the end and releases the query must find its memory free, however late this worker runs again.
+  keepAlive_.reset();
+  if (listener) listener(Execution::Event::pipelineEnded);
+}
+
+void PipelineRun::dropTasks() {
+  for (Lane& lane : lanes_) lane.task.reset();
 }
 
 void PipelineRun::close() {

@@ -50,6 +50,8 @@ class PipelineRun : public Job, public std::enable_shared_from_this<PipelineRun>
   void wake();
   /** Finishes what ran inline, and tells the states. */
   void close();
+  /** Frees the tasks unfinished. No lane may be running. */
+  void dropTasks();
 
   Step step(int lane, const WorkerContext& worker) noexcept override;
   void finished() noexcept override;
