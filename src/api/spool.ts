@@ -1,6 +1,5 @@
-import { mkdtemp, open, rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import { cannotWrite, MorselError } from '../errors.ts';
+import { locationOf, openNameless } from '../sources/files/nameless.ts';
 import type { Activity } from './activity.ts';
 import { show } from './options.ts';
 import { blameInput } from './tables.ts';
@@ -21,17 +20,14 @@ async function* bytesOf(data: unknown): AsyncGenerator<Uint8Array, void> {
 export async function withSpooled<T>(activity: Activity, data: unknown, use: (path: string) => Promise<T>): Promise<T> {
   const { tempDirectory } = activity.engine;
   const blameDisk = (error: unknown) => Promise.reject(cannotWrite(tempDirectory, error));
-  const folder = await mkdtemp(join(tempDirectory, 'morselvm-')).catch(blameDisk);
-  const path = join(folder, 'stream');
+  await using file = await openNameless(tempDirectory).catch(blameDisk);
   const chunks = bytesOf(data);
   const next = async () => (await activity.until(chunks.next().catch(blameInput))).value;
   try {
-    await using file = await open(path, 'a').catch(blameDisk);
     for (let bytes = await next(); bytes; bytes = await next()) await file.appendFile(bytes).catch(blameDisk);
-    return await use(path);
+    return await use(locationOf(file));
   } finally {
     // The caller's stream may never answer again, so nothing waits for it to close.
     chunks.return().catch(() => undefined);
-    await rm(folder, { recursive: true, force: true });
   }
 }

@@ -1,9 +1,9 @@
-import { readdirSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it, vi } from 'vitest';
+import { filesKeptIn } from '../spill/support.ts';
 import { ENDLESS, failureOf, scalar, testDatabase, testFolder } from '../support/database.ts';
 
 const MANY = "SELECT range AS n, 'row ' || range AS label FROM range(50000)";
@@ -65,7 +65,7 @@ describe('a stream as a source', () => {
     await db.append('t', await buffer(query.stream(format)), { format });
     const rows = await query;
     expect(await db.query('FROM t')).toEqual([...rows, ...rows, ...rows]);
-    expect(readdirSync(tempDirectory)).toEqual([]);
+    expect(filesKeptIn(tempDirectory)).toEqual([]);
   });
 
   it('may be compressed, take options, and widen a column late', async () => {
@@ -92,6 +92,6 @@ describe('a stream as a source', () => {
     expect((await failureOf(db.append('t', broken(), { format: 'csv' }))).message).toContain('reset by peer');
     expect((await failureOf(db.register('t', [{ n: 2 }], { format: 'csv' }))).message).toContain('bytes or text');
     expect((await failureOf(db.register('t', Readable.from([Buffer.from('n')])))).message).toContain('option format');
-    expect([await db.query('FROM t'), readdirSync(tempDirectory)]).toEqual([[{ n: 1 }], []]);
+    expect([await db.query('FROM t'), filesKeptIn(tempDirectory)]).toEqual([[{ n: 1 }], []]);
   });
 });

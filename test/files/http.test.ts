@@ -1,8 +1,8 @@
-import { readdirSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it, vi } from 'vitest';
 import { open } from '../../src/index.ts';
+import { filesKeptIn } from '../spill/support.ts';
 import { failureOf, scalar, testDatabase, testFolder } from '../support/database.ts';
 import { column, counting, range } from './folder.ts';
 import { redirectTo, serve } from './http-server.ts';
@@ -28,7 +28,7 @@ describe.each(['interpreted', 'baseline'] as const)('over HTTP, %s', (tier) => {
     expect(site.sentBytes).toBeLessThan(bytes.length * 1.02);
     site.sentBytes = 0;
     expect((await query.profile()).bytesRead).toBe(site.sentBytes);
-    expect(readdirSync(tempDirectory)).toEqual([]);
+    await expect.poll(() => filesKeptIn(tempDirectory)).toEqual([]);
   });
 
   it('is cancelled while the server is silent', async () => {

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { native } from '../../src/native.ts';
 import { failureOf, scalar, testDatabase, testFolder } from '../support/database.ts';
-import { digest, openFilesIn, rowsView } from './support.ts';
+import { digest, filesKeptIn, openFilesIn, rowsView } from './support.ts';
 
 const SORTED = 'SELECT * FROM t ORDER BY k';
 const hasProc = process.platform === 'linux';
@@ -15,7 +15,7 @@ async function smallDatabase(options = {}, rows = 400_000) {
   const tempDirectory = testFolder();
   const db = testDatabase({ memoryLimit: '8MB', threads: 2, tempDirectory, ...options });
   await db.query(rowsView('t', rows));
-  const expectNoFiles = () => vi.waitFor(() => expect(hasProc ? openFilesIn(tempDirectory) : []).toEqual([]), 10_000);
+  const expectNoFiles = () => vi.waitFor(() => expect(filesKeptIn(tempDirectory)).toEqual([]), 10_000);
   return { db, tempDirectory, expectNoFiles };
 }
 
@@ -120,9 +120,17 @@ describe.runIf(hasProc)('temporary files', () => {
     await expectNoFiles();
   });
 
-  it('are gone after kill -9', async () => {
+  it.each(
+    Object.entries({
+      'a sort': `for await (const row of db.query('${SORTED}')) await stall();`,
+      'a stream of bytes': `await db.register('u', (async function* () { yield 'a'; await stall(); })(), { format: 'csv' });`,
+      'a download': `const { createServer } = await import('node:http');
+      const server = createServer((_, reply) => reply.write(Buffer.alloc(3e7, '1\\n'), stall));
+      server.listen(0, '127.0.0.1', () => db.query(\`FROM 'http://127.0.0.1:\${server.address().port}/a.csv'\`).then());`,
+    }),
+  )('of %s are gone after kill -9', async (_, work) => {
     const folder = testFolder();
-    const script = `for await (const row of db.query('${SORTED}')) { console.log('ready'); await new Promise((go) => setTimeout(go, 1e5)); }`;
+    const script = `const stall = () => { console.log('ready'); return new Promise((go) => setTimeout(go, 1e5)); }; ${work}`;
     const child = spawn(process.execPath, scriptWith(folder, script), { stdio: ['ignore', 'pipe', 'inherit'] });
     onTestFinished(() => void child.kill('SIGKILL'));
     await once(child.stdout, 'data');

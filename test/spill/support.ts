@@ -27,3 +27,9 @@ export function openFilesIn(folder: string, process: number | 'self' = 'self'): 
     }
   });
 }
+
+/** The files in a folder, with those that have no name where the system shows them. */
+export const filesKeptIn = (folder: string): string[] => [
+  ...readdirSync(folder),
+  ...(process.platform === 'linux' ? openFilesIn(folder) : []),
+];
