@@ -33,6 +33,13 @@ describe('naming files', () => {
     expect(await column(testDatabase().query(`FROM '${tree({ ...files, ...clutter })}/${glob}'`))).toEqual(expected);
   });
 
+  it('follows links, except back up, and takes a backslash in a folder as it is', async () => {
+    const root = tree({ 'a\\b/1.csv': one(1), 'other/2.csv': one(2) });
+    for (const [name, target] of Object.entries({ door: '../other', back: '.', '3.csv': '1.csv', 'gone.csv': 'none' }))
+      symlinkSync(target, `${root}/a\\b/${name}`);
+    expect(await column(testDatabase().query(`FROM '${root}/a\\b/**/*.csv'`))).toEqual([1, 1, 2]);
+  });
+
   it('keeps the order and the repeats of a list', async () => {
     const root = tree(files);
     const paths = ['a2.csv', 'a*.csv', 'sub'].map((name) => `${root}/${name}`);
@@ -60,6 +67,7 @@ describe('naming files', () => {
       'in/**/*.csv',
       'in',
       'in/linked/door/*',
+      'in/linked/d*/none*',
       '{in,out}/*.csv',
     ]) {
       const error = await failureOf(db.query('FROM read_csv($1)', [`${root}/${glob}`]));
@@ -69,6 +77,7 @@ describe('naming files', () => {
       ]);
     }
     expect((await failureOf(db.query(`FROM '${root}/in/*/../../out/*'`))).message).toMatch(/after a wildcard/);
+    expect((await failureOf(db.query(`FROM '${root}/in/..\\out/*'`))).message).toMatch(/no file matches/);
   });
 });
 

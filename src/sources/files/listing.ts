@@ -9,6 +9,8 @@ import { dataFiles, folderPattern, globPattern, hasWildcard } from './patterns.t
 import type { Entry, Search } from './storage.ts';
 import { isFlight, isS3, isUrl, shownPath } from './urls.ts';
 
+const LONGEST_PATH = 16_384;
+
 function kindOf(location: string): 'file' | 'folder' | undefined {
   try {
     return statSync(location).isDirectory() ? 'folder' : 'file';
@@ -17,7 +19,8 @@ function kindOf(location: string): 'file' | 'folder' | undefined {
   }
 }
 
-async function listLocal(path: string, { format, access, signal, folder }: Search): Promise<Entry[]> {
+async function listLocal(path: string, search: Search): Promise<Entry[]> {
+  const { format, access, folder } = search;
   const permit = (given: string) => {
     // `join` would take out a `..` before the link in front of it has been followed.
     const whole = folder === undefined || isAbsolute(given) ? given : folder + sep + given;
@@ -32,7 +35,7 @@ async function listLocal(path: string, { format, access, signal, folder }: Searc
 
   const cwd = permit(pattern.base || '.');
   const { findFiles } = await import('./walk.ts');
-  const names = await findFiles(cwd, pattern, signal);
+  const names = await findFiles(cwd, pattern, search);
   const entries: Entry[] = [];
   const pace = pacer();
   for (const name of dataFiles(pattern, names, format)) {
@@ -53,6 +56,7 @@ export function localPathOf(url: string): string {
 }
 
 async function listOne(path: string, search: Search): Promise<readonly Entry[]> {
+  if (path.length > LONGEST_PATH) throw new MorselError('LIMIT', `A path can have at most ${LONGEST_PATH} characters.`);
   if (path.includes('\0')) throw unreadable(shownPath(path).replaceAll('\0', '\\0'), 'the name holds a zero byte');
   if (!isUrl(path)) return listLocal(path, search);
   if (/^file:/i.test(path)) return listLocal(localPathOf(path), search);

@@ -8,12 +8,12 @@ export interface Pattern {
   readonly path: string;
   /** Empty, or ending in a slash. It holds no wildcard. */
   readonly base: string;
-  /** For picomatch, from `base` on. */
+  /** From `base` on. */
   readonly glob: string;
   readonly isFolder: boolean;
 }
 
-const WILDCARD = /[*?]|\[.+\]|\{.*,.*\}/;
+const WILDCARD = /[*?]|\[.+\]|\{[^,]*,[^}]*\}/;
 
 export const hasWildcard = (path: string): boolean => WILDCARD.test(path);
 
@@ -21,11 +21,7 @@ export function globPattern(path: string): Pattern {
   const base = path.slice(0, path.lastIndexOf('/', path.search(WILDCARD)) + 1);
   const rest = path.slice(base.length);
   if (/(^|[/{,])\.\.($|[/},])/.test(rest)) throw unreadable(path, "a glob cannot have '..' after a wildcard");
-  // Only these mean something in a glob here, and not picomatch's groups and negations.
-  const glob = rest.replace(/\[[^\]]+\]|[()|!+@"]/g, (mark) =>
-    mark.length > 1 ? mark.replace('[!', '[^') : `\\${mark}`,
-  );
-  return { path, base, glob, isFolder: false };
+  return { path, base, glob: rest, isFolder: false };
 }
 
 export const folderPattern = (path: string): Pattern => ({

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
-import picomatch from 'picomatch';
 import { unreadable } from '../failures.ts';
 import { formatByExtension } from '../formats.ts';
+import { Glob } from '../glob.ts';
 import { dataFiles, folderPattern, globPattern, hasWildcard, type Pattern } from '../patterns.ts';
 import type { Entry, Search } from '../storage.ts';
 import { type Identity, RemoteFile } from './file.ts';
@@ -35,7 +35,7 @@ export function entryOf(path: string, search: Search, listed?: Identity): Entry 
 async function findObjects({ path, base, glob }: Pattern, { options, signal }: Search): Promise<Map<string, Identity>> {
   const { sdk, client } = await connectionFor(options);
   const { bucket, key: folder } = parseS3(base);
-  const matches = picomatch(glob, { noextglob: true });
+  const matcher = Glob.of(glob);
   const request = {
     Bucket: bucket,
     Prefix: folder + glob.split(/[*?[{\\]/, 1)[0],
@@ -50,7 +50,8 @@ async function findObjects({ path, base, glob }: Pattern, { options, signal }: S
     );
     for (const { Key: key = '', Size: size = 0, ETag: etag } of page.Contents ?? []) {
       const name = key.slice(folder.length);
-      if (name && !name.endsWith('/') && matches(name)) found.set(name, { size, etag, lastModified: undefined });
+      if (name && !name.endsWith('/') && matcher.matchesPath(name))
+        found.set(name, { size, etag, lastModified: undefined });
     }
     if (page.IsTruncated && (page.NextContinuationToken ?? token) === token)
       throw unreadable(path, 'the listing breaks off');
