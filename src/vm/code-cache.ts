@@ -6,20 +6,15 @@ export type { CompiledTier };
 
 const CAPACITY = 4096;
 
-/** The machine code for one list of loops, which every program with that bytecode shares. */
+/** The machine code for one list of loops, which every program with that bytecode shares. It does not keep them. */
 export class CodeEntry {
   /** Time that runs have spent in these loops' pipelines without optimised code. */
   slowMs = 0;
   /** Its compilations, on the clock of `performance.now`. One that has not ended ends at infinity. */
   readonly history: { tier: CompiledTier; startMs: number; endMs: number }[] = [];
-  private readonly loops: readonly Loop[];
   private code: Partial<Record<CompiledTier, Handle>> = {};
   private compilations: Partial<Record<CompiledTier, Promise<number>>> = {};
   evicted = false;
-
-  constructor(loops: readonly Loop[]) {
-    this.loops = loops;
-  }
 
   get(tier: CompiledTier): Handle | undefined {
     return this.code[tier];
@@ -30,15 +25,15 @@ export class CodeEntry {
   }
 
   /** Compiles off the JS thread, once. Gives the milliseconds that it took. */
-  request(tier: CompiledTier): Promise<number> {
-    this.compilations[tier] ??= this.compile(tier);
+  request(tier: CompiledTier, loops: readonly Loop[]): Promise<number> {
+    this.compilations[tier] ??= this.compile(tier, loops);
     return this.compilations[tier];
   }
 
-  private async compile(tier: CompiledTier): Promise<number> {
+  private async compile(tier: CompiledTier, loops: readonly Loop[]): Promise<number> {
     const times = { tier, startMs: performance.now(), endMs: Number.POSITIVE_INFINITY };
     this.history.push(times);
-    this.code[tier] = await compile(this.loops, tier);
+    this.code[tier] = await compile(loops, tier);
     times.endMs = performance.now();
     return times.endMs - times.startMs;
   }
@@ -59,7 +54,7 @@ const keys = new WeakMap<readonly Loop[], string>();
 export function codeFor(loops: readonly Loop[]): CodeEntry {
   const key = keys.get(loops) ?? codeKey(loops);
   keys.set(loops, key);
-  const entry = entries.get(key) ?? new CodeEntry(loops);
+  const entry = entries.get(key) ?? new CodeEntry();
   entries.delete(key);
   entries.set(key, entry);
   if (entries.size > CAPACITY) {

@@ -148,7 +148,7 @@ export class PipelineDriver {
   }
 
   private async request(tier: CompiledTier): Promise<void> {
-    const tookMs = await this.entry().request(tier);
+    const tookMs = await this.entry().request(tier, this.pipeline.loops);
     this.compileMs += tookMs;
   }
 
@@ -261,5 +261,6 @@ export function compileAhead(pipeline: Pipeline, tier: TierSetting, threads: num
   if (wanted.length === 0) return;
   const entry = codeFor(pipeline.loops);
   const best = wanted[wanted.length - 1];
-  if (tier !== 'adaptive' || !entry.isRequested('optimized')) entry.request(best).catch(() => undefined);
+  if (tier !== 'adaptive' || !entry.isRequested('optimized'))
+    entry.request(best, pipeline.loops).catch(() => undefined);
 }
