@@ -21,7 +21,7 @@ export function metered<T>(check: (() => void) | undefined, work: () => T): T {
   }
 }
 
-/** A step is about as much work as a look at one part of an expression. */
+/** A step is about 40 ns of work, such as a look at one part of an expression. */
 export function exert(count: number): void {
   steps += count;
   if (steps >= nextLook) lookUp();

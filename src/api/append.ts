@@ -98,7 +98,7 @@ export class Appending {
 
   private prepareInsert(rows: TableSource): PreparedWrite {
     const binding = new Binding(this.activity, new Parameters([]), new Set());
-    return prepareWrite(bindAppend(this.parts, rows, binding), binding.plan);
+    return this.activity.plan(() => prepareWrite(bindAppend(this.parts, rows, binding), binding.plan));
   }
 
   private async insert(rows: TableSource): Promise<void> {

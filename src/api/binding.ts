@@ -1,5 +1,4 @@
 import { dataOf } from '../catalog/catalog.ts';
-import { metered } from '../effort.ts';
 import { MorselError } from '../errors.ts';
 import type { BindContext, BoundCopy, BoundQuery, BoundStatement, BoundWrite } from '../plan/bind/bound.ts';
 import { bindStatement } from '../plan/bind/statement.ts';
@@ -81,15 +80,14 @@ export class Binding implements BindContext {
   readonly probe: BindContext['probe'] = async (query, parameters) => {
     this.hasProbed = true;
     if (this.confinement) this.confinement.hasReadRows = true;
-    const { program, result } = metered(this.throwIfCancelled, () => prepareQuery(query, this.plan, false));
+    const { program, result } = this.activity.plan(() => prepareQuery(query, this.plan, false));
     return (await result.arrays(this.activity.startOnlyRun(program, parameters))) as (string | null)[][];
   };
 
   readonly throwIfCancelled = (): void => this.activity.throwIfCancelled();
 
-  /** Optimises and generates, for no longer than the query's timeout and the limit on steps allow. */
   prepare(bound: BoundQuery | BoundWrite | BoundCopy, asText: boolean): Prepared {
-    return metered(this.throwIfCancelled, () => prepare(bound, this.plan, asText));
+    return this.activity.plan(() => prepare(bound, this.plan, asText));
   }
 
   listsColumns(): void {

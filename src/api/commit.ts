@@ -148,7 +148,10 @@ export class Commit implements Disposable {
       const mustRecompute = isWhole || isBlind || (isAsked && store.readsClock);
       if (!isReached && !mustRecompute) continue;
       const pattern = `${mustRecompute} ${store.sources.map((source) => patternOf(changes.get(source)))}`;
-      const draft = () => ({ delta: mustRecompute ? undefined : store.deltaFor(changes), programs: new Map() });
+      const draft = () => ({
+        delta: mustRecompute ? undefined : this.activity.plan(() => store.deltaFor(changes)),
+        programs: new Map(),
+      });
       // Files are other sources in each commit, so their plans serve once.
       const recipe =
         opened.length > 0
@@ -180,7 +183,9 @@ export class Commit implements Disposable {
       const prepared = kept.current(() => {
         const planning = new Planning(activity.engine.settings.values, activity.engine.budget);
         planning.spilling = pressure.policyFor({ plan: planning, files: [] });
-        return prepareWrite({ kind: 'write', table, mode, branch: plan(planning), counts: 'written' }, planning);
+        return activity.plan(() =>
+          prepareWrite({ kind: 'write', table, mode, branch: plan(planning), counts: 'written' }, planning),
+        );
       });
       const run = activity.startRun(prepared.program, []);
       pressure.watch(run, prepared.largestPlain);

@@ -269,7 +269,9 @@ export class Script {
   private async applyChange({ check, upkeep, apply }: BoundChange, binding: Binding, parameters: readonly Datum[]) {
     if (check) {
       const names = check.sources.map(({ name }) => name);
-      const query = prepareQuery({ kind: 'query', branch: check, names }, binding.plan, false);
+      const query = this.activity.plan(() =>
+        prepareQuery({ kind: 'query', branch: check, names }, binding.plan, false),
+      );
       const run = this.activity.startOnlyRun(query.program, parameters);
       this.pressure.watch(run, query.largestPlain);
       await discardRows({ result: query.result, run });

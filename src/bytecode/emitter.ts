@@ -26,7 +26,7 @@ export interface RegisterFacts {
 }
 
 const LONGEST_SEARCH = 64;
-const STEPS_FOR_REGISTER = 10;
+const STEPS_FOR_REGISTER = 70;
 const NO_FACTS: RegisterFacts = {};
 const NO_IMMEDIATES: readonly number[] = [];
 

@@ -41,7 +41,7 @@ interface Domain {
 }
 
 const UNIFORM = new Set<Opcode>(['constant', 'argument', 'base']);
-const STEPS_FOR_VECTOR = 10;
+const STEPS_FOR_VECTOR = 50;
 
 const withoutAlias = (register: Register): Register =>
   register.definition.kind === 'alias' ? withoutAlias(register.definition.of) : register;

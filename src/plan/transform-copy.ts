@@ -1,7 +1,10 @@
+import { exert } from '../effort.ts';
 import { type Column, type Expression, reference } from './expression.ts';
 import type { Assignment, Branch, Plan, PlanContext } from './logical.ts';
 import { mapChildren, mapExpressions, mapItems, rewriteExpression, update } from './transform.ts';
 import { freshColumn, isPassThrough } from './transform-build.ts';
+
+const STEPS_FOR_COPY = 40;
 
 /** Changes the columns that a node takes from its branches. */
 export function mapSources(plan: Plan, change: (column: Column) => Column): Plan {
@@ -65,6 +68,7 @@ export function copyBranch(branch: Branch, context: PlanContext): Branch {
   const renameOutput = ({ column, expression }: Assignment) => ({ column: renamed(column), expression });
 
   function copy(original: Plan): Plan {
+    exert(STEPS_FOR_COPY);
     if (original.kind === 'share' || original.kind === 'recursive') shareIds.set(original.id, context.newId());
     const defined = mapDefinitions(mapSources(mapChildren(original, copy), renamed), define);
     const plan = mapExpressions(defined, (expression) => rewriteExpression(expression, copyPart));

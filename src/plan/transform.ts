@@ -204,7 +204,11 @@ export function rewriteWithSubqueries(plan: Plan, change: Change<Plan>): Plan {
   return visit(plan);
 }
 
-export const idsOf = (columns: readonly Column[]): Set<number> => new Set(columns.map(({ id }) => id));
+export function idsOf(columns: readonly Column[]): Set<number> {
+  exert(columns.length);
+  return new Set(columns.map(({ id }) => id));
+}
+
 export const outputIds = (plan: Plan): Set<number> => idsOf(outputColumns(plan));
 
 export function usesOnly(expression: Expression, ids: ReadonlySet<number>): boolean {

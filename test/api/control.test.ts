@@ -30,7 +30,7 @@ describe('long work', () => {
 
   it('in the planner stops at the timeout', async () => {
     const doubled = Array.from({ length: 13 }, (_, index) => `i % ${index + 2}`);
-    const sql = `SELECT count(*) FROM range(10) t(i) GROUP BY CUBE (${doubled})`;
+    const sql = `SELECT count(DISTINCT i) FROM range(10) t(i) GROUP BY CUBE (${doubled})`;
     expect((await failureOf(testDatabase().query(sql, [], { timeout: 20 }))).code).toBe('TIMEOUT');
   });
 

@@ -5,6 +5,7 @@ const many = (count: number, item: (index: number) => unknown, between = ', ') =
   Array.from({ length: count }, (_, index) => item(index)).join(between);
 const day = (index: number) => new Date(index * 864e5).toISOString().slice(0, 10);
 const NUMBERS = 'range(3000) t(i)';
+const DOUBLING = many(40, (n) => `c${n + 1} AS NOT MATERIALIZED (SELECT x.a FROM c${n} x, c${n} y)`);
 
 describe('a large statement', () => {
   it.each<[string, () => string, unknown]>([
@@ -36,6 +37,18 @@ describe('a large statement', () => {
       () => `SELECT count(*) FROM ${NUMBERS} WHERE ${many(5000, (n) => `(i = ${n} AND i % 2 = 0)`, ' OR ')}`,
       1500,
     ],
+    [
+      'a CUBE of 12',
+      () =>
+        `SELECT sum(n) FROM (SELECT count(*) AS n FROM range(10) t(i) GROUP BY CUBE (${many(12, (n) => `i % ${n + 2}`)}))`,
+      40_960,
+    ],
+    [
+      '200 correlated subqueries',
+      () =>
+        `SELECT sum(list_sum([${many(200, (n) => `(SELECT count(*) FROM range(300) u(j) WHERE j < i + ${n})`)}])) FROM range(2) t(i)`,
+      40_000,
+    ],
   ])('works with %s', async (_, sql, expected) => {
     expect(await scalar(testDatabase(), sql())).toBe(expected);
   });
@@ -61,10 +74,10 @@ describe('a large statement', () => {
       () => `${'SELECT {x: a, y: a} AS a FROM ('.repeat(40)}SELECT 1 AS a${')'.repeat(40)}`,
       /parts/,
     ],
+    ['a plan that doubles', () => `WITH c0 AS (SELECT 1 AS a), ${DOUBLING} FROM c40`, /too large/],
     [
-      'a plan that doubles',
-      () =>
-        `WITH c0 AS (SELECT 1 AS a), ${many(40, (n) => `c${n + 1} AS NOT MATERIALIZED (SELECT x.a FROM c${n} x, c${n} y)`)} FROM c40`,
+      'a view whose plan doubles',
+      () => `CREATE TABLE c0 AS SELECT 1 AS a; CREATE MATERIALIZED VIEW v AS WITH ${DOUBLING} FROM c40`,
       /too large/,
     ],
     ['a constant', () => "FROM range(length(repeat('x', 100000000)))", /constant/],

@@ -1,3 +1,4 @@
+import { exert } from '../../effort.ts';
 import { MorselError, type Span } from '../../errors.ts';
 import type * as ast from '../../sql/ast.ts';
 import { type Expression, isVolatile, reference, someExpression } from '../expression.ts';
@@ -14,10 +15,16 @@ import { Windows } from './windows.ts';
 type KeySet = readonly number[];
 
 const MOST_SETS = 65_535;
+const STEPS_TO_SORT = 3;
 
 function limitSets(count: number, span: Span): void {
   if (count <= MOST_SETS) return;
   throw new MorselError('LIMIT', `GROUP BY can have at most ${MOST_SETS} grouping sets.`, { span });
+}
+
+function counted(set: KeySet, stepsForKey = 1): KeySet {
+  exert(set.length * stepsForKey);
+  return set;
 }
 
 /** Such expressions never equal one another once they are bound, so they are matched by how they were written. */
@@ -41,9 +48,9 @@ export class GroupBy {
     for (const element of elements) {
       const factor = this.setsOf(element);
       limitSets(sets.length * factor.length, element.span);
-      sets = sets.flatMap((set) => factor.map((other) => [...set, ...other]));
+      sets = sets.flatMap((set) => factor.map((other) => counted([...set, ...other])));
     }
-    this.grouping.declare(sets.map((set) => [...new Set(set)].sort((a, b) => a - b)));
+    this.grouping.declare(sets.map((set) => [...new Set(counted(set, STEPS_TO_SORT))].sort((a, b) => a - b)));
   }
 
   /** GROUP BY ALL: every item that reads columns, and has no aggregate or window, is a key. */
@@ -76,6 +83,7 @@ export class GroupBy {
     const parts = element.elements.map(({ keys }) => this.keysOf(keys));
     const count = element.kind === 'rollup' ? parts.length + 1 : 2 ** parts.length;
     limitSets(count, element.span);
+    exert(count * parts.length);
     const holds = (set: number, part: number) => (element.kind === 'rollup' ? part < set : (set >> part) & 1);
     return Array.from({ length: count }, (_, set) => parts.filter((_, part) => holds(set, part)).flat());
   }

@@ -1,3 +1,4 @@
+import { exert } from '../../effort.ts';
 import { columnsIn, compare, conjuncts, type Expression, expressionKey, isExternal } from '../expression.ts';
 import { outputColumns, type Plan, type PlanOf } from '../logical.ts';
 import { Equivalence } from '../rules/equivalence.ts';
@@ -88,6 +89,7 @@ export class JoinGraph {
 
   /** The rows that joining these relations gives, in whatever order. */
   rowsOf(members: readonly number[]): number {
+    exert(members.length / 2 + this.predicates.length + this.compoundKeys.length + this.classes.length);
     const present = new Uint8Array(this.relations.length);
     let logarithm = 0;
     for (const member of members) {
@@ -110,6 +112,7 @@ export class JoinGraph {
       let first: Term | undefined;
       for (const term of terms) {
         if (!present[term.relation]) continue;
+        exert(2);
         if (first && equal.unite(first, term))
           logarithm -= Math.log(valuesOf([this.estimateOf(first, present), this.estimateOf(term, present)]));
         first ??= term;
@@ -233,6 +236,7 @@ export class JoinGraph {
         const { column, rows } = this.relations[relation].estimate;
         return { relation, expression, estimate: estimateExpression(expression, column, rows) };
       });
+      exert(terms.length ** 2);
       for (const [at, term] of terms.entries()) for (const other of terms.slice(0, at)) pairs.push([other, term]);
       this.classes.push(terms.sort((a, b) => a.estimate.distinct - b.estimate.distinct));
     }

@@ -1,9 +1,13 @@
+import { exert } from '../../effort.ts';
 import { MIRRORED_JOINS } from '../rules/simplify-outer-joins.ts';
 import { type Cost, joinCost, type Side, sideOf, totalOf } from './join-cost.ts';
 import type { Attachment, JoinGraph } from './join-graph.ts';
 
 /** The most parts that are searched exhaustively. The time for that triples with each. */
 const MOST_EXHAUSTIVE_PARTS = 12;
+const FACTORS_TRIED = 4;
+const ATTACHMENTS_TRIED = 16;
+const STEPS_FOR_SET = 100;
 
 /** Some relations, joined in some order. */
 export interface JoinTree extends Side {
@@ -61,6 +65,7 @@ class Search {
 
   private areLinked(first: JoinTree, second: JoinTree, by: 'neighbours' | 'keyNeighbours' = 'neighbours'): boolean {
     const { relations } = this.graph;
+    exert((first.members.length * second.members.length) / 4);
     return first.members.some((member) => second.members.some((other) => relations[member][by].has(other)));
   }
 
@@ -75,23 +80,39 @@ class Search {
     return [trees.reduce((best, tree) => (totalOf(tree) < totalOf(best) ? tree : best))];
   }
 
-  private pairs(test: (first: JoinTree, second: JoinTree) => boolean): JoinTree[] {
-    return this.parts.flatMap((first, index) =>
-      this.parts.slice(index + 1).flatMap((second) => (test(first, second) ? this.join(first, second) : [])),
+  private pairs(test: (first: JoinTree, second: JoinTree) => boolean, parts = this.parts): JoinTree[] {
+    return parts.flatMap((first, index) =>
+      parts.slice(index + 1).flatMap((second) => (test(first, second) ? this.join(first, second) : [])),
     );
+  }
+
+  /** Among many parts, the smallest product is one of the smallest. */
+  private crossProducts(): JoinTree[] {
+    if (this.parts.length <= MOST_EXHAUSTIVE_PARTS) return this.pairs(() => true);
+    const ascending = this.parts.filter(({ attachment }) => !attachment).sort((a, b) => a.rows - b.rows);
+    return this.pairs(() => true, ascending.slice(0, FACTORS_TRIED));
   }
 
   /** The greedy step. Where no parts are linked, it makes the smallest cross product. */
   private joinSmallest(): void {
-    const choices = this.candidates.length > 0 ? this.candidates : this.pairs(() => true);
+    const choices = this.candidates.length > 0 ? this.candidates : this.crossProducts();
+    exert(choices.length + this.parts.length);
     const chosen = choices.reduce((best, tree) => (tree.rows < best.rows ? tree : best));
     const isUsed = (part: JoinTree) => chosen.sides?.includes(part);
     this.parts = this.parts.filter((part) => !isUsed(part));
-    this.candidates = [
-      ...this.candidates.filter(({ sides }) => !sides?.some(isUsed)),
-      ...this.parts.flatMap((part) => (this.areLinked(chosen, part) ? this.join(chosen, part) : [])),
-    ];
+    this.candidates = [...this.candidates.filter(({ sides }) => !sides?.some(isUsed)), ...this.joinsWith(chosen)];
     this.parts.push(chosen);
+  }
+
+  /** Attachments wait for this tree whatever else is joined, so hundreds of them need not all be tried at each step. */
+  private joinsWith(tree: JoinTree): JoinTree[] {
+    let attachments = 0;
+    return this.parts.flatMap((part) => {
+      if (part.attachment && attachments === ATTACHMENTS_TRIED) return [];
+      const joins = this.areLinked(tree, part) ? this.join(tree, part) : [];
+      if (part.attachment) attachments += joins.length;
+      return joins;
+    });
   }
 
   /** For each set of parts, as a bit mask, the parts that are linked with it. */
@@ -113,6 +134,7 @@ class Search {
     for (const [index, part] of this.parts.entries()) best[1 << index] = part;
     for (let set = 3; set < best.length; set++) {
       if (best[set] || !isConnected(set, linked)) continue;
+      exert(STEPS_FOR_SET);
       for (let half = (set - 1) & set; half > 0; half = (half - 1) & set) {
         const left = best[half];
         const right = left && best[set ^ half];

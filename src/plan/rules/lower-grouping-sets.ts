@@ -1,12 +1,18 @@
-import { INTEGER } from '../../types/sql-type.ts';
-import { constant, type Expression, reference } from '../expression.ts';
+import { exert } from '../../effort.ts';
+import { BOOLEAN, INTEGER } from '../../types/sql-type.ts';
+import { type Column, constant, type Expression, FALSE, isNull, not, or, reference, TRUE } from '../expression.ts';
 import { outputColumns, type Plan, type PlanContext, type PlanOf } from '../logical.ts';
 import { rewriteWithSubqueries } from '../transform.ts';
 import {
   assign,
+  callAggregate,
+  caseOf,
+  filter,
   freshColumn,
   group,
+  join,
   newShare,
+  passThrough,
   project,
   type Share,
   scanShareAfresh,
@@ -14,10 +20,15 @@ import {
 } from '../transform-build.ts';
 import { overShare, withPlainArguments } from './lower-aggregates.ts';
 import { planRule } from './rule.ts';
-import { canSplit, combine, splitAggregate } from './split-aggregate.ts';
+import { canSplit, combine, splitAggregate, splitAggregates } from './split-aggregate.ts';
 
 type Aggregate = PlanOf<'aggregate'>;
 type GroupingSet = readonly number[];
+
+/** Planning a grouping for each of more sets than this would hold the JS thread for too long. */
+const MOST_SEPARATE_SETS = 256;
+const STEPS_FOR_KEY = 10;
+const KEYS_IN_STEP = 50;
 
 /** The rows of one set. `values` has the set's keys, in its order, and then the aggregates. */
 interface Grouping {
@@ -71,12 +82,39 @@ function groupInSteps(plan: Aggregate, sets: readonly GroupingSet[], shares: Sha
   });
 }
 
+/** Groups the input by all the keys, pairs each group with each set, blanks the keys that the set lacks and groups again. */
+function groupAtOnce(plan: Aggregate, sets: readonly GroupingSet[], context: PlanContext): Plan {
+  const number = outputColumns(plan).at(-1) as Column;
+  const { partials, finals, outputs } = splitAggregates(plan.aggregates, context);
+  const allKeys = plan.keys.map(({ column, expression }) => assign(expression, column.name, context));
+  const size = callAggregate('count_star', [], context);
+  const flags = plan.keys.map(() => context.newColumn('grouped', BOOLEAN));
+  const rows = sets.map((set, index) => [
+    constant(INTEGER, BigInt(index)),
+    ...flags.map((_, key) => (set.includes(key) ? TRUE : FALSE)),
+  ]);
+  const everySet: Plan = { kind: 'values', columns: [number, ...flags], rows };
+  const pairs = join('left', everySet, group(plan.input, allKeys, [...partials, size]));
+  // A set without keys has a row also where there is no input.
+  const counts = or([not(isNull(reference(size.column))), not(or(flags.map(reference)))]);
+  const keys = plan.keys.map(({ column }, key) => ({
+    column,
+    expression: caseOf(reference(flags[key]), reference(allKeys[key].column), constant(column.type, null)),
+  }));
+  const grouped = group(filter(pairs, [counts]), [passThrough(number), ...keys], finals);
+  return project(grouped, [...keys.map(({ column }) => passThrough(column)), ...outputs, passThrough(number)]);
+}
+
 function lower(plan: Plan, context: PlanContext): Plan {
   if (plan.kind !== 'aggregate' || !plan.groupingSets) return plan;
+  // Each key is looked for in each set.
+  exert(plan.groupingSets.sets.length * plan.keys.length * (STEPS_FOR_KEY + plan.keys.length / KEYS_IN_STEP));
   const sets = plan.groupingSets.sets.map((set) => [...new Set(set)]);
+  const splits = plan.aggregates.every(canSplit);
+  if (splits && sets.length > MOST_SEPARATE_SETS) return groupAtOnce(plan, sets, context);
   const columns = outputColumns(plan);
   const shares: Share[] = [];
-  const groupings = (plan.aggregates.every(canSplit) ? groupInSteps : groupInputEachTime)(plan, sets, shares, context);
+  const groupings = (splits ? groupInSteps : groupInputEachTime)(plan, sets, shares, context);
   const branches = groupings.map(({ plan: grouped, values }, index) => {
     const set = sets[index];
     const keys = plan.keys.map(({ column }, key) => values[set.indexOf(key)] ?? constant(column.type, null));

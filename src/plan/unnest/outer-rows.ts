@@ -1,7 +1,8 @@
+import { exert } from '../../effort.ts';
 import { BOOLEAN } from '../../types/sql-type.ts';
-import { and, type Expression, isVolatile, reference } from '../expression.ts';
+import { and, type Column, type Expression, isVolatile, reference } from '../expression.ts';
 import { type Assignment, type JoinType, outputColumns, type Plan, type PlanContext } from '../logical.ts';
-import { expressionsOf, outputIds, visitColumns, visitPlan } from '../transform.ts';
+import { expressionsOf, idsOf, visitColumns, visitPlan } from '../transform.ts';
 import {
   assign,
   extend,
@@ -21,10 +22,19 @@ import { Domain, sameValues } from './domain.ts';
 import { forOuterJoin, valuesAsProjections } from './equivalents.ts';
 import { PullUp, usesColumns } from './pull-up.ts';
 
+const STEPS_FOR_COLUMN = 4;
+
 /** The right side of a join that finds, for each outer row, the rows of its subquery. */
 export interface Lookup {
   readonly plan: Plan;
   readonly condition: Expression;
+}
+
+interface Stored {
+  readonly share: Share;
+  readonly columns: readonly Column[];
+  /** The distinct values of some columns, by their ids. */
+  readonly domains: Map<string, Share>;
 }
 
 /** The rows for which subqueries are evaluated. It grows by a join for each, and keeps the columns that it had. */
@@ -32,6 +42,10 @@ export class OuterRows {
   readonly context: PlanContext;
   private current: Plan;
   private readonly shares: Share[] = [];
+  /** The rows as they were last stored, until any of them may have been dropped. */
+  private stored: Stored | undefined;
+  private readonly knownIds = new Set<number>();
+  private knownColumns = 0;
 
   constructor(plan: Plan, context: PlanContext) {
     this.current = plan;
@@ -42,8 +56,14 @@ export class OuterRows {
     return withShares(this.shares, this.current);
   }
 
+  private get ids(): ReadonlySet<number> {
+    const columns = outputColumns(this.current);
+    while (this.knownColumns < columns.length) this.knownIds.add(columns[this.knownColumns++].id);
+    return this.knownIds;
+  }
+
   isUsedBy(subquery: Plan): boolean {
-    return usesColumns(subquery, outputIds(this.current));
+    return usesColumns(subquery, this.ids);
   }
 
   /** The share must use no outer column. */
@@ -61,6 +81,7 @@ export class OuterRows {
 
   filter(predicate: Expression): void {
     this.current = filter(this.current, [predicate]);
+    this.stored = undefined;
   }
 
   extend(assignments: readonly Assignment[]): void {
@@ -77,6 +98,7 @@ export class OuterRows {
 
   join(type: JoinType, { plan, condition }: Lookup): void {
     this.current = join(type, this.current, plan, condition);
+    if (type !== 'left') this.stored = undefined;
   }
 
   /** Whether the lookup finds a row. */
@@ -98,7 +120,7 @@ export class OuterRows {
     } else if (subquery.kind === 'project' || subquery.kind === 'filter' || subquery.kind === 'unnest') {
       this.apply(subquery.input);
       if (subquery.kind === 'project') this.extend(subquery.outputs);
-      else this.current = { ...subquery, input: this.current };
+      else [this.current, this.stored] = [{ ...subquery, input: this.current }, undefined];
     } else if (subquery.kind === 'aggregate' && subquery.keys.length === 0) {
       const { aggregate, restored } = forOuterJoin(subquery, this.context);
       this.join('left', this.lookUp(aggregate, true));
@@ -111,7 +133,7 @@ export class OuterRows {
   /** With `asGroups`, an aggregate at the top gives no row where it has no input. */
   lookUp(subquery: Plan, asGroups = false): Lookup {
     const groups = asGroups && subquery.kind === 'aggregate' ? subquery : undefined;
-    const pullUp = new PullUp(outputIds(this.current), this.context);
+    const pullUp = new PullUp(this.ids, this.context);
     const pulled = groups ? pullUp.fromGroups(groups) : pullUp.from(subquery);
     if (pulled) return { plan: pulled.plan, condition: and(pulled.predicates) };
 
@@ -119,16 +141,30 @@ export class OuterRows {
     visitPlan(subquery, (node) => {
       for (const expression of expressionsOf(node)) visitColumns(expression, ({ id }) => used.add(id));
     });
-    const columns = outputColumns(this.current);
-    const correlated = columns.filter(({ id }) => used.has(id));
-    const definition = copyBranch({ plan: this.current, sources: columns }, this.context);
-    const rows = this.addShare({ id: this.context.newId(), definition });
-    this.current = scanShare(rows, columns);
-
-    const scan = scanShareAfresh(rows, this.context);
-    const keys = scan.columns.filter((_, index) => used.has(columns[index].id)).map(passThrough);
-    const domain = new Domain(correlated, this.addShare(newShare(group(scan, keys), this.context)), this.context);
+    exert(STEPS_FOR_COLUMN * this.knownColumns);
+    const correlated = outputColumns(this.current).filter(({ id }) => used.has(id));
+    const domain = new Domain(correlated, this.valuesOf(correlated), this.context);
     const widened = groups ? domain.widenGroups(groups) : domain.widen(subquery);
     return { plan: widened.plan, condition: and(sameValues(correlated, widened.domain)) };
+  }
+
+  private valuesOf(wanted: readonly Column[]): Share {
+    const { share, columns, domains } = this.storedWith(wanted);
+    return domains.getOrInsertComputed(wanted.map(({ id }) => id).join(), () => {
+      const scan = scanShareAfresh(share, this.context);
+      const keys = wanted.map(({ id }) => passThrough(scan.columns[columns.findIndex((column) => column.id === id)]));
+      return this.addShare(newShare(group(scan, keys), this.context));
+    });
+  }
+
+  /** Storing the rows anew for each subquery would copy the results of all those before it. */
+  private storedWith(wanted: readonly Column[]): Stored {
+    if (this.stored && idsOf(wanted).isSubsetOf(idsOf(this.stored.columns))) return this.stored;
+    const columns = outputColumns(this.current);
+    const definition = copyBranch({ plan: this.current, sources: columns }, this.context);
+    const share = this.addShare({ id: this.context.newId(), definition });
+    this.current = scanShare(share, columns);
+    this.stored = { share, columns, domains: new Map() };
+    return this.stored;
   }
 }
