@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { ModelMeter } from '../ai/meter.ts';
 import type { Datum, Program } from '../bytecode/program.ts';
+import { metered } from '../effort.ts';
 import { MorselError } from '../errors.ts';
 import { ENDED, Run } from '../vm/run.ts';
 import { runtime, unloadProgram } from '../vm/runtime.ts';
@@ -83,6 +84,11 @@ export class Activity {
     if (this.cancellation) throw this.cancellation;
   }
 
+  /** Does synchronous planning, for no longer than the timeout and the limit on steps allow. */
+  plan<T>(work: () => T): T {
+    return metered(() => this.throwIfCancelled(), work);
+  }
+
   /** Stops heeding the signal and the timeout, once the work has had an effect that failing could not undo. */
   passPointOfNoReturn(): void {
     this.stopWatching?.();
@@ -133,8 +139,12 @@ export class Activity {
   }
 
   releaseRun(): void {
-    this.run?.release();
+    const { run } = this;
     this.run = undefined;
+    run?.release();
+    if (!run?.isExecuting) return;
+    this.engine.stopping.add(run);
+    run.onEnd(() => this.engine.stopping.delete(run));
   }
 
   /** Lets `work` start runs of its own, while the present one is kept. */

@@ -10,6 +10,7 @@ import { type Handle, native } from '../native.ts';
 import type { ArrowLoader } from '../results/arrow-library.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import type { ValueOptions } from '../types/js-value.ts';
+import type { Run } from '../vm/run.ts';
 import type { TierSetting } from '../vm/tiering.ts';
 import { emitWarning, type WarningListener } from '../warnings.ts';
 import type { Activity } from './activity.ts';
@@ -53,6 +54,8 @@ export class Engine {
   readonly models: Models | undefined;
   readonly writes = new WriteQueue();
   readonly activities = new Set<Activity>();
+  /** Runs that have been given up, and hold their memory until a worker is through with its step. */
+  readonly stopping = new Set<Run>();
   /** Each hears of the tables that a commit changed, or of none where a definition or a setting did. */
   readonly watchers = new Set<(tables: readonly MemoryTable[]) => void>();
   private loadedCluster: Promise<Cluster> | undefined;

@@ -36,7 +36,9 @@ export class MemoryPressure {
   private readonly activity: Activity;
   private threshold: number | undefined;
   private waits = 0;
-  private attempt: { readonly run: Run; readonly largestPlain: number | undefined } | undefined;
+  private attempt:
+    | { readonly run: Run; readonly largestPlain: number | undefined; readonly stopping: readonly Run[] }
+    | undefined;
 
   constructor(activity: Activity) {
     this.activity = activity;
@@ -57,7 +59,7 @@ export class MemoryPressure {
 
   /** Names the run that does the statement's work. Only while that is going has the statement had no effect. */
   watch(run: Run, largestPlain: number | undefined): void {
-    this.attempt = { run, largestPlain };
+    this.attempt = { run, largestPlain, stopping: [...this.activity.engine.stopping] };
   }
 
   /** Whether another attempt may do better. It resolves when that should start. */
@@ -68,7 +70,8 @@ export class MemoryPressure {
     activity.releaseRun();
     const least = activity.engine.settings.values.memoryLimit * RIVAL_SHARE;
     const rivals = rivalsAmong(activity.engine.activities, least);
-    const isCrowded = awaited.delete(activity) || rivals.length > 0;
+    const stopping = new Set([...attempt.stopping, ...activity.engine.stopping]);
+    const isCrowded = awaited.delete(activity) || rivals.length > 0 || stopping.size > 0;
     this.wasCrowded ||= isCrowded;
 
     if (attempt.largestPlain !== undefined) {
@@ -79,7 +82,8 @@ export class MemoryPressure {
     if (this.waits++ === MOST_WAITS) return false;
     // A query that waits holds no run, so no two wait for each other.
     for (const rival of rivals) awaited.add(rival);
-    while (rivalsAmong(rivals, least).length > 0 || !this.takeTurn()) await activity.until(sleep(POLL_MS));
+    const isHeld = () => rivalsAmong(rivals, least).length > 0 || !stopping.isDisjointFrom(activity.engine.stopping);
+    while (isHeld() || !this.takeTurn()) await activity.until(sleep(POLL_MS));
     return true;
   }
 

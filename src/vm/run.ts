@@ -181,6 +181,10 @@ export class Run implements DriverHost, RunContext {
     this.updateHold();
   }
 
+  get isExecuting(): boolean {
+    return this.executing;
+  }
+
   get statistics(): RunStatistics {
     return { ...this.log.summarize(), ...this.usage };
   }
