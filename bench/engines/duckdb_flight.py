@@ -5,8 +5,8 @@ import sys
 import duckdb
 from pyarrow import flight
 
-import os
-BATCH_ROWS = int(os.environ.get("BATCH_ROWS", 16384))
+# The fastest of 4,096, 16,384 and 65,536.
+BATCH_ROWS = 16384
 
 
 def texts_in(message):
@@ -29,7 +29,8 @@ class Server(flight.FlightServerBase):
 
     def do_get(self, context, ticket):
         # pyarrow pulls the batches in C++, so no Python runs for each.
-        return flight.RecordBatchStream(self.database.cursor().execute(ticket.ticket.decode()).to_arrow_reader(BATCH_ROWS))
+        result = self.database.cursor().execute(ticket.ticket.decode())
+        return flight.RecordBatchStream(result.to_arrow_reader(BATCH_ROWS))
 
 
 server = Server("grpc://127.0.0.1:0")

@@ -9,14 +9,24 @@
 namespace morsel {
 namespace {
 
-/** The next batch of the result that is state `arguments[1]` of execution `arguments[0]`. */
-FlatBatch nextBatch(const Arguments& arguments) {
+/** The result that is state `arguments[1]` of execution `arguments[0]`. */
+std::shared_ptr<ResultQueue> queueOf(const Arguments& arguments) {
   const auto execution = fromHandle<Execution>(arguments[0]);
-  const auto queue = std::dynamic_pointer_cast<ResultQueue>(execution->state(arguments[1].ToNumber().Uint32Value()));
+  auto queue = std::dynamic_pointer_cast<ResultQueue>(execution->state(arguments[1].ToNumber().Uint32Value()));
   if (!queue) fail(ErrorCode::internal, "A state is not a result");
+  return queue;
+}
+
+FlatBatch nextBatch(const Arguments& arguments) {
+  const auto queue = queueOf(arguments);
   Owned<ArrowArray> array = readNext(*ResultQueue::readyBatches(queue).get());
   return FlatBatch(std::move(array), queue->hasReady());
 }
+
+const Export kEnlargeBatches("enlargeBatches", [](const Arguments& arguments) -> Napi::Value {
+  queueOf(arguments)->enlargeBatches(arguments[2].ToNumber().Uint32Value());
+  return arguments.Env().Undefined();
+});
 
 const Export kTakeBatch("takeBatch", [](const Arguments& arguments) -> Napi::Value {
   FlatBatch batch = nextBatch(arguments);

@@ -9,6 +9,8 @@ constexpr size_t kLargestWindow = size_t{4} << 20;
 constexpr size_t kSmallestWindow = size_t{64} << 10;
 constexpr size_t kBudgetShare = 16;
 constexpr size_t kBatchesInWindow = 8;
+constexpr size_t kLargeBatchesInWindow = 4;
+constexpr uint32_t kBatchRows = 8 * kVectorSize;
 
 const StateKind<ResultQueue> kResultState("result");
 
@@ -17,8 +19,16 @@ const StateKind<ResultQueue> kResultState("result");
 ResultQueue::ResultQueue(const Spec& spec, const BudgetPtr& budget)
     : field_(std::make_shared<ArrowField>(spec["field"])),
       windowBytes_(std::clamp(budget->available() / kBudgetShare, kSmallestWindow, kLargestWindow)),
-      batchBytes_(windowBytes_ / kBatchesInWindow) {
+      batchBytes_(windowBytes_ / kBatchesInWindow),
+      batchRows_(kBatchRows) {
   if (spec["unbounded"].flag()) windowBytes_ = SIZE_MAX;
+}
+
+void ResultQueue::enlargeBatches(uint32_t factor) {
+  if (windowBytes_ < kLargestWindow) return;
+  batchBytes_ *= factor;
+  batchRows_ *= factor;
+  windowBytes_ = std::max(windowBytes_, kLargeBatchesInWindow * batchBytes_);
 }
 
 bool ResultQueue::admits(const Morsel& morsel) {

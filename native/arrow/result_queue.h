@@ -34,6 +34,9 @@ class ResultQueue : public State {
   const ArrowField& field() const { return *field_; }
   /** The size at which a task should hand its batch over. */
   size_t batchBytes() const { return batchBytes_; }
+  uint32_t batchRows() const { return batchRows_; }
+  /** Makes batches so many times as large, unless memory is short. Only before any task has started. */
+  void enlargeBatches(uint32_t factor);
 
   /** Whether a task may add rows. If not, it must park, and `News` or the consumer will wake it. */
   bool admits(const Morsel& morsel);
@@ -59,6 +62,7 @@ class ResultQueue : public State {
   std::shared_ptr<const ArrowField> field_;
   size_t windowBytes_;
   size_t batchBytes_;
+  uint32_t batchRows_;
   mutable std::mutex mutex_;
   /** Where the oldest unfinished morsel begins. */
   uint64_t oldest_ = 0;

@@ -26,7 +26,6 @@ class ResultSink : public Routine {
   void endMorsel(Call& call) override { flush(call, true); }
 
  private:
-  static constexpr uint32_t kBatchRows = 8 * kVectorSize;
   /** Keeps tiny batches from piling up in the window. */
   static constexpr size_t kBatchOverhead = 1024;
   static constexpr size_t kSliceBytes = size_t{1} << 20;
@@ -51,7 +50,7 @@ class ResultSink : public Routine {
       bytes_ += columns_[column].bytes();
     }
     rows_ += count;
-    if (rows_ >= kBatchRows || bytes_ >= queue_.batchBytes()) flush(call, false);
+    if (rows_ >= queue_.batchRows() || bytes_ >= queue_.batchBytes()) flush(call, false);
   }
 
   void flush(Call& call, bool endsMorsel) {

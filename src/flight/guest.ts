@@ -53,14 +53,17 @@ export class Guest {
     return { fields, isGuessed: job.guessesTypes };
   }
 
-  /** The schema, and then the batches. The schema waits for the first batch, before which types may still change. */
+  /**
+   * The schema, and then the batches, each of which lasts until the next is asked for. The schema waits for the first
+   * batch, before which types may still change.
+   */
   async *results(statement: Statement, signal: AbortSignal): AsyncGenerator<FlightData, void> {
     const { text, sets = [[]] } = statement;
     let schema: arrow.Schema | undefined;
     for (const parameters of sets) {
       const job = this.job(text, parameters, signal);
       let isFirst = true;
-      for await (const batch of job.stream(({ result, run }) => result.streamBatches(run, async () => arrow))) {
+      for await (const batch of job.stream(({ result, run }) => result.streamBatches(run, async () => arrow, true))) {
         if (!schema) yield schemaMessage(batch.schema);
         else if (isFirst && !arrow.util.compareSchemas(schema, batch.schema)) {
           throw new MorselError('BIND', 'The rows of parameters give results of different types. Bind one at a time.');

@@ -8,7 +8,7 @@ import { MorselError } from '../errors.ts';
 import { grpc } from './libraries.ts';
 import { type Method, type RequestOf, type ResponseOf, wireOf } from './protocol.ts';
 import { refusal, statusOf } from './status.ts';
-import { inOrder, MOST_MESSAGE_BYTES, readOneAhead, send } from './streams.ts';
+import { inOrder, MOST_MESSAGE_BYTES, readOneAhead, reuseSendBuffer, send } from './streams.ts';
 
 type Responses<M extends Method> = Iterable<ResponseOf<M>> | AsyncIterable<ResponseOf<M>>;
 
@@ -84,6 +84,7 @@ async function respond(call: Call, method: Method, handler: Handler): Promise<vo
   const { signal } = ending;
   call.on('cancelled', () => ending.abort(new MorselError('CANCELLED', 'The client has left.')));
   readOneAhead(call);
+  reuseSendBuffer(call);
   const requests = inOrder(call, signal);
   const request = method === 'DoPut' ? requests : ((await requests.next()).value ?? {});
   for await (const response of handler(request, signal)) await send(call, response, signal);

@@ -53,7 +53,7 @@ export class Results {
     while (result.ahead.length < MESSAGES_AHEAD) {
       const { done, value } = await result.messages.next();
       if (done) break;
-      result.ahead.push(value);
+      result.ahead.push({ header: value.header, body: [Buffer.concat(value.body ?? [])] });
     }
     return { schema: framed(result.ahead[0].header as Uint8Array), handle: this.unread.add(result, bytes) };
   }

@@ -9,6 +9,32 @@ export function readOneAhead(call: Readable): void {
   (call as unknown as { _readableState: { highWaterMark: number } })._readableState.highWaterMark = 1;
 }
 
+/** Where a server's call frames its messages. A version of gRPC that no longer asks here is only slower. */
+interface Framing {
+  readonly handler: { serialize(message: unknown): Buffer };
+  serializeMessage(message: unknown): Buffer;
+}
+
+const FRAME_PREFIX_BYTES = 5;
+
+/**
+ * gRPC allocates a buffer for each message, and at a gigabyte a second V8 then spends a whole core on collecting them.
+ * `send` has one message under way at a time, so one buffer serves a call.
+ */
+export function reuseSendBuffer(call: Writable): void {
+  const framing = (call as unknown as { call: Framing }).call;
+  let buffer = Buffer.alloc(0);
+  framing.serializeMessage = (message) => {
+    const bytes = framing.handler.serialize(message);
+    const size = FRAME_PREFIX_BYTES + bytes.length;
+    if (buffer.length < size) buffer = Buffer.allocUnsafe(size + (size >> 2));
+    // The first byte says that it is not compressed.
+    buffer.writeUInt32BE(bytes.length, buffer.writeUInt8(0));
+    bytes.copy(buffer, FRAME_PREFIX_BYTES);
+    return buffer.subarray(0, size);
+  };
+}
+
 /** The messages that come in. Leaving them keeps the call open for an answer. */
 export async function* inOrder(call: Readable, signal: AbortSignal): AsyncGenerator<unknown, void> {
   try {

@@ -6,6 +6,7 @@ import type { Run } from '../vm/run.ts';
 const addon = native<{
   /** Writes the next batch into `scratch` and gives that, or a larger buffer if it does not fit. */
   takeBatch(execution: Handle, state: number, scratch: ArrayBuffer): ArrayBuffer | undefined;
+  enlargeBatches(execution: Handle, state: number, factor: number): void;
   /** The next batch, in native memory of its own. */
   takeOwnedBatch(execution: Handle, state: number): { buffer: ArrayBuffer; block: Handle } | undefined;
 }>();
@@ -76,6 +77,23 @@ export function takeTransientBatch(run: Run, state: StateRef): Batch | undefined
   const batch = new Batch(buffer);
   if (buffer.byteLength <= LARGEST_SCRATCH_BYTES) scratch = batch;
   return batch;
+}
+
+/** A reader across a network pays for each batch. This brings them to about 2 MB, within gRPC's usual limit of 4. */
+const LENT_BATCH_FACTOR = 4;
+
+/**
+ * A way to take large batches from a run that has not started. Each lasts until the next is taken: a buffer for each
+ * would make V8 collect its whole heap many times a second.
+ */
+export function batchLender(run: Run, state: StateRef): () => Batch | undefined {
+  addon.enlargeBatches(run.execution, state.index, LENT_BATCH_FACTOR);
+  let lent = new ArrayBuffer(0);
+  return () => {
+    const buffer = addon.takeBatch(run.execution, state.index, lent);
+    lent = buffer ?? lent;
+    return buffer && new Batch(buffer);
+  };
 }
 
 const blocks = new WeakMap<ArrayBufferLike, Handle>();

@@ -7,7 +7,7 @@ import type { Field } from '../types/sql-type.ts';
 import type { Run } from '../vm/run.ts';
 import { type ArrowLibrary, loadArrow } from './arrow-library.ts';
 import { type Assembler, arrayAssembler, objectAssembler } from './assemble.ts';
-import { takeOwnedBatch, takeTransientBatch } from './batch.ts';
+import { batchLender, takeOwnedBatch, takeTransientBatch } from './batch.ts';
 import { collect, type Reading, stream } from './cursor.ts';
 import { rowReader } from './decode.ts';
 import { toRecordBatch, toSchema } from './record-batch.ts';
@@ -77,12 +77,13 @@ export class Result {
     return stream(run, this.state, this.arrayReading(options));
   }
 
-  /** An empty result gives one batch without rows, which carries the schema. */
-  async *streamBatches(run: Run, load = loadArrow): AsyncGenerator<RecordBatch, void> {
+  /** An empty result gives one batch without rows, which carries the schema. A lent batch lasts until the next is asked for. */
+  async *streamBatches(run: Run, load = loadArrow, areLent = false): AsyncGenerator<RecordBatch, void> {
+    const take = areLent ? batchLender(run, this.state) : takeOwnedBatch;
     const arrow = await load();
     const schema = toSchema(arrow, this.fields);
     let isEmpty = true;
-    for await (const [batch] of stream(run, this.state, batchReading(arrow, schema))) {
+    for await (const [batch] of stream(run, this.state, batchReading(arrow, schema, take))) {
       isEmpty = false;
       yield batch;
     }
@@ -110,6 +111,6 @@ export class Result {
   }
 }
 
-function batchReading(arrow: ArrowLibrary, schema: Schema): Reading<RecordBatch> {
-  return { take: takeOwnedBatch, read: (batch, batches) => batches.push(toRecordBatch(arrow, schema, batch)) };
+function batchReading(arrow: ArrowLibrary, schema: Schema, take = takeOwnedBatch): Reading<RecordBatch> {
+  return { take, read: (batch, batches) => batches.push(toRecordBatch(arrow, schema, batch)) };
 }

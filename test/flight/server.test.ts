@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { tableFromArrays, tableToIPC } from 'apache-arrow';
 import { describe, expect, it, vi } from 'vitest';
+import { decodeBatches } from '../../src/flight/batches.ts';
 import { fromIpc } from '../../src/flight/ipc.ts';
 import { DescriptorType } from '../../src/flight/protocol.ts';
 import { pack, unpack } from '../../src/flight/sql-protocol.ts';
@@ -118,6 +119,15 @@ describe('statements', () => {
     }
     expect(await ask('SELECT max(id) FROM trips')).toEqual([[3]]);
   });
+});
+
+it('keeps the batches of a result that starts before it is read', async () => {
+  const { client } = await served();
+  const sql = 'CREATE TABLE t AS SELECT range AS n FROM range(1000000); FROM t';
+  const { endpoints } = await client.ask('GetFlightInfo', command(Buffer.from(sql)));
+  const batches = await Array.fromAsync(decodeBatches(client.call('DoGet', [endpoints[0].ticket])));
+  const values = batches.flatMap((batch) => Array.from(batch.getChildAt(0).toArray(), Number));
+  expect([values.length, values.every((value, row) => value === row)]).toEqual([1_000_000, true]);
 });
 
 describe('bounds', () => {
