@@ -102,6 +102,11 @@ describe('the rows that reach a model', () => {
     ['SELECT ai_embed(note) FROM notes LIMIT 2', ['no 1', 'yes 0']],
     ["SELECT ai_classify(note[:2], ['no', 'ye']) AS label, count(*) FROM notes GROUP BY label", ['no', 'ye']],
     ['UPDATE notes SET note = ai_complete(note) WHERE id = 3', ['no 3']],
+    ["SELECT ai_complete(note) FROM notes ORDER BY [id, 1]::FLOAT[] <-> ai_embed('abc') LIMIT 1", ['abc', 'no 3']],
+    [
+      `FROM (FROM notes ORDER BY [id, 1]::FLOAT[] <-> ai_embed('abc') LIMIT 3) WHERE ai_filter(note, 'It agrees')`,
+      ['abc', 'no 3', 'yes 2', 'yes 4'],
+    ],
     ['SELECT count(*) FROM (SELECT ai_complete(note) FROM notes)', []],
     ["EXPLAIN SELECT ai_complete(note), ai_embed('a') FROM notes", []],
     ["SELECT CASE WHEN id < 0 THEN ai_complete('never') END FROM notes", []],

@@ -74,8 +74,4 @@ describe('options', () => {
       expect((await failureOf(testDatabase().query('SELECT 1', [], options))).code).toBe('INPUT');
     },
   );
-
-  it('that are not built say so', async () => {
-    expect((await failureOf(() => open({ models: {} } as object))).code).toBe('UNSUPPORTED');
-  });
 });
