@@ -63,7 +63,10 @@ export function withEarlyFreeing(
     const storesAddress = indexes.some((index) => storesType(pipelines[index], 'ptr'));
     const storesText =
       indexes.some((index) => storesType(pipelines[index], 'str')) ||
-      calls.some(({ state, inputs }) => holdsAddresses(state) && inputs.some(({ type }) => type === 'str'));
+      calls.some(
+        ({ state, routine, inputs }) =>
+          (holdsAddresses(state) || routine === 'collect.add') && inputs.some(({ type }) => type === 'str'),
+      );
     for (const need of touched) {
       if (storesText || storesAddress) need.text = horizon;
       if (storesAddress) need.rows = horizon;

@@ -65,3 +65,5 @@ export function narrowestStorage(range: Range): Storage {
 export function narrowestMachine(range: Range): IntegerMachine {
   return contains(FULL_RANGE.i32, range) ? 'i32' : contains(FULL_RANGE.i64, range) ? 'i64' : 'i128';
 }
+
+export const isNarrowNumber = (type: Machine): boolean => isFloat(type) || type === 'i32' || type === 'i64';

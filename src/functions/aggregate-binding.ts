@@ -84,6 +84,8 @@ export interface AggregateBinding {
   readonly fromTally?: ((b: Builder, tally: Tally) => Register) | undefined;
   /** What another process needs to bind it in the same way. */
   readonly request?: BindRequest | undefined;
+  /** The same, where the values' order is all that it needs. */
+  readonly fromRanks?: ((b: Builder, values: RankedValues) => Register) | undefined;
   /** Declares the state, and gives what finalises it. That must also work on a state that saw no rows. */
   declare(state: StateDeclaration): (b: Builder, state: Register) => Value;
 }

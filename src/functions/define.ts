@@ -87,7 +87,10 @@ export type ScalarBody = Pick<ScalarBinding, 'varies'> & {
   );
 
 /** Without `skipsNullIn`, a NULL in any argument keeps the row from the aggregate. */
-export type AggregateBody = Pick<AggregateBinding, 'declare' | 'orderSensitive' | 'ignoresRepeats' | 'fromTally'> &
+export type AggregateBody = Pick<
+  AggregateBinding,
+  'declare' | 'orderSensitive' | 'ignoresRepeats' | 'fromTally' | 'fromRanks'
+> &
   Partial<Pick<AggregateBinding, 'skipsNullIn'>>;
 
 export type ScalarEntry = Entry<ScalarBody>;

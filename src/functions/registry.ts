@@ -102,8 +102,16 @@ export function bindAggregate(name: string, args: readonly Argument[], context: 
   const candidates = aggregateIndex.find(name) ?? unknown('aggregate', name, context);
   const { request, watched } = recorded(name, args, context);
   const { entry, resolved } = chooseOverload(name, candidates, watched, context);
-  const { parameters, returns, declare, fromTally, orderSensitive = false, ignoresRepeats = false } = resolved;
+  const {
+    parameters,
+    returns,
+    declare,
+    fromTally,
+    fromRanks,
+    orderSensitive = false,
+    ignoresRepeats = false,
+  } = resolved;
   const skipsNullIn = resolved.skipsNullIn ?? [...parameters.keys()];
   const traits = { skipsNullIn, orderSensitive, ignoresRepeats };
-  return { name: entry.name, parameters, returns, ...traits, request, declare, fromTally };
+  return { name: entry.name, parameters, returns, ...traits, request, declare, fromTally, fromRanks };
 }

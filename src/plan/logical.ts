@@ -57,6 +57,8 @@ export interface WindowCall {
   readonly ordinal?: Expression | undefined;
   /** Where the frame's values are tallied: their dense rank in the partition, or NULL in a row that does not count. */
   readonly code?: Expression | undefined;
+  /** The frame's values are few enough to be kept sorted, and so each number is its own `code`. */
+  readonly hasShortFrame?: boolean | undefined;
 }
 
 /**

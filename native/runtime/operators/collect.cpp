@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "runtime/execution.h"
 #include "runtime/operators/collection.h"
@@ -47,10 +48,11 @@ class Collector : public Routine {
   size_t offset_;
 };
 
-/** The other inputs are the value, its validity and perhaps its ordinal. */
+/** The other inputs are the value, its validity and perhaps its ordinal. Text is copied unless it is `stable`. */
 class AddValues : public Collector {
  public:
-  explicit AddValues(Call& call) : Collector(call), layout_(call.options()) {}
+  explicit AddValues(Call& call)
+      : Collector(call), layout_(call.options()), isStable_(call.options()["stable"].flag()) {}
 
   Flow run(Call& call) override {
     int32_t rows[kVectorSize + 16];
@@ -63,7 +65,7 @@ class AddValues : public Collector {
       for (uint32_t index = 0; index < count; ++index) storeUnaligned(places[index] + offset, values[rows[index]]);
     };
     const auto* valid = call.input<uint8_t>(2);
-    if (layout_.type == Type::str) {
+    if (layout_.type == Type::str && !isStable_) {
       for (uint32_t index = 0; index < count; ++index)
         storeUnaligned(places[index], valid[rows[index]] ? copyInto(arena_, call.input<Text>(1)[rows[index]]) : Text{});
     } else if (layout_.valueWidth == 1) {
@@ -92,6 +94,7 @@ class AddValues : public Collector {
   }
 
   ElementLayout layout_;
+  bool isStable_;
 };
 
 /**
@@ -180,20 +183,21 @@ struct MergeValues : Collector {
   }
 };
 
-/** From a Collection to the packed list of its values. */
+/** From a Collection to the packed list of its values or, with a `separator`, to its texts joined. */
 class ListValues : public Routine {
  public:
   explicit ListValues(Call& call)
       : layout_(call.options()), stretches_(call.budget()), pending_(call.budget()), elements_(call.budget()) {}
 
   Flow run(Call& call) override {
+    const Spec& separator = call.options()["separator"];
     mapRows<Text, Collection>(call, [&](Collection values) {
       const size_t count = values.list(layout_.width, stretches_, pending_);
       if (count == 0) return Text{};
       call.spend(4 * count);
       if (layout_.width == layout_.valueWidth && layout_.type != Type::str) return packStretches(call, count);
       gather(count);
-      return packElements(call);
+      return separator.isNull() ? packElements(call) : joinTexts(call, separator.text());
     });
     return Flow::next;
   }
@@ -231,14 +235,31 @@ class ListValues : public Routine {
     return text.view();
   }
 
-  Text packElements(Call& call) const {
-    size_t textBytes = 0;
+  /** The total size of the texts, which it begins to fetch. */
+  size_t textBytes() const {
+    size_t bytes = 0;
     for (size_t index = 0; layout_.type == Type::str && index < elements_.size(); ++index) {
       const auto text = loadUnaligned<Text>(elements_[index]);
-      textBytes += text.size();
-      if (!text.isInline()) prefetch(text.data());
+      bytes += text.size();
+      if (text.isInline()) continue;
+      prefetch(text.data());
+      prefetch(text.data() + text.size() - 1);
     }
-    PackedWriter list(call.allocateText(PackedWriter::sizeFor(elements_.size(), layout_.type, textBytes)),
+    return bytes;
+  }
+
+  Text joinTexts(Call& call, std::string_view separator) const {
+    const size_t size = textBytes() + (elements_.size() - 1) * separator.size();
+    char* const joined = call.allocateText(size);
+    Text text{};
+    char* next = std::ranges::copy(bytesOf(elements_.front(), text), joined).out;
+    for (const std::byte* element : std::span(elements_).subspan(1))
+      next = std::ranges::copy(bytesOf(element, text), std::ranges::copy(separator, next).out).out;
+    return Text::of(joined, size);
+  }
+
+  Text packElements(Call& call) const {
+    PackedWriter list(call.allocateText(PackedWriter::sizeFor(elements_.size(), layout_.type, textBytes())),
                       elements_.size(), layout_.type);
     Text text{};
     for (const std::byte* element : elements_) {

@@ -1,7 +1,7 @@
 import type { Builder } from '../../bytecode/builder.ts';
 import { floatOf, orderedBits } from '../../bytecode/float-order.ts';
 import type { Register } from '../../bytecode/graph.ts';
-import { isFloat, type Machine, narrowestMachine } from '../../bytecode/machine.ts';
+import { isFloat, isNarrowNumber, narrowestMachine } from '../../bytecode/machine.ts';
 import type { Spec } from '../../bytecode/program.ts';
 import { listOf, machineType, type SqlType } from '../../types/sql-type.ts';
 import { codedValue, type Value } from '../../types/value.ts';
@@ -13,6 +13,8 @@ interface CollectOptions {
   readonly argument?: number;
   /** Set where only so many of the least or greatest values are wanted. The others may then be left out. */
   readonly best?: { readonly limit: bigint; readonly descending: boolean } | undefined;
+  /** Set to get the texts joined, in place of their list. */
+  readonly separator?: string;
 }
 
 /** Up to this many best values are kept by insertion. */
@@ -23,12 +25,13 @@ function declareCollection(
   state: StateDeclaration,
   routine: string,
   options: Record<string, Spec>,
-  inputs: (b: Builder, row: AggregateRow) => Register[],
+  inputsOf: (b: Builder, row: AggregateRow) => Register[],
 ): number {
   const offset = state.field('ptr');
-  state.onUpdate((b, target, row) =>
-    b.effect(routine, { inputs: [target, ...inputs(b, row)], options: { ...options, offset } }),
-  );
+  state.onUpdate((b, target, row) => {
+    const inputs = inputsOf(b, row);
+    b.effect(routine, { inputs: [target, ...inputs], options: { ...options, offset, stable: !inputs[0].transient } });
+  });
   state.onMerge((b, target, source) =>
     b.effect('collect.merge', { inputs: [target, b.load(source, offset, 'ptr')], options: { offset } }),
   );
@@ -37,7 +40,7 @@ function declareCollection(
 
 /** Keeps every value of an argument, and gives them as a list, which is NULL if there were none. */
 export function collect(state: StateDeclaration, options: CollectOptions): (b: Builder, source: Register) => Value {
-  const { ordered, argument = 0, best } = options;
+  const { ordered, argument = 0, best, separator } = options;
   const { type, nullable } = state.args[argument];
   const machine = machineType(type);
   const keepsBest = best !== undefined && best.limit <= MOST_BEST && (isNarrowNumber(machine) || type.id === 'VARCHAR');
@@ -52,13 +55,11 @@ export function collect(state: StateDeclaration, options: CollectOptions): (b: B
     },
   );
   return (b, source) => ({
-    type: listOf(type),
-    data: b.call('collect.list', [b.load(source, offset, 'ptr')], 'str', layout),
+    type: separator === undefined ? listOf(type) : type,
+    data: b.call('collect.list', [b.load(source, offset, 'ptr')], 'str', { ...layout, separator }),
     valid: b.notEqual(b.load(source, offset, 'i64'), 0),
   });
 }
-
-export const isNarrowNumber = (machine: Machine): boolean => isFloat(machine) || machine === 'i32' || machine === 'i64';
 
 /**
  * Keeps the first argument, a narrow number, as an integer of the same order, and finds the values at `i64` ranks from

@@ -1,5 +1,5 @@
 import { layoutOf } from '../../types/compare.ts';
-import { joinTexts, sortElements, zipLists } from '../../types/packed.ts';
+import { sortElements, zipLists } from '../../types/packed.ts';
 import {
   BIGINT,
   isIntegral,
@@ -72,7 +72,8 @@ export const lists: readonly AggregateEntry[] = [
       return {
         parameters: args.map(() => VARCHAR),
         returns: VARCHAR,
-        ...overList(VARCHAR, (b, list) => joinTexts(b, list.data, b.text(separator)), { ordered: true }),
+        orderSensitive: true,
+        declare: (state) => collect(state, { ordered: true, separator }),
       };
     },
   }),

@@ -1,6 +1,6 @@
 import type { Builder } from '../../bytecode/builder.ts';
 import type { Register } from '../../bytecode/graph.ts';
-import { FULL_RANGE } from '../../bytecode/machine.ts';
+import { FULL_RANGE, isNarrowNumber } from '../../bytecode/machine.ts';
 import { comparable } from '../../types/compare.ts';
 import { elementCount, elementsAtRanks, elementType, packList } from '../../types/packed.ts';
 import {
@@ -20,7 +20,7 @@ import type { RankedValues } from '../aggregate-binding.ts';
 import { type AggregateBody, type AggregateEntry, aggregate, type GenericOverload } from '../define.ts';
 import { INTERVAL_OVERFLOW, intervalOf } from '../time/interval-fields.ts';
 import { DAY, finiteRange } from '../time/timestamps.ts';
-import { collectRanks, isNarrowNumber, overList } from './collect.ts';
+import { collectRanks, overList } from './collect.ts';
 import { discreteRank, type Fraction, HALF, ranksAround, readFractions } from './quantiles-fractions.ts';
 
 /** The `i128` that lies `weight` of the way from one to the other. Only the distance passes through a float. */
@@ -74,7 +74,7 @@ const ranked = (b: Builder, list: Value): RankedValues => ({
 function overRanked(type: SqlType, compute: (b: Builder, values: RankedValues) => Register): AggregateBody {
   const listed = overList(type, (b, list) => compute(b, ranked(b, list)));
   return {
-    fromTally: compute,
+    fromRanks: compute,
     declare(state) {
       if (!isNarrowNumber(machineType(state.args[0].type))) return listed.declare(state);
       const [select, countOf] = [collectRanks(state), state.count()];

@@ -1,5 +1,6 @@
 import type { Builder } from '../../bytecode/builder.ts';
 import type { Register } from '../../bytecode/graph.ts';
+import { isNarrowNumber } from '../../bytecode/machine.ts';
 import { layoutOf } from '../../types/compare.ts';
 import { scaleOf } from '../../types/exact.ts';
 import {
@@ -26,7 +27,6 @@ import {
   VARCHAR,
 } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import { isNarrowNumber } from '../aggregates/collect.ts';
 import { medianMethod } from '../aggregates/quantiles.ts';
 import { HALF } from '../aggregates/quantiles-fractions.ts';
 import { type Argument, type CallContext, sortsNullsFirst } from '../binding.ts';

@@ -10,6 +10,7 @@ import { truthOf } from '../expressions.ts';
 import { firstOccurrences } from '../first-occurrences.ts';
 import { RowLayout, shapeOf } from '../rows.ts';
 import { type Cursor, frameAt, runOf, spanAround } from './frames.ts';
+import { rankInShortFrame } from './short-frames.ts';
 import type { RowArray, SortedInput } from './sorted-input.ts';
 import { FrameTally } from './tally.ts';
 
@@ -188,7 +189,8 @@ class WindowAggregate {
 export function lowerWindowAggregate(cursor: Cursor, call: WindowCall, binding: AggregateBinding): Value {
   const { input } = cursor;
   const { code, distinct } = call;
-  const { fromTally } = binding;
+  const { fromRanks, fromTally = fromRanks } = binding;
+  if (code && call.hasShortFrame && fromRanks) return rankInShortFrame(cursor, call, code, fromRanks);
   if (code && distinct && binding.name === 'count') return new FrameTally(input, call, code).countDistinct(cursor);
   if (code && !distinct && fromTally) return new FrameTally(input, call, code).summarize(cursor, fromTally);
   return new WindowAggregate(input, call, binding).generate()(cursor);

@@ -1,5 +1,6 @@
 import type { Builder } from '../../bytecode/builder.ts';
 import type { Register, StateRef } from '../../bytecode/graph.ts';
+import { type Machine, WIDTH } from '../../bytecode/machine.ts';
 import { columnsIn, type Expression, expressionKey, reference, staysInPlace } from '../../plan/expression.ts';
 import type { FrameBound, WindowCall } from '../../plan/logical.ts';
 import type { PhysicalOf } from '../../plan/physical.ts';
@@ -138,13 +139,13 @@ export class SortedInput {
     return this.arrayAt(this.arrays.push({ initial, perRow }) - 1);
   }
 
-  /** Copies an integer input into an array for routines to read, with 0 for NULL, and gives the array's number. */
-  integers(expression: Expression): number {
-    const array = this.arrays.push({ initial: new Uint8Array(4), perRow: 1 }) - 1;
+  /** Stores an integer made from an input in an array for routines to read, and gives the array's number. */
+  integers(expression: Expression, type: Machine, integerOf: (b: Builder, value: Value) => Register): number {
+    const array = this.arrays.push({ initial: new Uint8Array(WIDTH[type]), perRow: 1 }) - 1;
     const [stream, position] = this.scan();
     const { b } = stream;
-    const { data, valid } = this.valueAt(stream, expression, position);
-    b.store(this.arrayAt(array)(b, position), 0, b.convert(b.select(valid, data, 0), 'i32'));
+    const integer = integerOf(b, this.valueAt(stream, expression, position));
+    b.store(this.arrayAt(array)(b, position), 0, b.convert(integer, type));
     stream.finish('codes');
     return array;
   }

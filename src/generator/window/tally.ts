@@ -19,7 +19,7 @@ export class FrameTally {
     this.input = input;
     this.call = call;
     this.code = code;
-    this.codes = input.integers(code);
+    this.codes = input.integers(code, 'i32', (b, { data, valid }) => b.select(valid, data, 0));
   }
 
   /** Makes a row of each distinct value in the cursor's frame, and gives the first position that has it. */

@@ -1,9 +1,10 @@
+import { isNarrowNumber } from '../../bytecode/machine.ts';
 import { bindError, NameMap, suggestion } from '../../catalog/names.ts';
 import { isAggregate, isScalar } from '../../functions/registry.ts';
 import type * as ast from '../../sql/ast.ts';
-import { BIGINT, DOUBLE, type SqlType } from '../../types/sql-type.ts';
+import { BIGINT, DOUBLE, machineType, type SqlType } from '../../types/sql-type.ts';
 import { and, type Column, constant, type Expression, expressionKey, isNull, not, reference } from '../expression.ts';
-import type { FrameBound, NavigationFunction, Plan, RankingFunction, SortKey, WindowCall } from '../logical.ts';
+import type { Frame, FrameBound, NavigationFunction, Plan, RankingFunction, SortKey, WindowCall } from '../logical.ts';
 import { resolveAggregate } from './aggregates.ts';
 import type { Binder } from './binder.ts';
 import { expectArguments, refuseModifiers } from './calls.ts';
@@ -178,18 +179,37 @@ function asAggregate(node: ast.CallExpression): ast.CallExpression | undefined {
   return { ...node, name, nulls: undefined, filter };
 }
 
+/** Up to this many rows, moving numbers about in a sorted array is faster than a tree. */
+const SHORT_FRAME_ROWS = 2048;
+
+function isShort({ unit, start, end, exclude }: Frame): boolean {
+  const reach = (bound: FrameBound) => {
+    if (!('value' in bound)) return bound.kind === 'current' ? 0 : Number.POSITIVE_INFINITY;
+    return bound.value.kind === 'constant' ? Number(bound.value.value) : Number.POSITIVE_INFINITY;
+  };
+  return unit === 'rows' && exclude === 'none' && reach(start) + reach(end) <= SHORT_FRAME_ROWS;
+}
+
 /** Where a state for each frame would be wrong, or as large as the frame: what to tally instead. */
-function codeFor(binder: Binder, windows: Windows, window: Window, call: WindowCall): Expression | undefined {
+function tallyFor(
+  binder: Binder,
+  windows: Windows,
+  window: Window,
+  call: WindowCall,
+): Pick<WindowCall, 'code' | 'hasShortFrame'> {
   const { function: binding, args, filter, distinct, frame, ordinal } = call;
-  if (typeof binding === 'string') return undefined;
+  if (typeof binding === 'string') return {};
   const grows = frame.start.kind === 'unbounded' && frame.exclude === 'none';
   const endsLast =
     frame.end.kind === 'unbounded' ||
     (frame.unit !== 'rows' && frame.end.kind === 'current' && window.orderBy.length === 0);
-  if (distinct ? grows : !binding.fromTally || ordinal || (grows && endsLast)) return undefined;
-  const rank = windows.helper(binder, 'dense_rank', { ...window, orderBy: args.map(ascending) });
+  if (distinct ? grows : !(binding.fromTally ?? binding.fromRanks) || ordinal || (grows && endsLast)) return {};
+  const hasShortFrame = !distinct && binding.fromRanks && isNarrowNumber(machineType(args[0].type)) && isShort(frame);
+  const code = hasShortFrame
+    ? args[0]
+    : windows.helper(binder, 'dense_rank', { ...window, orderBy: args.map(ascending) });
   const present = binding.skipsNullIn.flatMap((at) => (args[at] ? not(isNull(args[at])) : []));
-  return choose(and(filter ? [filter, ...present] : present), rank, constant(BIGINT, null));
+  return { code: choose(and(filter ? [filter, ...present] : present), code, constant(code.type, null)), hasShortFrame };
 }
 
 function resolveWindowAggregate(clause: Clause, node: ast.CallExpression): Resolved {
@@ -229,5 +249,5 @@ export function bindWindowCall(outer: Clause, node: ast.CallExpression, over: as
     frame: { ...frame, start: liftBound(frame.start), end: liftBound(frame.end) },
     ordinal: ownOrder && windows.helper(binder, 'row_number', { partitionBy, orderBy: liftKeys(ownOrder) }),
   };
-  return reference(windows.add(window, { ...lifted, code: codeFor(binder, windows, window, lifted) }));
+  return reference(windows.add(window, { ...lifted, ...tallyFor(binder, windows, window, lifted) }));
 }
