@@ -56,6 +56,9 @@ export function useOf(
   };
 }
 
+/** Finalising a group that holds its values can take long, so that a few such groups are worth a morsel. */
+const scanOptions = ({ holdsValues }: AggregateStates) => ({ holdsValues });
+
 /** What both ways of grouping start from. */
 interface Grouping {
   readonly generation: Generation;
@@ -90,7 +93,7 @@ function groupInArray(grouping: Grouping, states: AggregateStates, bits: number)
 
   const groups = new Stream(generation, 'group array', 2 ** bits);
   const { b } = groups;
-  const { firstSlot } = b.source('group_array.scan', { state, slots: 2 });
+  const { firstSlot } = b.source('group_array.scan', { state, slots: 2, options: scanOptions(states) });
   const row = rowsFromSlot(b, firstSlot, width);
   const slot = b.add(b.load(b.base(firstSlot + 1), 0, 'i64'), b.convert(b.position(), 'i64'));
   if (exists) b.filter(exists(b, row));
@@ -142,7 +145,7 @@ function groupInTable(grouping: Grouping): Stream {
 
   const groups = new Stream(generation, 'group table', plan.estimatedRows);
   const { b } = groups;
-  const [row] = b.source('group_table.scan', { state, outputs: ['ptr'] }).outputs;
+  const [row] = b.source('group_table.scan', { state, outputs: ['ptr'], options: scanOptions(states) }).outputs;
   const stored = keys.load(b, row);
   for (const [index, { column }] of plan.keys.entries()) {
     groups.set(

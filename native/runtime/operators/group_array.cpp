@@ -77,10 +77,10 @@ class MergeArrays : public Routine {
 /** Points slot 0 at merged states, and slot 1 at the index of the first. */
 class ScanArray : public Routine {
  public:
-  static Extent extent(State* state, const Spec&) {
+  static Extent extent(State* state, const Spec& options) {
     auto& arrays = *static_cast<GroupArrays*>(state);
     if (arrays.arrayCount() == 0) arrays.acquire();
-    return {.units = arrays.size(), .granule = kVectorSize};
+    return {.units = arrays.size(), .granule = options["holdsValues"].flag() ? 1 : kVectorSize};
   }
 
   Flow run(Call& call) override {

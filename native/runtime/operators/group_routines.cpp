@@ -118,8 +118,8 @@ class MergeGroups : public Routine {
 /** A source of the addresses of the groups that the merge has left. */
 class ScanGroups : public Routine {
  public:
-  static Extent extent(State* state, const Spec&) {
-    return {.units = sealed(state).starts.back(), .granule = kVectorSize};
+  static Extent extent(State* state, const Spec& options) {
+    return {.units = sealed(state).starts.back(), .granule = options["holdsValues"].flag() ? 1 : kVectorSize};
   }
 
   Flow run(Call& call) override {
