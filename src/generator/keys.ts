@@ -22,7 +22,13 @@ export interface KeyColumn {
 }
 
 /** One part of a key, as `KeyLayout` in native/runtime/operators/keys.h reads it. */
-export type KeyPart = { readonly type: 'i64' | 'str'; readonly offset: number; readonly descending: boolean };
+export type KeyPart = {
+  readonly type: 'i64' | 'str';
+  readonly offset: number;
+  readonly descending: boolean;
+  /** How many of a word's low bits are in use. */
+  bits: number;
+};
 
 export interface KeyOptions {
   /** Whether the parts must be in the columns' order, for sorting. */
@@ -94,7 +100,7 @@ export class KeyLayout {
   /** How many bits the key takes, if it is one word. */
   get bits(): number | undefined {
     if (this.parts.length > 1 || this.parts[0].type === 'str') return undefined;
-    return (this.words.get(0) ?? []).reduce((sum, piece) => sum + piece.bits, 0);
+    return this.parts[0].bits;
   }
 
   /** For a key of one plain integer: what to add to its word to get its value. */
@@ -204,11 +210,12 @@ export class KeyLayout {
     for (const earlier of neighbours) earlier.shift += piece.bits;
     neighbours.push(piece);
     piece.word = this.openWord;
+    this.parts[piece.word].bits += piece.bits;
     return piece;
   }
 
   private addPart(type: KeyPart['type'], descending: boolean): number {
-    this.parts.push({ type, offset: this.end, descending });
+    this.parts.push({ type, offset: this.end, descending, bits: 0 });
     this.end += WIDTH[type];
     return this.parts.length - 1;
   }

@@ -39,9 +39,11 @@ int orderOf(const Text& left, const Text& right) { return compare(left, right); 
 }  // namespace
 
 KeyLayout::KeyLayout(const Spec& spec) {
-  for (const Spec& part : spec.items())
-    parts_.push_back(
-        {static_cast<uint32_t>(part["offset"].size()), part["type"].type() == Type::str, part["descending"].flag()});
+  for (const Spec& part : spec.items()) {
+    const size_t bits = part["bits"].isNull() ? 0 : part["bits"].size();
+    parts_.push_back({static_cast<uint32_t>(part["offset"].size()), part["type"].type() == Type::str,
+                      part["descending"].flag(), static_cast<uint8_t>((64 - bits) % 64)});
+  }
   hasText_ = std::ranges::any_of(parts_, &Part::isText);
 }
 

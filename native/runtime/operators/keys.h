@@ -16,9 +16,11 @@ class KeyLayout {
     uint32_t offset;
     bool isText;
     bool descending;
+    /** The high bits of a word that are zero in every key. */
+    uint8_t spareBits;
   };
 
-  /** From a list of `{ offset, type, descending }`. A call's first inputs are the parts. */
+  /** From a list of `{ offset, type, descending, bits }`. A call's first inputs are the parts. */
   explicit KeyLayout(const Spec& spec);
 
   const std::vector<Part>& parts() const { return parts_; }

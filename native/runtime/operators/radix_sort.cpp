@@ -104,6 +104,14 @@ uint64_t sortWordOf(const Text& text, size_t depth, bool descending) {
 
 uint64_t firstSortWord(const KeyLayout& keys, const std::byte* row) { return wordOf(keys.parts()[0], row, 0); }
 
+uint64_t leadingSortWord(const KeyLayout& keys, const std::byte* row) {
+  const auto& parts = keys.parts();
+  const uint64_t first = wordOf(parts[0], row, 0);
+  const int spare = parts[0].spareBits;
+  if (spare == 0 || parts.size() == 1) return first;
+  return first << spare | wordOf(parts[1], row, 0) << parts[1].spareBits >> (64 - spare);
+}
+
 void sortEntries(std::span<SortEntry> entries, const KeyLayout& keys, const BudgetPtr& budget) {
   const Buffer spare(budget, entries.size_bytes());
   BudgetVector<Tie> ties(budget);

@@ -39,7 +39,7 @@ class SortedRows : public RowBuffer {
     std::vector<uint32_t> starts;
   };
 
-  SortEntry entryFor(std::byte* row) const { return {firstSortWord(keys_, row), row}; }
+  SortEntry entryFor(std::byte* row) const { return {leadingSortWord(keys_, row), row}; }
   size_t bucketOf(const SortEntry& entry) const;
   void gather(size_t bucket, SortEntry* entries) const;
   void moveRows(uint64_t begin, uint64_t end);
