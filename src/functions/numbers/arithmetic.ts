@@ -1,6 +1,6 @@
 import type { Builder } from '../../bytecode/builder.ts';
 import type { Register } from '../../bytecode/graph.ts';
-import { isFloat } from '../../bytecode/machine.ts';
+import { contains, hull, isFloat } from '../../bytecode/machine.ts';
 import { MorselError } from '../../errors.ts';
 import { asDecimal, canCast } from '../../types/coercion.ts';
 import { isExact } from '../../types/exact.ts';
@@ -103,11 +103,21 @@ function refuseZero(b: Builder, divisor: Register): void {
   b.fail(b.equal(divisor, 0), 'DIVISION_BY_ZERO', 'Division by zero. To get NULL instead, divide by nullif(y, 0)');
 }
 
+const EXACT_IN_FLOATS = { min: 1n - 2n ** 53n, max: 2n ** 53n - 1n };
+
+/** Dividing floats is several times faster, and exact once cut. A constant divisor becomes a multiplication anyway. */
+function wholeQuotient(b: Builder, x: Register, y: Register): Register {
+  const quotient = b.divide(x, y);
+  if (y.constant !== undefined || ![x, y].every(({ range }) => contains(EXACT_IN_FLOATS, range))) return quotient;
+  const float = b.divide(b.convert(x, 'f64'), b.convert(b.select(b.equal(y, 0), b.constant(y.type, 1), y), 'f64'));
+  return b.convert(b.assume(b.convert(float, x.type === 'i32' ? 'i32' : 'i64'), hull(quotient.range, x.range)), x.type);
+}
+
 const divideIntegers: Lowering = (b, [x, y], { returns }) => {
   const range = rangeOf(returns);
   refuseZero(b, y);
   if (range.min < 0n) b.fail(b.and(b.equal(x, range.min), b.equal(y, -1)), 'OVERFLOW', overflowMessage('//', returns));
-  return b.assume(b.divide(x, y), range);
+  return b.assume(wholeQuotient(b, x, y), range);
 };
 
 const divideFloats: Lowering = (b, [x, y]) => {
