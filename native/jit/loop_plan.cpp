@@ -57,9 +57,25 @@ bool isWidened(Loop loop, int32_t position) {
   return value.opcode == Opcode::convert && !isFloat(loop[value.operands[0]].resultType());
 }
 
+/** Whether a 128-bit value is only cut into narrower integers, as an interval is. */
+bool isTakenApart(Loop loop, const Instruction& value) {
+  const auto position = static_cast<int32_t>(&value - loop.data());
+  const auto takesPart = [&](const Instruction& user) {
+    if (!std::ranges::contains(user.operands, position)) return true;
+    if (user.opcode == Opcode::convert) return user.type() == Type::i32 || user.type() == Type::i64;
+    return user.opcode == Opcode::shiftRight && loop[user.operands[1]].opcode == Opcode::constant &&
+           isTakenApart(loop, user);
+  };
+  return (value.opcode == Opcode::read || !value.kept) && std::ranges::all_of(loop.subspan(position + 1), takesPart);
+}
+
 bool hasVectorForm(Loop loop, const Instruction& instruction) {
   const Type type = instruction.type();
   switch (instruction.opcode) {
+    case Opcode::read:
+    case Opcode::column:
+    case Opcode::shiftRight:
+      return widthOf(type) <= 8 || (type == Type::i128 && isTakenApart(loop, instruction));
     case Opcode::peek:
       return false;
     // A 128-bit sum of narrower values is gathered in 64-bit parts.

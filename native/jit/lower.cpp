@@ -70,6 +70,16 @@ class Lowering {
   }
   static llvm::Align frameAlignment(Type type) { return llvm::Align(std::min<size_t>(widthOf(type), 8)); }
 
+  /** SIMD has no 128-bit lanes. Where such a value is only taken apart, LLVM cancels this joining of its halves. */
+  bool isSplit(Type storage) const { return plan_.vectorize && storage == Type::i128; }
+  Value loadHalves(llvm::Value* address) {
+    const auto half = [&](int32_t offset) {
+      return ir_.CreateZExt(ir_.load(Type::i64, Type::i64, ir_.offsetBy(address, offset)).word, ir_.getInt128Ty());
+    };
+    llvm::Value* low = half(0);
+    return {ir_.CreateOr(low, ir_.CreateShl(half(8), 64))};
+  }
+
   Value evaluate(const Instruction& instruction) {
     const Type type = instruction.type();
     const int32_t immediate = instruction.immediates[0];
@@ -81,12 +91,14 @@ class Lowering {
       case Opcode::position:
         return {ir_.CreateTrunc(row_, ir_.getInt32Ty())};
       case Opcode::read:
+        if (isSplit(type)) return loadHalves(inFrame(instruction.offset, type, row_));
         return ir_.load(type, type, inFrame(instruction.offset, type, row_), frameAlignment(type));
       case Opcode::pick: {
         llvm::Value* index = ir_.CreateSExt(operand(instruction, 0).word, ir_.getInt64Ty());
         return ir_.load(type, type, inFrame(immediate, type, index), frameAlignment(type));
       }
       case Opcode::column:
+        if (isSplit(instruction.storage())) return loadHalves(element(slot(immediate), type, row_));
         return ir_.load(type, instruction.storage(), element(slot(immediate), instruction.storage(), row_));
       case Opcode::load:
       case Opcode::peek:
