@@ -108,6 +108,12 @@ describe('estimates', () => {
     expect(rows).toBeGreaterThan(19000);
   });
 
+  it('count the values of a function of a nearly unique column', async () => {
+    await db.query('CREATE TABLE visit AS SELECT make_timestamp(range * 3000000) AS seen FROM range(600000)');
+    expect(await estimate("SELECT date_trunc('hour', seen), count(*) FROM visit GROUP BY 1")).toBeCloseTo(500, -2);
+    expect(await estimate('SELECT epoch(seen), count(*) FROM visit GROUP BY 1')).toBeGreaterThan(500_000);
+  });
+
   it('count equalities that follow from others once', async () => {
     const rows = await estimate(
       'FROM sale, item a, item b WHERE item = a.item_id AND item = b.item_id AND a.item_id = b.item_id',

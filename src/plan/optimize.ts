@@ -113,7 +113,7 @@ export function optimize(bound: Branch, planContext: PlanContext, disabled: Read
     newColumn: (name, type) => planContext.newColumn(name, type),
     newId: () => planContext.newId(),
     run: (branch) => planContext.run(branch),
-    statistics: new Statistics(features.has('join') ? planContext : undefined),
+    statistics: new Statistics(planContext, features.has('join')),
   };
   let branch = bound;
   for (const { name, lowering, addsKinds, needs, apply } of PASSES) {

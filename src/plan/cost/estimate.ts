@@ -15,6 +15,8 @@ export interface ColumnEstimate {
   readonly nullFraction?: number | undefined;
   readonly min?: number | undefined;
   readonly max?: number | undefined;
+  /** Where a sample of the column is worth trying: the number of values of an expression of it alone. */
+  readonly distinctOf?: ((expression: Expression) => number | undefined) | undefined;
 }
 
 /** Finds a column by its id. */
@@ -55,7 +57,11 @@ export function estimateExpression(expression: Expression, columnOf: ColumnEstim
       return unknownColumn(Math.min(divisor, estimateExpression(expression.args[0], columnOf, rows).distinct));
   }
   const inputs = columnsOf([expression]).map(({ id }) => columnOf(id) ?? unknownColumn(rows));
-  if (inputs.length === 1) return { ...inputs[0], min: undefined, max: undefined };
+  if (inputs.length === 1) {
+    const [{ distinct, domain, origin, nullFraction, distinctOf }] = inputs;
+    const most = distinctOf?.(expression) ?? Number.POSITIVE_INFINITY;
+    return { distinct: Math.min(distinct, most), domain: Math.min(domain, most), origin, nullFraction };
+  }
   return unknownColumn(Math.min(rows, product(inputs.map(({ distinct }) => distinct))));
 }
 

@@ -1,22 +1,24 @@
 import type { TableSource } from '../../sources/table-source.ts';
-import { columnsIn, type Expression, expressionKey, staysInPlace } from '../expression.ts';
-import type { PlanContext, PlanOf } from '../logical.ts';
+import { type Column, columnsIn, type Expression, expressionKey, staysInPlace } from '../expression.ts';
+import type { Assignment, Plan, PlanContext, PlanOf } from '../logical.ts';
 import { isDataError } from '../rules/fold-constants.ts';
-import { renaming, substitute } from '../transform.ts';
-import { callAggregate, filter, group } from '../transform-build.ts';
+import { columnsOf, renaming, substitute } from '../transform.ts';
+import { assign, callAggregate, filter, group } from '../transform-build.ts';
 
 /** A wrong guess about a table this small costs less than the run that would correct it. */
 const FEWEST_SAMPLED_ROWS = 200;
+const FEWEST_REPEATS = 8;
 
 interface Count {
   readonly passed: number;
   readonly tried: number;
 }
 
-/** Tries filters on samples of their tables, once for each. */
+/** Tries filters and keys on samples of their tables, once for each. */
 export class Sampler {
   private readonly context: PlanContext;
   private readonly counts = new Map<TableSource, Map<string, Count | undefined>>();
+  private readonly distincts = new Map<Plan, Map<string, number | undefined>>();
 
   constructor(context: PlanContext) {
     this.context = context;
@@ -39,15 +41,38 @@ export class Sampler {
     return Math.min((passed + error) / tried, Math.max((passed - error) / tried, guess), 1);
   }
 
+  /** How many values an expression of one scanned column has. Undefined where hardly any repeats in the sample. */
+  distinct(scan: PlanOf<'scan'>, column: Column, expression: Expression): number | undefined {
+    const own = substitute(expression, renaming(columnsOf([expression]), [column]));
+    const byScan = this.distincts.getOrInsert(scan, new Map());
+    return byScan.getOrInsertComputed(expressionKey(own), () => {
+      const found = this.countOnSample(scan, own, (sample) => [sample, [assign(own, 'value', this.context)]]);
+      const seen = (times: number) => found?.counts.filter((count) => count === times).length ?? 0;
+      if (!found || found.tried - found.counts.length < FEWEST_REPEATS) return undefined;
+      // Chao's estimator: the rarest values that were seen tell of those that were not.
+      return found.counts.length + (seen(1) * (seen(1) - 1)) / (2 * (seen(2) + 1));
+    });
+  }
+
   private count(scan: PlanOf<'scan'>, predicate: Expression): Count | undefined {
-    const tried = scan.indexes.filter((_, at) => columnsIn(predicate).has(scan.columns[at].id));
-    const source = staysInPlace(predicate) ? undefined : scan.source.sample?.(tried);
+    const found = this.countOnSample(scan, predicate, (sample) => [filter(sample, [predicate]), []]);
+    return found && { passed: found.counts[0], tried: found.tried };
+  }
+
+  /** The size of each group that `grouping` makes of a sample with the columns of the expression. */
+  private countOnSample(
+    scan: PlanOf<'scan'>,
+    expression: Expression,
+    grouping: (sample: Plan) => [input: Plan, keys: Assignment[]],
+  ): { counts: number[]; tried: number } | undefined {
+    const tried = scan.indexes.filter((_, at) => columnsIn(expression).has(scan.columns[at].id));
+    const source = staysInPlace(expression) ? undefined : scan.source.sample?.(tried);
     if (!source || source.estimateRows() === 0) return undefined;
     const count = callAggregate('count_star', [], this.context);
     try {
-      const plan = group(filter({ ...scan, source }, [predicate]), [], [count]);
-      const [[passed]] = this.context.run({ plan, sources: [count.column] });
-      return { passed: Number(passed), tried: source.estimateRows() };
+      const plan = group(...grouping({ ...scan, source }), [count]);
+      const rows = this.context.run({ plan, sources: [count.column] });
+      return { counts: rows.map(([size]) => Number(size)), tried: source.estimateRows() };
     } catch (error) {
       if (isDataError(error)) return undefined;
       throw error;

@@ -20,6 +20,8 @@ import { Selectivity } from './selectivity.ts';
 
 const ELEMENTS_PER_LIST = 5;
 const ROUNDS_OF_RECURSION = 10;
+/** Up to this many, it does little harm to guess that a function of a column has as many values as the column. */
+const FEW_VALUES = 500_000;
 /** Keeps the product of many tables finite. */
 export const MOST_ROWS = 1e30;
 
@@ -69,11 +71,13 @@ export function estimateGroups(keys: readonly Expression[], input: Estimate): nu
 export class Statistics {
   private readonly estimates = new Map<Plan, Estimate>();
   private readonly definitions = new Map<number, Branch>();
-  private readonly sampler: Sampler | undefined;
+  private readonly sampler: Sampler;
+  private readonly samplesFilters: boolean;
 
-  /** Without a context it takes no samples. */
-  constructor(context?: PlanContext) {
-    this.sampler = context && new Sampler(context);
+  /** Trying a filter on a sample pays only where a join order depends on it. */
+  constructor(context: PlanContext, samplesFilters = true) {
+    this.sampler = new Sampler(context);
+    this.samplesFilters = samplesFilters;
   }
 
   /** Like `mapChildren`, for a change that asks for estimates: it notes what shared scans will read. */
@@ -151,12 +155,15 @@ export class Statistics {
     }
   }
 
-  private ofScan({ source, columns, indexes }: PlanOf<'scan'>): Estimate {
+  private ofScan(scan: PlanOf<'scan'>): Estimate {
+    const { source, columns, indexes } = scan;
     const origin = { rows: Math.max(1, source.estimateRows()) };
     const column = byPosition(columns, (position) => {
       const { distinct: counted, min, max, nullFraction } = source.estimateColumn(indexes[position]);
       const distinct = Math.max(1, Math.min(counted ?? origin.rows, origin.rows));
-      return { distinct, domain: distinct, origin, min, max, nullFraction };
+      const sampler = distinct > FEW_VALUES ? this.sampler : undefined;
+      const distinctOf = sampler && ((expression: Expression) => sampler.distinct(scan, columns[position], expression));
+      return { distinct, domain: distinct, origin, min, max, nullFraction, distinctOf };
     });
     return estimateOf(origin.rows, 0, column);
   }
@@ -173,7 +180,7 @@ export class Statistics {
     const selectivity = new Selectivity(input.column, input.rows);
     const parts = conjuncts(predicate);
     const guess = selectivity.ofAll(parts);
-    const canSample = this.sampler && source.kind === 'scan' && hasColumns(predicate);
+    const canSample = this.samplesFilters && source.kind === 'scan' && hasColumns(predicate);
     const fraction = canSample ? this.sampler.selectivity(source, predicate, guess) : guess;
     return estimateOf(input.rows * fraction, input.streamed, (id) => {
       const column = input.column(id);
