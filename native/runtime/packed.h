@@ -41,6 +41,16 @@ class Packed {
   uint32_t count_;
 };
 
+/** `memcpy`, without a call for the widths of most numbers. */
+inline void copyBytes(char* target, std::string_view bytes) {
+  if (bytes.size() == 8)
+    std::memcpy(target, bytes.data(), 8);
+  else if (bytes.size() == 4)
+    std::memcpy(target, bytes.data(), 4);
+  else if (!bytes.empty())
+    std::memcpy(target, bytes.data(), bytes.size());
+}
+
 /** Writes a packed sequence whose size is known beforehand. */
 class PackedWriter {
  public:
@@ -55,7 +65,7 @@ class PackedWriter {
   }
 
   void append(std::string_view element) {
-    if (!element.empty()) std::memcpy(elements() + used_, element.data(), element.size());
+    copyBytes(elements() + used_, element);
     close(element.size(), true);
   }
   void appendNull() {

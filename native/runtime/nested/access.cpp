@@ -25,19 +25,34 @@ void packFixed(Call& call, uint32_t rows) {
   for (uint32_t row = 0; row < rows; ++row) output[row] = Text::of(lists + row * size, size);
 }
 
-Text packVarying(Call& call, uint32_t row) {
-  const size_t count = call.inputCount() / 2;
-  const auto isValid = [&](size_t index) { return call.input<uint8_t>(2 * index + 1)[row] != 0; };
-  size_t bytes = 0;
-  for (size_t index = 0; index < count; ++index) bytes += isValid(index) ? inputBytes(call, 2 * index, row).size() : 0;
-  PackedWriter packed(call.allocateText(PackedWriter::sizeFor(count, Type::str, bytes)), count, Type::str);
-  for (size_t index = 0; index < count; ++index) {
-    if (isValid(index))
-      packed.append(inputBytes(call, 2 * index, row));
-    else
-      packed.appendNull();
+void packVarying(Call& call, uint32_t rows, const uint8_t* guard) {
+  struct Part {
+    std::string_view at(uint32_t row) const {
+      return type == Type::str ? reinterpret_cast<const Text*>(data)[row].view()
+                               : std::string_view(data + row * width, width);
+    }
+
+    Type type;
+    size_t width;
+    const char* data;
+    const uint8_t* valid;
+  };
+  std::vector<Part> parts;
+  for (size_t input = 0; input < call.inputCount(); input += 2) {
+    const Type type = call.inputType(input);
+    parts.push_back({type, widthOf(type), call.input<char>(input), call.input<uint8_t>(input + 1)});
   }
-  return packed.finish();
+  Text* const output = call.output<Text>(0);
+  for (uint32_t row = 0; row < rows; ++row) {
+    output[row] = {};
+    if (guard && !guard[row]) continue;
+    size_t bytes = 0;
+    for (const Part& part : parts) bytes += part.valid[row] ? part.at(row).size() : 0;
+    PackedWriter packed(call.allocateText(PackedWriter::sizeFor(parts.size(), Type::str, bytes)), parts.size(),
+                        Type::str);
+    for (const Part& part : parts) part.valid[row] ? packed.append(part.at(row)) : packed.appendNull();
+    output[row] = packed.finish();
+  }
 }
 
 /** The inputs are each element's data and validity. `uniform` says that they are the same in all rows. */
@@ -48,7 +63,7 @@ const VectorFunction pack("packed.pack", [](Call& call) {
   const uint8_t* guard = uniform ? nullptr : call.guard();
   Text* output = call.output<Text>(0);
   if (type == Type::str) {
-    for (uint32_t row = 0; row < rows; ++row) output[row] = !guard || guard[row] ? packVarying(call, row) : Text{};
+    packVarying(call, rows, guard);
   } else {
     withWord(type, [&]<class Word>(Word) { packFixed<Word>(call, rows); });
   }

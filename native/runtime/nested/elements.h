@@ -15,16 +15,6 @@ inline std::string_view inputBytes(const Call& call, size_t input, uint32_t row)
   return {call.input<char>(input) + row * widthOf(type), widthOf(type)};
 }
 
-/** `memcpy`, without a call for the widths of most numbers. */
-inline void copyBytes(char* target, std::string_view bytes) {
-  if (bytes.size() == 8)
-    std::memcpy(target, bytes.data(), 8);
-  else if (bytes.size() == 4)
-    std::memcpy(target, bytes.data(), 4);
-  else if (!bytes.empty())
-    std::memcpy(target, bytes.data(), bytes.size());
-}
-
 /** Calls `visit` with an integer as wide as a fixed-width type. */
 template <class Visit>
 void withWord(Type type, Visit visit) {
