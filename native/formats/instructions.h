@@ -18,9 +18,8 @@ enum class Instructions : uint8_t { portable, avx2, avx512 };
 
 inline Instructions widestInstructions() {
 #if defined(__x86_64__)
-  __builtin_cpu_init();
   if (hasAvx512() && __builtin_cpu_supports("avx512vbmi2")) return Instructions::avx512;
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) return Instructions::avx2;
+  if (hasAvx2()) return Instructions::avx2;
 #endif
   return Instructions::portable;
 }

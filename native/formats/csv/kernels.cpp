@@ -6,6 +6,7 @@
 
 #include "formats/csv/structure_loops.h"
 #include "formats/csv/value_loops.h"
+#include "runtime/cpu.h"
 
 namespace morsel::csv {
 namespace {
@@ -73,12 +74,10 @@ const Kernels& portableKernels() {
 
 const Kernels& Kernels::upTo([[maybe_unused]] std::string_view widest) {
 #ifdef __x86_64__
-  const bool hasAvx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
-  const bool hasAvx512 = __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vbmi") &&
-                         __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512vl") &&
-                         __builtin_cpu_supports("avx512dq");
-  if (hasAvx512 && widest == "avx512") return avx512Kernels();
-  if (hasAvx2 && widest != "portable") return avx2Kernels();
+  const bool hasByteShuffles = __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vbmi") &&
+                               __builtin_cpu_supports("avx512cd");
+  if (hasAvx512() && hasByteShuffles && widest == "avx512") return avx512Kernels();
+  if (hasAvx2() && widest != "portable") return avx2Kernels();
 #endif
   return portableKernels();
 }

@@ -1,12 +1,13 @@
 import { bindError } from '../../catalog/names.ts';
 import { VariesByRow } from '../../functions/binding.ts';
 import { isAggregate, isScalar } from '../../functions/registry.ts';
+import { counted } from '../../quantities.ts';
 import type * as ast from '../../sql/ast.ts';
 import { rewrite, template } from '../../sql/rewrite.ts';
 import { BIGINT, BOOLEAN, VARCHAR } from '../../types/sql-type.ts';
 import { constant, type Expression } from '../expression.ts';
 import { bindAggregateCall, bindGroupingCall } from './aggregates.ts';
-import { binderOf, type Clause, counted, spanOf, unsupported } from './clause.ts';
+import { binderOf, type Clause, spanOf, unsupported } from './clause.ts';
 import { SESSION_VALUES } from './columns.ts';
 import { bindCase, bindExpression } from './expression.ts';
 import { bindListFilter, bindListTransform } from './lambdas.ts';

@@ -78,5 +78,3 @@ export function located<Result>(span: Span | undefined, action: () => Result): R
 /** Equal for nodes that were written alike. */
 export const syntaxKey = (node: ast.Node): string =>
   JSON.stringify(node, (key, value) => (key === 'span' ? undefined : value));
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

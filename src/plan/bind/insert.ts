@@ -1,6 +1,7 @@
 import { bindError } from '../../catalog/names.ts';
 import type { FileRequest } from '../../catalog/relation.ts';
 import type { Span } from '../../errors.ts';
+import { counted } from '../../quantities.ts';
 import type { TableSource } from '../../sources/table-source.ts';
 import type * as ast from '../../sql/ast.ts';
 import { sameType } from '../../types/sql-type.ts';
@@ -8,7 +9,7 @@ import { type Expression, reference } from '../expression.ts';
 import type { Branch } from '../logical.ts';
 import type { Binder } from './binder.ts';
 import type { BoundWrite } from './bound.ts';
-import { bareClause, counted, type Environment, located, unsupported } from './clause.ts';
+import { bareClause, type Environment, located, unsupported } from './clause.ts';
 import { withCommonTables } from './common-tables.ts';
 import { bindUpsert, withoutConflicts } from './conflicts.ts';
 import { admitted, enforceConstraints, uniqueKeys } from './constraints.ts';

@@ -1,13 +1,13 @@
 import { bindError, foldName } from '../../catalog/names.ts';
 import type { Span } from '../../errors.ts';
 import { isAggregate, shorthandOf } from '../../functions/registry.ts';
+import { counted } from '../../quantities.ts';
 import type * as ast from '../../sql/ast.ts';
 import { call, impliedLiteral } from '../../sql/grammar/nodes.ts';
 import { rewrite, template } from '../../sql/rewrite.ts';
 import type { Binder } from './binder.ts';
 import type { BoundChange } from './bound.ts';
 import { refuseModifiers } from './calls.ts';
-import { counted } from './clause.ts';
 import { change } from './definitions.ts';
 import { firstRepeat } from './typing.ts';
 

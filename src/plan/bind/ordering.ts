@@ -1,11 +1,12 @@
 import { bindError } from '../../catalog/names.ts';
 import { sortsNullsFirst } from '../../functions/binding.ts';
+import { counted } from '../../quantities.ts';
 import type * as ast from '../../sql/ast.ts';
 import { BIGINT } from '../../types/sql-type.ts';
 import { and, compare, type Expression, reference } from '../expression.ts';
 import type { Plan, SortKey } from '../logical.ts';
 import type { Binder } from './binder.ts';
-import { bareClause, binderOf, type Clause, counted, type Environment, spanOf } from './clause.ts';
+import { bareClause, binderOf, type Clause, type Environment, spanOf } from './clause.ts';
 import { bindExpression, bindLiteral, repeatable } from './expression.ts';
 import { filter, numberRows } from './plans.ts';
 import { bigint, call, cast, checked, coalesce } from './typing.ts';

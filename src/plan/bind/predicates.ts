@@ -1,8 +1,9 @@
 import { bindError } from '../../catalog/names.ts';
+import { counted } from '../../quantities.ts';
 import type * as ast from '../../sql/ast.ts';
 import { BOOLEAN } from '../../types/sql-type.ts';
 import { and, type Comparison, compare, type Expression, FALSE, or } from '../expression.ts';
-import { binderOf, type Clause, counted, spanOf } from './clause.ts';
+import { binderOf, type Clause, spanOf } from './clause.ts';
 import { bindExpression, negateIf, repeatable } from './expression.ts';
 import { anyOfList, anyOfQuery } from './subqueries.ts';
 import { call, cast, comparison, unify, unifyOrdered } from './typing.ts';

@@ -1,11 +1,12 @@
 import { bindError, foldName } from '../../catalog/names.ts';
 import type { Span } from '../../errors.ts';
+import { counted } from '../../quantities.ts';
 import type * as ast from '../../sql/ast.ts';
 import { NULL, type SqlType, typeName, VARCHAR } from '../../types/sql-type.ts';
 import { and, compare, constant, type Expression, reference } from '../expression.ts';
 import type { Branch } from '../logical.ts';
 import type { Binder } from './binder.ts';
-import { counted, type Environment, unsupported } from './clause.ts';
+import { type Environment, unsupported } from './clause.ts';
 import { concatenate, distinct, evaluate, join, numberRows, type Rows } from './plans.ts';
 import { bindQuery } from './query.ts';
 import { cast, commonTypeOf, firstRepeat } from './typing.ts';

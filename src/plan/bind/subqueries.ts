@@ -1,12 +1,13 @@
 import { bindError } from '../../catalog/names.ts';
 import type { Span } from '../../errors.ts';
+import { counted } from '../../quantities.ts';
 import type * as ast from '../../sql/ast.ts';
 import { BOOLEAN, listOf, typeName } from '../../types/sql-type.ts';
 import { type Comparison, type Expression, reference } from '../expression.ts';
 import type { Branch, Plan } from '../logical.ts';
 import { aggregateCall } from './aggregates.ts';
 import type { Binder } from './binder.ts';
-import { binderOf, type Clause, counted, spanOf, unsupported } from './clause.ts';
+import { binderOf, type Clause, spanOf, unsupported } from './clause.ts';
 import { bindExpression } from './expression.ts';
 import { evaluate, ONE_ROW, type Rows } from './plans.ts';
 import { rowValues } from './predicates.ts';
