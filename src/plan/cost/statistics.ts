@@ -71,12 +71,12 @@ export function estimateGroups(keys: readonly Expression[], input: Estimate): nu
 export class Statistics {
   private readonly estimates = new Map<Plan, Estimate>();
   private readonly definitions = new Map<number, Branch>();
-  private readonly sampler: Sampler;
+  private readonly sampler: Sampler | undefined;
   private readonly samplesFilters: boolean;
 
-  /** Trying a filter on a sample pays only where a join order depends on it. */
-  constructor(context: PlanContext, samplesFilters = true) {
-    this.sampler = new Sampler(context);
+  /** Without a context it takes no samples. Trying filters on them pays only where a join order depends on it. */
+  constructor(context?: PlanContext, samplesFilters = true) {
+    this.sampler = context && new Sampler(context);
     this.samplesFilters = samplesFilters;
   }
 
@@ -180,7 +180,7 @@ export class Statistics {
     const selectivity = new Selectivity(input.column, input.rows);
     const parts = conjuncts(predicate);
     const guess = selectivity.ofAll(parts);
-    const canSample = this.samplesFilters && source.kind === 'scan' && hasColumns(predicate);
+    const canSample = this.sampler && this.samplesFilters && source.kind === 'scan' && hasColumns(predicate);
     const fraction = canSample ? this.sampler.selectivity(source, predicate, guess) : guess;
     return estimateOf(input.rows * fraction, input.streamed, (id) => {
       const column = input.column(id);
