@@ -11,7 +11,7 @@ async function load(data, budget = newBudget()) {
   const schemas = new Set();
   let rows = [];
   try {
-    for await (const source of toSources(data, { budget })) {
+    for await (const { source } of toSources(data, { budget })) {
       schemas.add(source.columns.map(({ name, type }) => `${name} ${typeName(type)}`).join(', '));
       rows = rows.concat(await read(scanProgram(source), 'objects'));
     }

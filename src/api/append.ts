@@ -2,9 +2,10 @@ import type { FileRequest, Table } from '../catalog/relation.ts';
 import { MorselError } from '../errors.ts';
 import { textColumnsOf } from '../plan/bind/files.ts';
 import { bindAppend } from '../plan/bind/statement.ts';
-import { Slot } from '../sources/memory-table/slot.ts';
+import { ArrowSlot } from '../sources/arrow/slot.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
 import { type Destination, project } from '../sources/objects/project.ts';
+import type { Chunk } from '../sources/objects/sources.ts';
 import type { TableSource } from '../sources/table-source.ts';
 import { sameFields } from '../types/sql-type.ts';
 import { isUntyped, typedFields } from '../types/untyped.ts';
@@ -31,10 +32,8 @@ import {
 } from './tables.ts';
 import { executeWrite } from './write.ts';
 
-const FEW_ROWS = 2 ** 16;
-
 /** The INSERT of each table's last small append, which holds for one version of the definitions and settings. */
-const keptInserts = new WeakMap<MemoryTable, { version: number; slot: Slot; write: KeptWrite }>();
+const keptInserts = new WeakMap<MemoryTable, { key: string; slot: ArrowSlot; write: KeptWrite }>();
 
 const INTERVAL: OptionRule = {
   takes: 'a number of milliseconds from 0 to 3600000',
@@ -58,10 +57,15 @@ export class Appending {
   }
 
   async addData(data: Source): Promise<void> {
-    const destination = lacksTypes(this.table().source) ? undefined : this.destination();
-    const rows = await gather(this.activity, 'new rows', data, destination);
-    const add = () => (destination ? this.insertConverted(rows, destination) : this.insertAny(rows, true));
-    await this.activity.exclusively(add).finally(() => rows.drop());
+    const { activity } = this;
+    if (lacksTypes(this.table().source)) {
+      const rows = await gather(activity, 'new rows', data);
+      return activity.exclusively(() => this.insertAny(rows, true)).finally(() => rows.drop());
+    }
+    const destination = this.destination();
+    const rows = await gather(activity, 'new rows', data, destination);
+    const free = () => (rows instanceof MemoryTable ? rows.drop() : rows.source.release());
+    await activity.exclusively(() => this.insertConverted(rows, destination)).finally(free);
   }
 
   /** The rows are gathered first, so that a slow connector keeps no other writer waiting. */
@@ -106,26 +110,25 @@ export class Appending {
     await executeWrite(this.activity, this.activity.startOnlyRun(prepared.program, []), prepared);
   }
 
-  /** Planning would cost more than these rows do, so the table keeps its program for the next ones. */
-  private async insertFew(rows: MemoryTable): Promise<void> {
-    const { source } = this.table();
-    const { version } = this.engine;
-    let kept = keptInserts.get(source);
-    if (kept?.version !== version) {
-      kept?.write.forget();
-      kept = { version, slot: new Slot(rows.description, rows.columns), write: new KeptWrite() };
-      keptInserts.set(source, kept);
-    }
-    const { slot, write } = kept;
-    slot.shown = rows;
-    const prepared = write.current(() => this.prepareInsert(slot));
+  /** Planning would cost more than a few rows do, so the table keeps its program for the next ones. */
+  private async insertChunk({ source: rows, areInstants }: Chunk): Promise<void> {
+    const kept = keptInserts.getOrInsertComputed(this.table().source, () => ({
+      key: '',
+      slot: new ArrowSlot(),
+      write: new KeptWrite(),
+    }));
+    const key = `${this.engine.version} ${areInstants}`;
+    if (kept.key !== key) kept.write.forget();
+    kept.key = key;
+    kept.slot.shown = rows;
+    const prepared = kept.write.current(() => this.prepareInsert(project(kept.slot, this.destination(), areInstants)));
     await executeWrite(this.activity, this.activity.startRun(prepared.program, []), prepared);
   }
 
-  private insertConverted(rows: MemoryTable, { columns, defaulted }: Destination): Promise<void> {
+  private insertConverted(rows: MemoryTable | Chunk, { columns, defaulted }: Destination): Promise<void> {
     const now = this.destination();
     if (sameFields(now.columns, columns) && now.defaulted.join() === defaulted.join()) {
-      return rows.rowCount <= FEW_ROWS ? this.insertFew(rows) : this.insert(rows);
+      return rows instanceof MemoryTable ? this.insert(rows) : this.insertChunk(rows);
     }
     const message = `"${this.table().name}" was replaced while its new rows were being read. Append them again.`;
     throw new MorselError('BIND', message);

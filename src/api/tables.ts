@@ -6,7 +6,8 @@ import { reference } from '../plan/expression.ts';
 import { isUrl } from '../sources/files/urls.ts';
 import { PASSING_POLICY } from '../sources/memory-table/policy.ts';
 import { MemoryTable } from '../sources/memory-table.ts';
-import type { Destination } from '../sources/objects/project.ts';
+import { type Destination, project } from '../sources/objects/project.ts';
+import type { Chunk } from '../sources/objects/sources.ts';
 import type { TableSource } from '../sources/table-source.ts';
 import { Activity } from './activity.ts';
 import { Connector } from './connector.ts';
@@ -102,20 +103,39 @@ export function blameInput(error: unknown): never {
   throw new MorselError('INPUT', `The data could not be read: ${message}`, { cause: error });
 }
 
-/** Copies data of any form into a new table. Other writers go on meanwhile, however slowly the data comes. */
+/**
+ * Copies data of any form into a new table. Other writers go on meanwhile, however slowly the data comes. Rows for a
+ * destination that are all in one chunk are a copy already, and come as that chunk, whose source the caller releases.
+ */
+export function gather(activity: Activity, name: string, data: Source): Promise<MemoryTable>;
+export function gather(activity: Activity, name: string, data: Source, to: Destination): Promise<MemoryTable | Chunk>;
 export async function gather(activity: Activity, name: string, data: Source, destination?: Destination) {
   const { budget } = activity.engine;
   const { toSources } = await import('../sources/objects/sources.ts');
   const chunks = toSources(data, { budget, destination });
   const nextChunk = async () => (await activity.until(chunks.next().catch(blameInput))).value;
   let table: MemoryTable | undefined;
+  let first: Chunk | undefined;
+  const copy = ({ source, areInstants }: Chunk) => {
+    const rows = destination ? project(source, destination, areInstants) : source;
+    table ??= new MemoryTable(rows.columns, budget, { name, policy: destination && PASSING_POLICY });
+    return copyInto(activity, table, rows);
+  };
   try {
     for (let chunk = await nextChunk(); chunk; chunk = await nextChunk()) {
-      table ??= new MemoryTable(chunk.columns, budget, { name, policy: destination && PASSING_POLICY });
-      await copyInto(activity, table, chunk);
+      if (destination && !table && !first) {
+        first = chunk;
+        first.source.retain();
+        continue;
+      }
+      if (first) await copy(first);
+      first?.source.release();
+      first = undefined;
+      await copy(chunk);
     }
-    return table as MemoryTable;
+    return first ?? table;
   } catch (error) {
+    first?.source.release();
     table?.drop();
     // The caller's iterator may never answer again, so nothing waits for it to close.
     chunks.return(undefined).catch(() => undefined);

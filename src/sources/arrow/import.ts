@@ -5,7 +5,7 @@ import { foldName } from '../../catalog/names.ts';
 import { type Handle, native } from '../../native.ts';
 import { blockOf } from '../../results/batch.ts';
 import { type ArrowField, batchField, distinctNames } from '../../types/arrow.ts';
-import { type Field, isNested, machineType, rangeOf, type SqlType } from '../../types/sql-type.ts';
+import { type Field, isNested, machineType, rangeOf, type SqlType, sameFields } from '../../types/sql-type.ts';
 import type { ColumnEstimates, Scan, ScanRequest, TableSource } from '../table-source.ts';
 import { type ArrayData, hasNulls } from './array-data.ts';
 
@@ -58,7 +58,7 @@ export class ArrowSource implements TableSource {
   private readonly nullable: readonly boolean[];
   private readonly rowCount: number;
   private readonly borrowed: boolean;
-  private released = false;
+  private holders = 1;
 
   constructor(columns: readonly ImportedColumn[], batches: readonly ArrayData[], options: ImportOptions) {
     const { budget, borrow = false, rowsBefore = 0 } = options;
@@ -88,8 +88,19 @@ export class ArrowSource implements TableSource {
   }
 
   scan(b: Builder, request: ScanRequest): Scan {
-    b.program.relyOn(() => !this.released);
-    const state = b.program.once(this, () => b.program.resource(this.description, () => this.table));
+    b.program.relyOn(() => this.holders > 0);
+    return this.scanAlike(b, request, () => this, this.rowCount);
+  }
+
+  isLaidOutLike(other: ArrowSource): boolean {
+    const isAlike = (_: Field, at: number) =>
+      this.storage[at] === other.storage[at] && this.nullable[at] === other.nullable[at];
+    return sameFields(this.columns, other.columns) && this.borrowed === other.borrowed && this.columns.every(isAlike);
+  }
+
+  /** Scans the source that `current` gives as a run starts, which must be laid out like this one. */
+  scanAlike(b: Builder, request: ScanRequest, current: () => ArrowSource, mostRows: number): Scan {
+    const state = b.program.once(this, () => b.program.resource(this.description, () => current().table));
     const columns = request.columns.map((index) => ({ index, asStored: this.storage[index] !== undefined }));
     const { firstSlot } = b.source('arrow.scan', { state, options: { columns }, slots: 2 * columns.length });
     const values = request.columns.map((index, position) => {
@@ -99,11 +110,15 @@ export class ArrowSource implements TableSource {
       const data = b.column(slot, this.storage[index] ?? machineType(type), facts);
       return { type, data, valid: this.nullable[index] ? b.column(slot + 1, 'bool') : b.true };
     });
-    return { values, mostRows: BigInt(this.rowCount) };
+    return { values, mostRows: BigInt(mostRows) };
+  }
+
+  /** Makes it last until one more `release`. */
+  retain(): void {
+    this.holders++;
   }
 
   release(): void {
-    this.released = true;
-    addon.release(this.table);
+    if (--this.holders === 0) addon.release(this.table);
   }
 }

@@ -6,9 +6,8 @@ import { type Field, sameFields, typeName } from '../../types/sql-type.ts';
 import { charge } from '../../vm/time-slice.ts';
 import { ArrowSource } from '../arrow/import.ts';
 import { type ArrowInput, arrowChunks, isArrow } from '../arrow/source.ts';
-import type { TableSource } from '../table-source.ts';
 import { chunkBytes, freeChunks } from './draft.ts';
-import { type Destination, project } from './project.ts';
+import type { Destination } from './project.ts';
 import { columnLength, type RowChunk, TableDraft } from './table-draft.ts';
 
 const addon = native<{
@@ -22,19 +21,24 @@ export interface SourceOptions {
   readonly destination?: Destination | undefined;
 }
 
+export interface Chunk {
+  readonly source: ArrowSource;
+  /** Whether its timestamps came from Dates, as `project` needs to know. */
+  readonly areInstants: boolean;
+}
+
 /**
  * Any data in memory, as one source or more that each hold a bounded copy, which lasts until the next is asked for.
  *
  * Without a destination, all the sources have the same columns, whose types hold every value. So no JavaScript values
  * are given out before the last has been seen: they wait in a compact form that counts against the budget.
- * With one, each chunk is given out as soon as it is full, as `project` makes it.
+ * With one, each chunk is given out as soon as it is full.
  */
-export async function* toSources(data: unknown, options: SourceOptions): AsyncGenerator<TableSource, void> {
-  const { destination } = options;
+export async function* toSources(data: unknown, options: SourceOptions): AsyncGenerator<Chunk, void> {
   const intake = new Intake(options);
   for await (const source of intake.read(data)) {
     try {
-      yield destination ? project(source, destination, !intake.isArrow) : source;
+      yield { source, areInstants: !intake.isArrow };
     } finally {
       source.release();
     }
