@@ -19,6 +19,21 @@ const VIEWS = {
   pairs: 'SELECT a.item, b.units FROM sales a, sales b WHERE a.shop = b.shop AND a.units = b.units + 1',
   united: 'SELECT shop, item FROM sales UNION ALL SELECT shop, region FROM shops UNION ALL SELECT 1, NULL',
   known: 'SELECT item FROM sales WHERE shop IN (SELECT shop FROM shops)',
+  unknown: 'SELECT item FROM sales s WHERE NOT EXISTS (FROM shops WHERE shop = s.shop)',
+  marked: 'SELECT item, shop NOT IN (SELECT shop FROM shops WHERE region > item) AS is_new FROM sales',
+  lookedUp: 'SELECT item, (SELECT region FROM shops WHERE shop = s.shop) AS region FROM sales s',
+  lateral: 'SELECT item, last FROM sales s, LATERAL (SELECT max(region) AS last FROM shops WHERE shop <= s.shop)',
+  nearest: 'SELECT item, region FROM sales ASOF JOIN shops ON sales.shop >= shops.shop',
+  both: 'SELECT item, region FROM sales FULL JOIN shops USING (shop)',
+  crossed: 'SELECT region, count(*), sum(units) FROM sales, shops GROUP BY region',
+  called: 'SELECT item, halved(units) AS half FROM sales WHERE halved(shop) < 2',
+  calledSums: 'SELECT halved(shop) AS k, sum(halved(units)), max(halved(units)) FROM sales GROUP BY k',
+  byFloat: 'SELECT weight, [shop % 2] AS list, count(*), bool_and(units > 0) FROM sales GROUP BY ALL',
+  unitedSums: 'SELECT shop, count(*) FROM (SELECT shop FROM sales UNION ALL SELECT shop FROM shops) GROUP BY shop',
+  regrouped: 'SELECT n, count(*) FROM (SELECT shop, count(*) AS n FROM sales GROUP BY shop) GROUP BY n',
+  twice: 'WITH s AS (SELECT shop FROM sales) SELECT shop FROM s EXCEPT ALL SELECT shop + 1 FROM s',
+  chain: `WITH RECURSIVE r(n) AS (SELECT 0 UNION SELECT n + 1 FROM r JOIN sales ON shop = n)
+    SELECT n FROM r`,
   listed: 'WITH s AS (SELECT item, [units, shop] AS xs FROM sales) SELECT item, xs, unnest(xs) FROM s',
   sums: `SELECT item, count(*) AS n, count(units), sum(units) AS units, avg(price), count_if(units > 1),
     sum(price) FILTER (shop > 2) FROM sales GROUP BY item`,
@@ -102,6 +117,7 @@ const RUNS = [
 it.each(RUNS)('every view equals its query after each random change ($mode)', async ({ mode, seed, steps }) => {
   const { tier = 'interpreted', threads, setup = [] } = MODES[mode];
   const db = testDatabase({ tier, threads });
+  db.function('halved', { args: ['INTEGER'], returns: 'INTEGER' }, (value: number) => value >> 1);
   for (const statement of [...setup, TABLES]) await db.query(statement);
   for (const [name, query] of Object.entries(VIEWS)) {
     await db.query(`CREATE VIEW plain_${name} AS ${query.replaceAll('@', 'plain_')}`);
