@@ -17,6 +17,7 @@ import { scans } from './suites/scans.ts';
 import { spilling } from './suites/spilling.ts';
 import { tiers } from './suites/tiers.ts';
 import { tpcds, tpch, tpchFromParquet, tpchShuffled } from './suites/tpc.ts';
+import { vectors } from './suites/vectors.ts';
 import { billionRows, weather } from './suites/weather.ts';
 import { writing } from './suites/writing.ts';
 import { views } from './views.ts';
@@ -35,6 +36,7 @@ const SUITES: Record<string, Suite> = {
   writing,
   boundary,
   javascript,
+  vectors,
   tiers,
   growth,
   peers,
