@@ -10,6 +10,7 @@
 #include "arrow/array_builder.h"
 #include "arrow/arrow_table.h"
 #include "arrow/flat_batch.h"
+#include "runtime/nested/elements.h"
 #include "runtime/routine.h"
 #include "runtime/selection.h"
 
@@ -50,14 +51,16 @@ class JsCall final : public Routine {
 
   Flow run(Call& call) override {
     if (!question_) {
-      count_ = selectGuarded(call.guard(), call.count, rows());
+      count_ = call.guard() ? selectTrue(call.guard(), call.count, rows()) : call.count;
       if (count_ > 0) ask(call);
     }
     if (question_ && !question_->isAnswered.load(std::memory_order_acquire)) return Flow::blocked;
     // Text may point into the results, so they last until the next vector.
     answered_ = std::move(question_);
-    for (size_t output = 0; output < call.outputCount(); ++output)
-      std::memset(call.output<std::byte>(output), 0, call.count * widthOf(call.outputType(output)));
+    for (size_t output = 0; output < call.outputCount(); ++output) {
+      const bool isFilled = answered_ && answered_->form == output / 2 && count_ == call.count;
+      if (!isFilled) std::memset(call.output<std::byte>(output), 0, call.count * widthOf(call.outputType(output)));
+    }
     if (answered_) readResults(call);
     return Flow::next;
   }
@@ -74,16 +77,20 @@ class JsCall final : public Routine {
   const std::byte* gather(Call& call, size_t input) const {
     const auto* values = call.input<std::byte>(input);
     if (count_ == call.count) return values;
-    const size_t width = widthOf(call.inputType(input));
-    std::byte* dense = allocate(call, width);
-    for (size_t row = 0; row < count_; ++row) std::memcpy(dense + row * width, values + rows()[row] * width, width);
+    std::byte* dense = allocate(call, widthOf(call.inputType(input)));
+    withWord(call.inputType(input), [&]<class Word>(Word) {
+      for (size_t row = 0; row < count_; ++row)
+        std::memcpy(dense + row * sizeof(Word), values + rows()[row] * sizeof(Word), sizeof(Word));
+    });
     return dense;
   }
 
   void scatter(Call& call, size_t output, const std::byte* dense) const {
-    const size_t width = widthOf(call.outputType(output));
     auto* values = call.output<std::byte>(output);
-    for (size_t row = 0; row < count_; ++row) std::memcpy(values + rows()[row] * width, dense + row * width, width);
+    withWord(call.outputType(output), [&]<class Word>(Word) {
+      for (size_t row = 0; row < count_; ++row)
+        std::memcpy(values + rows()[row] * sizeof(Word), dense + row * sizeof(Word), sizeof(Word));
+    });
   }
 
   void ask(Call& call) {
@@ -135,7 +142,7 @@ class JsCall final : public Routine {
 
   const ArrowField field_;
   std::vector<ArrayBuilder> columns_;
-  /** The positions of the `count_` rows that the question is about. */
+  /** The positions of the `count_` rows that the question is about, unless those are all. */
   Buffer rows_;
   uint32_t count_ = 0;
   std::shared_ptr<Question> question_;

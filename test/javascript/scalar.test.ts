@@ -116,6 +116,7 @@ describe('values', () => {
   it.each<[string, unknown, string]>([
     ['DOUBLE', '1', "DOUBLE takes a number, and not '1'"],
     ['INTEGER', 1.5, 'not 1.5'],
+    ['UINTEGER', -1, 'from 0 to'],
     ['TINYINT', 128, 'from -128 to 127'],
     ['BIGINT', 2 ** 60, 'as a bigint'],
     ['BOOLEAN', 1, 'takes a boolean'],
@@ -136,6 +137,18 @@ describe('values', () => {
     const error = await failureOf(db.query('SELECT wrong()'));
     expect([error.code, error.message]).toEqual(['FUNCTION', expect.stringContaining(message)]);
     expect(error.message).toContain('"wrong"');
+  });
+
+  it.each<[string, unknown]>([
+    ['a NULL', null],
+    ['a bigint', 2n ** 60n],
+    ['a large number', 2 ** 40],
+    ['a promise', Promise.resolve(-1)],
+  ])('that are numbers are kept when %s comes among them', async (_, odd) => {
+    const db = testDatabase();
+    db.function('mostly', { args: ['INTEGER'], returns: 'BIGINT' }, (row: number) => (row === 3000 ? odd : row));
+    const expected = Array.from({ length: 5000 }, (_, row): unknown => row).with(3000, await odd);
+    expect((await db.query('SELECT mostly(range::INTEGER) FROM range(5000)').values()).flat()).toEqual(expected);
   });
 
   it('are copied as they are returned', async () => {

@@ -11,7 +11,10 @@ import { arrowField, batchField } from '../../types/arrow.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { pacer } from '../../vm/time-slice.ts';
+import { travelsAsNumber } from './conform.ts';
+import type { Spare } from './invoker.ts';
 import { importValues } from './results.ts';
+import type { Results } from './row-loop.ts';
 
 const addon = native<{
   /**
@@ -29,7 +32,7 @@ const addon = native<{
 }>();
 
 /** Values that conform to the first of the call's forms, or a column of any of them, which the call releases. */
-export type Answer = readonly unknown[] | { readonly column: ArrowSource; readonly form: number };
+export type Answer = Results | { readonly column: ArrowSource; readonly form: number };
 
 export interface Callee {
   readonly name: string;
@@ -40,7 +43,7 @@ export interface Callee {
   /** Whether the memory of the arguments stays in use after the answer. */
   readonly keepsArguments: boolean;
   /** It may write its answer into `spare`. What it throws fails the query. */
-  answer(run: RunContext, args: Batch, spare: unknown[]): Promise<Answer>;
+  answer(run: RunContext, args: Batch, spare: Spare): Promise<Answer>;
 }
 
 const NO_BUFFER = new ArrayBuffer(0);
@@ -62,16 +65,19 @@ function deliver(budget: Handle, question: Handle, answer: Answer, carrier: SqlT
     answer.column.release();
     return;
   }
-  const plain = carrier.id === 'HUGEINT' ? undefined : asNumbers(answer);
-  if (plain) addon.answerQuestion(question, plain, 0);
-  else deliver(budget, question, { column: importValues(answer, carrier, budget), form: 0 }, carrier);
+  if (!Array.isArray(answer)) {
+    addon.answerQuestion(question, answer, 0);
+    return;
+  }
+  const plain = travelsAsNumber(carrier) ? asNumbers(answer) : undefined;
+  deliver(budget, question, plain ?? { column: importValues(answer, carrier, budget), form: 0 }, carrier);
 }
 
 function openCallee(run: RunContext, callee: Callee): Handle {
   const { signal } = run;
   // Each pending call may listen.
   setMaxListeners(0, signal);
-  const spares: { args: Batch; results: unknown[] }[] = [];
+  const spares: { args: Batch; results: Spare }[] = [];
 
   async function respond(question: Handle): Promise<void> {
     try {
@@ -81,7 +87,7 @@ function openCallee(run: RunContext, callee: Callee): Handle {
       const buffer = addon.takeArguments(question, spare?.args.buffer ?? NO_BUFFER);
       const args = buffer === spare?.args.buffer ? spare.args : new Batch(buffer);
       // V8 would box the numbers in an array from a literal, once any function has put text into one.
-      const results = spare?.results ?? Array.of();
+      const results = spare?.results ?? { values: Array.of(), numbers: new Float64Array(VECTOR_SIZE) };
       const answer = await callee.answer(run, args, results);
       if (signal.aborted) return;
       deliver(run.budget, question, answer, callee.forms[0]);

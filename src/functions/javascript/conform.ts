@@ -10,7 +10,12 @@ export interface Conformer {
   readonly carrier: sql.SqlType;
   /** A value of the carrier type or null, which shares nothing with the given one. Throws `UnfitValue`. */
   readonly conform: (value: unknown) => unknown;
+  /** Source text of a quick test that passes most numbers in `value` that `conform` would give back as they are. */
+  readonly passes?: string;
 }
+
+/** Whether the engine reads values of this carrier type from a `Float64Array`. */
+export const travelsAsNumber = ({ id }: sql.SqlType): boolean => id === 'DOUBLE' || id === 'BIGINT';
 
 export function conformAll(values: ArrayLike<unknown>, { conform }: Conformer): unknown[] {
   const conformed = new Array<unknown>(values.length);
@@ -33,6 +38,7 @@ function integers(type: sql.SqlType, { bigints }: ValueOptions, otherwise: Other
   };
   return {
     carrier: max > sql.rangeOf(sql.BIGINT).max ? sql.HUGEINT : sql.BIGINT,
+    passes: `(value | 0) === value && value >= ${Math.max(least, -(2 ** 31))} && value <= ${Math.min(most, 2 ** 31 - 1)}`,
     conform: (value) =>
       Number.isInteger(value) && (value as number) >= least && (value as number) <= most ? value : wide(value),
   };
@@ -94,6 +100,7 @@ export function conformerOf(type: sql.SqlType, options: ValueOptions, path = '')
     case 'DOUBLE':
       return {
         carrier: sql.DOUBLE,
+        passes: 'true',
         conform: (value) => (typeof value === 'number' ? value : otherwise(value, 'a number')),
       };
     case 'DECIMAL':

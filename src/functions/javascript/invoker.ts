@@ -1,37 +1,22 @@
 import { VECTOR_SIZE } from '../../bytecode/machine.ts';
 import { describeValue, isList, UnfitValue } from '../../types/js-value-shape.ts';
 import { charge, pacer } from '../../vm/time-slice.ts';
-import { type Conformer, conformAll } from './conform.ts';
+import { type Conformer, conformAll, travelsAsNumber } from './conform.ts';
 import type { FunctionContext, FunctionOptions, Implementation } from './definition.ts';
+import { type Columns, type Results, type RowLoop, rowLoop, type Stop } from './row-loop.ts';
 import { Turns } from './turns.ts';
 
-/** The values of each argument. */
-export type Columns = readonly ArrayLike<unknown>[];
-
-/** Gives `end`, or the first row whose result is a promise, which it leaves in `results`. */
-type RowLoop = (context: FunctionContext, columns: Columns, first: number, end: number, results: unknown[]) => number;
+/** Room for the results of a vector. */
+export interface Spare {
+  readonly values: unknown[];
+  readonly numbers?: Float64Array;
+}
 
 const DEFAULT_CONCURRENCY = 16;
 /** How long the rows between two looks at the clock should take. */
 const STRIDE_MS = 0.5;
 
-let loopCount = 0;
-
-/** Each function gets code of its own, into which V8 can inline it. Equal texts would share what V8 learns. */
-function compileLoop(arity: number, implementation: Implementation, { conform }: Conformer): RowLoop {
-  const places = Array.from({ length: arity }, (_, place) => place);
-  const source = `// ${loopCount++}
-    return (context, columns, first, end, results) => {
-      ${places.map((place) => `const c${place} = columns[${place}];`).join('')}
-      for (let row = first; row < end; row++) {
-        const result = implementation.call(context${places.map((place) => `, c${place}[row]`).join('')});
-        if (typeof result === 'object' && typeof result?.then === 'function') return (results[row] = result), row;
-        results[row] = conform(result);
-      }
-      return end;
-    };`;
-  return new Function('implementation', 'conform', source)(implementation, conform);
-}
+const asArray = (results: Results): unknown[] => (Array.isArray(results) ? results : Array.from(results));
 
 export function expectLength({ length }: { readonly length: number }, count: number): void {
   if (length !== count) throw new UnfitValue('', `there are ${length} values for ${count} rows`);
@@ -52,19 +37,23 @@ export class Invoker {
   private readonly batchSize: number | undefined;
   private stride = 1;
   private givesPromises = false;
+  /** So far. Numbers go straight to the typed array that the engine reads. */
+  private givesOnlyNumbers: boolean;
 
   constructor(implementation: Implementation, options: FunctionOptions, conformer: Conformer) {
     this.implementation = implementation;
     this.conformer = conformer;
-    this.loop = compileLoop(options.args.length, implementation, conformer);
+    this.loop = rowLoop(options.args.length, implementation, conformer);
+    this.givesOnlyNumbers = travelsAsNumber(conformer.carrier);
     this.turns = new Turns(options.concurrency ?? DEFAULT_CONCURRENCY);
     this.batchSize = options.by === 'batch' ? (options.batchSize ?? VECTOR_SIZE) : undefined;
   }
 
-  /** The conformed result for each row, in `spare`. After a failure, that holds those which had come. */
-  evaluate(context: FunctionContext, columns: Columns, count: number, spare: unknown[] = []): Promise<unknown[]> {
-    const { batchSize: size } = this;
-    return size ? this.byBatch(context, columns, count, spare, size) : this.byRow(context, columns, count, spare);
+  /** After a failure, a `spare` that has only `values` holds the results that had come. */
+  evaluate(context: FunctionContext, columns: Columns, count: number, spare: Spare): Promise<Results> {
+    const { batchSize } = this;
+    if (batchSize) return this.byBatch(context, columns, count, spare.values, batchSize);
+    return this.byRow(context, columns, count, spare);
   }
 
   /** One call, in its turn. `take` gets its result before another call can change that. */
@@ -80,24 +69,26 @@ export class Invoker {
     }
   }
 
-  private async byRow(
-    context: FunctionContext,
-    columns: Columns,
-    count: number,
-    results: unknown[],
-  ): Promise<unknown[]> {
+  private async byRow(context: FunctionContext, columns: Columns, count: number, spare: Spare): Promise<Results> {
     const { loop, conformer } = this;
-    results.length = count;
+    let results: Results =
+      spare.numbers && this.givesOnlyNumbers
+        ? spare.numbers.subarray(0, count)
+        : Object.assign(spare.values, { length: count });
     let first = 0;
-    let firstPromise: Promise<void> | undefined;
+    let promised: Stop | undefined;
     while (first < count && !this.givesPromises) {
       context.signal.throwIfAborted();
-      const end = Math.min(first + this.stride, count);
+      let end = Math.min(first + this.stride, count);
       const started = performance.now();
-      const reached = loop(context, columns, first, end, results);
-      if (reached < end) {
-        firstPromise = this.adopt(results, reached);
-        first = reached + 1;
+      const stop = loop(context, columns, first, end, results);
+      if (stop) {
+        this.givesOnlyNumbers = false;
+        results = asArray(results).fill(stop.value, stop.row, stop.row + 1);
+        end = stop.row + 1;
+      }
+      if (stop?.promise) {
+        [promised, first] = [stop, end];
         break;
       }
       const elapsedMs = performance.now() - started;
@@ -107,21 +98,23 @@ export class Invoker {
       const pause = charge(elapsedMs);
       if (pause) await pause;
     }
-    if (first === count && !firstPromise) return results;
+    if (first === count && !promised) return results;
+    const values = asArray(results);
+    const firstPromise = promised && this.adopt(values, promised);
     const rest = this.inParallel(first, count, 1, async (row) => {
       const args = columns.map((column) => column[row]);
-      results[row] = await this.call(context, args, conformer.conform);
+      values[row] = await this.call(context, args, conformer.conform);
     });
     await Promise.all([firstPromise, rest]);
-    return results;
+    return values;
   }
 
   /** Takes over the call that has shown the function to be asynchronous. No other can be pending yet. */
-  private async adopt(results: unknown[], row: number): Promise<void> {
+  private async adopt(results: unknown[], { row, promise }: Stop): Promise<void> {
     this.givesPromises = true;
     this.turns.take();
     try {
-      results[row] = this.conformer.conform(await results[row]);
+      results[row] = this.conformer.conform(await promise);
     } finally {
       this.turns.end();
     }

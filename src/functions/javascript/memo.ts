@@ -1,11 +1,13 @@
 import { types } from 'node:util';
 import type { FunctionContext } from './definition.ts';
-import type { Columns, Invoker } from './invoker.ts';
+
+import type { Invoker } from './invoker.ts';
 import type { Recent } from './recent.ts';
+import type { Columns, Results } from './row-loop.ts';
 
 /** Where the result for some arguments will be. */
 interface Promised {
-  readonly results: Promise<unknown[]>;
+  readonly results: Promise<Results>;
   readonly place: number;
 }
 
@@ -38,7 +40,7 @@ export class Memo {
   async evaluate(context: FunctionContext, columns: Columns, count: number): Promise<unknown[]> {
     const asked = this.asked.get(context.signal) ?? new Map<string, Promised>();
     this.asked.set(context.signal, asked);
-    const own = Promise.withResolvers<unknown[]>();
+    const own = Promise.withResolvers<Results>();
     const fresh: { row: number; key: string }[] = [];
     const awaited: { row: number; promised: Promised }[] = [];
     const values = new Array<unknown>(count);
@@ -52,7 +54,7 @@ export class Memo {
     }
     const picked = columns.map((column) => fresh.map(({ row }) => column[row]));
     const results: unknown[] = [];
-    own.resolve(this.invoker.evaluate(context, picked, fresh.length, results));
+    own.resolve(this.invoker.evaluate(context, picked, fresh.length, { values: results }));
     try {
       await own.promise;
     } finally {

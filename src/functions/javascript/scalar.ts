@@ -16,7 +16,7 @@ import { type Answer, callJavaScript } from './call.ts';
 import { type Conformer, conformerOf } from './conform.ts';
 import type { FunctionContext, FunctionOptions, Implementation } from './definition.ts';
 import { functionFailure } from './failure.ts';
-import { conformBatch, expectLength, Invoker } from './invoker.ts';
+import { conformBatch, expectLength, Invoker, type Spare } from './invoker.ts';
 import { Memo } from './memo.ts';
 import { Recent } from './recent.ts';
 import { fromCarrier, importVector, isVector, typeOfVector } from './results.ts';
@@ -100,7 +100,7 @@ export class ScalarFunction implements Signature {
     return { type, data: b.select(direct.valid, direct.data, data), valid: b.or(direct.valid, valid) };
   }
 
-  private answer(run: RunContext, batch: Batch, spare: unknown[], span: Span | undefined): Promise<Answer> {
+  private answer(run: RunContext, batch: Batch, spare: Spare, span: Span | undefined): Promise<Answer> {
     const blame = (error: unknown): never => {
       throw this.failure(error, span);
     };
