@@ -63,6 +63,14 @@ void LocalGroups::adopt(const std::byte* row) {
 void LocalGroups::lookUp(const Call& call, std::byte** rows) {
   if (ascending_ && ascending_->lookUp(call, rows, stableText_ ? nullptr : &text_)) return;
   if (ascending_) giveUpOrder();
+  if (!keys_.isOneWord() || listed_ + forgotten_ > RecentGroups::kCapacity) return lookUpByHash(call, rows);
+  const auto* keys = call.input<uint64_t>(0);
+  if (recent_.find(keys, call.count, rows)) return;
+  lookUpByHash(call, rows);
+  recent_.learn(keys, call.count, rows, budget_);
+}
+
+void LocalGroups::lookUpByHash(const Call& call, std::byte** rows) {
   const uint32_t count = call.count;
   alignas(64) uint64_t hashes[kVectorSize];
   alignas(64) uint8_t unresolved[kVectorSize + 64];

@@ -7,6 +7,7 @@
 #include "memory/allocator.h"
 #include "runtime/operators/ascending_groups.h"
 #include "runtime/operators/keys.h"
+#include "runtime/operators/recent_groups.h"
 #include "runtime/routine.h"
 #include "runtime/sketch.h"
 
@@ -73,6 +74,7 @@ class LocalGroups {
 
  private:
   void adopt(const std::byte* row);
+  void lookUpByHash(const Call& call, std::byte** rows);
   void findCandidates(const uint64_t* hashes, uint32_t count, std::byte** rows, uint8_t* missing) const;
   size_t loadLimit() const;
   void makeRoom();
@@ -87,6 +89,7 @@ class LocalGroups {
   Arena arena_;
   Arena text_;
   std::unique_ptr<AscendingGroups> ascending_;
+  RecentGroups recent_;
   GroupDirectory directory_;
   std::array<Chunk*, kGroupPartitions> chunks_{};
   /** Rows in the directory, and rows that have been dropped from it. */
