@@ -58,9 +58,9 @@ export class Memo {
     try {
       await own.promise;
     } finally {
-      // What came before a failure has been paid for too. A call that failed may have left its promise.
+      // What came before a failure has been paid for too.
       results.forEach((value, place) => {
-        if (typeof Object(value).then !== 'function') this.known.set(fresh[place].key, value);
+        if (value !== undefined) this.known.set(fresh[place].key, value);
       });
     }
     for (const { key } of fresh) asked.delete(key);
