@@ -101,6 +101,8 @@ class JsCall final : public Routine {
       parts.children.push_back(columns_[column].finish());
     }
     question_ = std::make_shared<Question>();
+    // The same room again is still in the cache.
+    if (answered_) question_->numbers = std::move(answered_->numbers);
     question_->arguments = exportArray(std::move(parts));
     call.state<Callee>().ask(question_);
   }
