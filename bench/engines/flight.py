@@ -14,7 +14,6 @@ from pathlib import Path
 
 import adbc_driver_flightsql.dbapi as adbc
 import pyarrow as pa
-import pyarrow.compute as pc
 from peers import Engine, serve
 
 HERE = Path(__file__).parent
@@ -22,15 +21,10 @@ TOKEN = "benchmark"
 
 
 def digest(reader):
-    """The number of rows and a checksum of each column's texts, whatever the sizes of the batches."""
-    count, sums = 0, [0] * len(reader.schema)
-    for batch in reader:
-        count += batch.num_rows
-        for index, column in enumerate(batch.columns):
-            lines = pc.binary_join_element_wise(column.cast(pa.string()).fill_null("NULL"), "", "\n")
-            whole = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")
-            sums[index] = zlib.crc32(whole[0].as_buffer(), sums[index])
-    return [count, *(f"#{each:x}" for each in sums)]
+    """The number of rows and a checksum of each column's bytes, whatever the sizes of the batches."""
+    table = reader.read_all()
+    columns = (pa.concat_arrays(column.chunks) for column in table.columns if column.chunks)
+    return [table.num_rows, *(f"#{zlib.crc32(pa.record_batch({'c': each}).serialize()):x}" for each in columns)]
 
 
 def drain(reader):
