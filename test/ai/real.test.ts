@@ -7,6 +7,7 @@ import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { type Database, open } from '../../src/index.ts';
 import { failureOf, scalar, testDatabase, testFolder } from '../support/database.ts';
 import { freePorts, root } from '../support/programs.ts';
+import { scriptedServer } from './scripted-server.ts';
 
 /** `.ci/run` makes these two. */
 const LLAMA_SERVER = join(root, '.deps/llama/bin/llama-server');
@@ -43,6 +44,13 @@ describe('all-MiniLM-L6-v2 in this process', () => {
     expect(output).toContain('Model calls for a new ticket: 1\n');
     expect(output).toMatch(/account: [3-5]\nbilling: [3-5]\ndamage: [3-5]\ndelivery: [4-6]\n/);
   });
+
+  it("has a chat model pick the example's topics", async () => {
+    const { url } = await scriptedServer(({ text }) => ({ label: text.includes('mug') ? 'damage' : 'account' }));
+    const output = await example('broken cup', 'scripted', url);
+    expect(output).toMatch(/cup":\n {2}#3 \[damage\]/);
+    expect(output).toContain('Model calls for a new ticket: 2\naccount: 16\ndamage: 1\n');
+  });
 });
 
 it('names a local model that cannot be loaded', async () => {
@@ -72,7 +80,7 @@ function itAnswers(database: () => Database): void {
 describe.skipIf(isAbsent)('SmolLM2-135M-Instruct in this process', () => {
   let db: Database;
   beforeAll(() => {
-    db = open({ models: { chat: { local: SMOL, maxTokens: 40 } } });
+    db = open({ models: { chat: { local: SMOL, maxTokens: 24 } } });
     return () => db.close();
   });
 
@@ -87,7 +95,6 @@ describe.skipIf(isAbsent)('SmolLM2-135M-Instruct in this process', () => {
 
 describe.skipIf(isAbsent)('SmolLM2-135M-Instruct behind llama.cpp', () => {
   let db: Database;
-  let url: string;
   let stop: () => Promise<unknown>;
 
   beforeAll(async () => {
@@ -96,8 +103,8 @@ describe.skipIf(isAbsent)('SmolLM2-135M-Instruct behind llama.cpp', () => {
     const server = spawn(LLAMA_SERVER, ['--model', join(SMOL, 'model.gguf'), ...flags.split(' ')], { stdio: 'ignore' });
     const exited = once(server, 'exit');
     stop = async () => server.kill('SIGKILL') && exited;
-    url = `http://127.0.0.1:${port}/v1`;
-    db = open({ models: { chat: { url, model: 'smol', apiKey: 'key', maxTokens: 100, concurrency: 1 } } });
+    const url = `http://127.0.0.1:${port}/v1`;
+    db = open({ models: { chat: { url, model: 'smol', apiKey: 'key', maxTokens: 50, concurrency: 1 } } });
     await vi.waitFor(async () => expect((await fetch(`${url}/health`)).ok).toBe(true), {
       timeout: 90_000,
       interval: 250,
@@ -110,14 +117,5 @@ describe.skipIf(isAbsent)('SmolLM2-135M-Instruct behind llama.cpp', () => {
   it('answers a question', async () => {
     await db.register('pets', [{ name: 'Rex' }, { name: 'Tom' }]);
     expect((await db.ask('Write SQL to select all rows from pets.')).rows).toEqual([{ name: 'Rex' }, { name: 'Tom' }]);
-  });
-
-  it('classifies the tickets of the example', async () => {
-    vi.stubEnv('MORSELVM_API_KEY', 'key');
-    const output = await example('broken cup', 'smol', url).finally(() => vi.unstubAllEnvs());
-    expect(output).toMatch(/cup":\n {2}#3 /);
-    expect(output).toContain('Model calls for a new ticket: 2\n');
-    const counts = Array.from(output.matchAll(/^(?:account|billing|damage|delivery): (\d+)$/gm), ([, n]) => Number(n));
-    expect(counts.reduce((sum, count) => sum + count)).toBe(17);
   });
 });
