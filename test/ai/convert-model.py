@@ -1,6 +1,6 @@
 """Downloads a Llama-style model from Hugging Face, and writes it for llama.cpp and for transformers.js.
 
-The converters of those two projects need PyTorch. This needs only the weights' layout.
+The converters of those two projects need PyTorch. This needs only: pip install gguf huggingface_hub onnx
 
 Usage: convert-model.py NAME FOLDER [gguf] [onnx]
 """
