@@ -33,7 +33,8 @@ class RecentGroups {
 
   /** Takes the rows of a vector that `find` failed on. They must stay where they are. */
   void learn(const uint64_t* keys, uint32_t count, std::byte* const* rows, const BudgetPtr& budget) {
-    if (pause_ > 0 && --pause_ > 0) return;
+    if (pause_ > 0) --pause_;
+    if (pause_ > 0) return;
     if (!entries_.data()) {
       entries_ = Buffer(budget, kCapacity * sizeof(Entry));
       // No key has these low bits at this place.
