@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+
 export type TextRow = readonly (string | null)[];
 
 const TOLERANCE = 1e-9;
@@ -54,3 +56,11 @@ export function difference(
 
 /** Rows that tie under ORDER BY may rightly fall on either side of a LIMIT, so such answers are compared whole. */
 export const withoutLimit = (sql: string): string => sql.replace(/\bLIMIT\s+\d+\s*;?\s*$/i, '');
+
+/** The rows in one of the corpus's files of answers. */
+export function publishedAnswer(path: string): TextRow[] {
+  const [, ...lines] = readFileSync(path, 'utf8').replace(/\n$/, '').split('\n');
+  return lines.map((line) =>
+    line.split('|').map((cell) => (cell === 'NULL' || line === '' ? null : cell.replace(/^"(.*)"$/, '$1'))),
+  );
+}

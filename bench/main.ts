@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util';
+import { cluster } from './cluster/index.ts';
 import { benchPath } from './data.ts';
 import { measure } from './measure.ts';
 import { printed, printedGrowth } from './print.ts';
@@ -51,7 +52,7 @@ const SUITES: Record<string, Suite> = {
 const USAGE = `Usage: npm run bench -- SUITE [OPTIONS]
        npm run bench -- report [--results DIR]   rewrites the tables and the chart of docs/performance.md
 
-Suites: ${Object.keys(SUITES).join(', ')}, serving, views
+Suites: ${Object.keys(SUITES).join(', ')}, serving, views, cluster
 
   --threads N          for every engine (2)
   --runs N             timed runs after the first (5)
@@ -124,6 +125,8 @@ if (name === 'report') {
   for (const left of publish(folder, benchPath('../docs'))) console.error(`Left out, as a trial: ${left}`);
 } else if (name === 'serving') {
   await serving(options);
+} else if (name === 'cluster') {
+  await cluster(options);
 } else if (name === 'views') {
   await views(options);
 } else {

@@ -12,7 +12,6 @@ import sys
 import tempfile
 
 import ray
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 
 @ray.remote(max_restarts=-1, max_concurrency=2)
@@ -63,7 +62,8 @@ def place(config):
     actors = {}
     for node in homes:
         share = {name: int(node["Resources"][name] / homes.count(node)) for name in ("CPU", "memory")}
-        actor = Worker.options(num_cpus=0, scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True))
+        # Only that node has this resource. A soft affinity would let Ray put the actor anywhere.
+        actor = Worker.options(num_cpus=0, resources={f"node:{node['NodeManagerAddress']}": 0.001})
         actors[actor.remote()] = ["--threads", str(max(share["CPU"], 1)), "--memory-limit", f"{share['memory']}B"]
     return actors
 
@@ -75,7 +75,11 @@ def supervise(config, actors, urls):
     pending = {start(actor): actor for actor in actors}
     has_started = False
     while True:
-        [done], _ = ray.wait(list(pending))
+        # Workers end the job once they are idle. With none left, nothing else would.
+        finished, _ = ray.wait(list(pending), timeout=None if urls else config["lease"])
+        if not finished:
+            return
+        [done] = finished
         actor = pending.pop(done)
         if actor not in urls:
             urls[actor] = ray.get(done)

@@ -16,7 +16,7 @@ const TRIALS: Record<string, Trial> = {
   ),
 };
 
-function printed({ name, value, unit, most }: Figure): string {
+export function printed({ name, value, unit, most }: Figure): string {
   const verdict = most === undefined ? '' : `${value <= most ? 'within' : 'MISSES'} ${most.toFixed(1)}`;
   return `  ${name.padEnd(42)} ${value.toFixed(2).padStart(9)} ${unit.padEnd(3)} ${verdict}`.trimEnd();
 }

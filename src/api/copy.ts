@@ -15,7 +15,12 @@ export interface Redirection extends WriteRequest {
 }
 
 /** Runs a COPY to its end, and only then lets its files be seen. Gives the number of rows. */
-export async function executeCopy(activity: Activity, run: Run, { writer }: PreparedCopy, stream?: Writable) {
+export async function executeCopy(
+  activity: Activity,
+  run: Run,
+  { writer, distribution }: PreparedCopy,
+  stream?: Writable,
+) {
   const { target } = writer;
   const path = stream ? target.path : activity.access.permit(target.path);
   if (isUrl(path) && (!(isS3(path) || isFlight(path)) || target.partitioning)) {
@@ -34,7 +39,8 @@ export async function executeCopy(activity: Activity, run: Run, { writer }: Prep
   };
   return writeAtomically(shownPath(target.path), open(), async (destination: Destination) => {
     try {
-      const count = await writer.write(run, destination);
+      const delegated = distribution?.delegate(run, destination.workshop);
+      const count = (await writer.write(run, destination)) + (delegated?.() ?? 0);
       activity.throwIfCancelled();
       return count;
     } catch (error) {

@@ -8,6 +8,7 @@ import type { Branch } from '../plan/logical.ts';
 import { optimize } from '../plan/optimize.ts';
 import type { Phases } from '../profile/profile.ts';
 import { Result } from '../results/result.ts';
+import type { WriteTarget } from '../sinks/target.ts';
 import { Writer } from '../sinks/writer.ts';
 import type { TableLoad } from '../sources/memory-table.ts';
 import { lowerCast } from '../types/cast.ts';
@@ -66,11 +67,12 @@ function generate(
   sink: Sink,
   planning: Planning,
   end?: () => void,
+  target?: WriteTarget,
 ): Generated {
   const { disabledOptimizers, joinAlgorithm, maxRecursion } = planning.settings;
   const started = performance.now();
   const logical = optimize(branch, planning, new Set(disabledOptimizers));
-  const distribution = planning.distribute?.(logical, planning, builder);
+  const distribution = planning.distribute?.(logical, planning, builder, target);
   const optimized = performance.now();
   const physical = generateProgram(builder, distribution?.last ?? logical, sink, {
     joinAlgorithm,
@@ -121,7 +123,7 @@ export function prepareWrite(write: BoundWrite, planning: Planning): PreparedWri
 function prepareCopy({ target, branch }: BoundCopy, planning: Planning): PreparedCopy {
   const builder = new ProgramBuilder(fold);
   const writer = new Writer(builder, target, planning.settings);
-  return { kind: 'copy', writer, ...generate(builder, branch, writer.sink, planning, () => writer.finish()) };
+  return { kind: 'copy', writer, ...generate(builder, branch, writer.sink, planning, () => writer.finish(), target) };
 }
 
 export function prepare(bound: BoundQuery | BoundWrite | BoundCopy, planning: Planning, asText: boolean): Prepared {

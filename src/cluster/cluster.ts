@@ -63,9 +63,9 @@ export class Cluster implements Surroundings {
     const { forceDistribution } = settings;
     if (forceDistribution === 'off' && !files.some(isShareable)) return undefined;
     const tasks = (await this.manager.roster(signal)).urls.length;
-    return (branch, context, program) => {
+    return (branch, context, program, target) => {
       const mover = new Mover(context, tasks, forceDistribution === 'shuffle');
-      const last = cutIntoStages(branch, mover, forceDistribution !== 'off');
+      const last = cutIntoStages(branch, mover, forceDistribution !== 'off', target);
       if (!last) return undefined;
       program.relyOn(() => this.size === tasks);
       const list = new StageList([...stagesBelow(last.plan)], last.plan, tasks);
@@ -81,6 +81,7 @@ export class Cluster implements Surroundings {
       return {
         last: { ...last, plan },
         print: () => list.print(),
+        delegate: (run, workshop) => executions.get(run)?.delegate(workshop) ?? (() => 0),
         profileOf: (run) => executions.get(run)?.profile ?? [],
       };
     };

@@ -1,12 +1,15 @@
 import { setMaxListeners } from 'node:events';
+import { resolve } from 'node:path';
 import type { Engine } from '../api/engine.ts';
 import { perform } from '../api/tables.ts';
 import type { RunContext } from '../bytecode/program.ts';
 import { MorselError } from '../errors.ts';
 import type { Plan } from '../plan/logical.ts';
 import type { StageProfile } from '../profile/profile.ts';
+import type { Workshop } from '../sinks/destinations/destination.ts';
 import type { RemoteOptions } from '../sources/files/remote/options.ts';
 import type { FileSource } from '../sources/files/source.ts';
+import { Series } from '../sources/series.ts';
 import { ENDED } from '../vm/run.ts';
 import type { Warning } from '../warnings.ts';
 import { allOrFirstFailure, type Connections, WorkerLost } from './connections.ts';
@@ -64,6 +67,7 @@ export class Execution {
   /** The coordinator's stages that read no other. They run once, whatever becomes of the workers. */
   private readonly snapshots = new Map<Stage, Promise<void>>();
   private readonly warnings = new Set<string>();
+  private readonly workshop = Promise.withResolvers<Workshop | undefined>();
   private attempts = 0;
 
   constructor(
@@ -81,6 +85,7 @@ export class Execution {
     setMaxListeners(0, this.ending.signal);
     this.crew = new Crew(surroundings.manager, this.ending.signal);
     run.signal.addEventListener('abort', () => this.ending.abort(ENDED));
+    this.ending.signal.addEventListener('abort', () => this.workshop.resolve(undefined));
     for (const stage of list.stages) {
       if (stage.place === 'workers' || inputsOf(stage.plan).length > 0) continue;
       this.snapshots.set(stage, this.runHere(stage, stage.plan, this.ending.signal));
@@ -98,6 +103,16 @@ export class Execution {
 
   get profile(): StageProfile[] {
     return this.outputs.profile;
+  }
+
+  /** As `Distribution.delegate`. */
+  delegate(workshop: Workshop | undefined): () => number {
+    this.workshop.resolve(workshop);
+    return () => {
+      const { folders, rows } = this.outputs.written;
+      for (const folder of folders) workshop?.adopt(folder);
+      return rows;
+    };
   }
 
   private async runRounds(): Promise<Map<Exchange, readonly string[]>> {
@@ -171,10 +186,17 @@ export class Execution {
     };
   }
 
+  private async copyOf({ writes }: Stage, { attempt }: Task): Promise<Task['copy']> {
+    const workshop = writes && (await this.workshop.promise);
+    return (
+      workshop && { path: resolve(workshop.path, `task-${attempt}`), options: writes.options, fields: writes.fields }
+    );
+  }
+
   private async runHere(stage: Stage, plan: Plan, signal: AbortSignal): Promise<void> {
     const task = this.taskOf(stage);
     const record = this.outputs.begin(stage, 0, task.attempt, undefined);
-    const mayRestart = inputsOf(stage.plan).length > 0;
+    const mayRestart = sourcesIn(stage.plan).every((source) => source instanceof Exchange || source instanceof Series);
     const options = { signal, onWarning: (warning: Warning) => this.warn(warning) };
     const result = await perform(
       this.surroundings.engine,
@@ -195,7 +217,7 @@ export class Execution {
     // A task that needs no other worker is still of use after one is lost.
     const signal = inputsOf(stage.plan).length > 0 ? round.signal : this.ending.signal;
     const outcome = await member.run(
-      { ...task, plan: packPlan(stage.plan, placeholders), sources, remote, ca },
+      { ...task, copy: await this.copyOf(stage, task), plan: packPlan(stage.plan, placeholders), sources, remote, ca },
       signal,
     );
     if (outcome.kind !== 'done') throw this.errorOf(outcome, placeholders, member);

@@ -97,6 +97,15 @@ export class Outputs {
     );
   }
 
+  /** The folders in which tasks have written partitions of a COPY, and their rows. */
+  get written(): { folders: string[]; rows: number } {
+    const outputs = this.list.stages.flatMap((stage) => this.of(stage).outputs.filter((output) => output?.folder));
+    return {
+      folders: outputs.flatMap((output) => output?.folder ?? []),
+      rows: sum(outputs.map((output) => output?.rows)),
+    };
+  }
+
   get profile(): StageProfile[] {
     const { list } = this;
     return list.stages.map((stage) => {

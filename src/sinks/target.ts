@@ -17,8 +17,8 @@ export interface WriteRequest {
 }
 
 /** A request whose options have been checked. */
-export interface WriteTarget {
-  readonly path: string;
+export interface WriteTarget extends WriteRequest {
+  readonly fields: readonly Field[];
   readonly format: OutputFormat;
   /** The positions of the columns that go into files. */
   readonly stored: readonly number[];
@@ -73,7 +73,7 @@ function flightTarget({ path, options: values }: WriteRequest, fields: readonly 
   const mode = options.choice('mode', INGEST_MODES);
   const format = arrowFormat({ fields, options, extension: '', impliedCodec: 'none', isPartitioned: false }, false);
   options.refuseOthers('Flight');
-  return { path, format, stored: [...fields.keys()], partitioning: undefined, mode };
+  return { path, options: values, fields, format, stored: [...fields.keys()], partitioning: undefined, mode };
 }
 
 export function targetOf({ path, options: values }: WriteRequest, fields: readonly Field[]): WriteTarget {
@@ -95,5 +95,5 @@ export function targetOf({ path, options: values }: WriteRequest, fields: readon
   options.flag('preserve_order');
   options.flag('use_tmp_file');
   options.refuseOthers(entry.title);
-  return { path, format, stored, partitioning };
+  return { path, options: values, fields, format, stored, partitioning };
 }

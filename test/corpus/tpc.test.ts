@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { difference } from '../../bench/answers.ts';
+import { difference, publishedAnswer } from '../../bench/answers.ts';
 import { type Database, open } from '../../src/index.ts';
 import { corpusPath, describeCorpus } from '../support/corpus.ts';
 import { MODES, TIERS } from '../support/modes.ts';
@@ -9,13 +9,6 @@ const SUITES = [
   { name: 'tpch', scale: 'sf0.01', count: 22 },
   { name: 'tpcds', scale: 'sf0.02', count: 99 },
 ];
-
-function readAnswer(path: string) {
-  const [, ...lines] = readFileSync(path, 'utf8').replace(/\n$/, '').split('\n');
-  return lines.map((line) =>
-    line.split('|').map((cell) => (cell === 'NULL' || line === '' ? null : cell.replace(/^"(.*)"$/, '$1'))),
-  );
-}
 
 for (const { name, scale, count } of SUITES) {
   describeCorpus(name, () => {
@@ -37,7 +30,7 @@ for (const { name, scale, count } of SUITES) {
 
       it.each(queries)('%s', async (query) => {
         const rows = await db.query(readFileSync(path(`${query}.sql`), 'utf8')).texts();
-        expect(difference(rows, readAnswer(path('answers', scale, `${query}.csv`)), 'in order')).toBeUndefined();
+        expect(difference(rows, publishedAnswer(path('answers', scale, `${query}.csv`)), 'in order')).toBeUndefined();
       });
     });
   });

@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { startWorkers } from '../cluster/workers.ts';
 import { failureOf, scalar, testDatabase } from '../support/database.ts';
 import { failureWithoutPeers } from '../support/programs.ts';
 import { column, counting, range } from './folder.ts';
@@ -23,6 +24,18 @@ describe.skipIf(isSkipped)('S3', () => {
     const query = database().query("SELECT sum(n) FROM 's3://lake/one/50% + ü#.csv'");
     expect(await column(query)).toEqual([19_999_900_000]);
     expect((await query.profile()).bytesRead / text.length).toBeCloseTo(1, 1);
+  });
+
+  it('is shared by the workers of a cluster', async () => {
+    await using running = await startWorkers(3);
+    await database().query("COPY (FROM range(100000)) TO 's3://lake/wide/a.parquet' (ROW_GROUP_SIZE 10000)");
+    const db = database({ cluster: running.cluster });
+    await db.query(
+      "COPY (SELECT range + 100000 AS range FROM 's3://lake/wide/a.parquet') TO 's3://lake/wide/b.parquet'",
+    );
+    const query = db.query("FROM 's3://lake/wide/*.parquet' WHERE range % 25000 = 0");
+    expect(await column(query)).toEqual(range(8).map((n) => n * 25000));
+    expect((await query.profile()).stages).toMatchObject([{ tasks: 3, rows: 8 }]);
   });
 
   it('lists more than a page of objects, and prunes them', async () => {

@@ -33,6 +33,19 @@ const SERVE_OPTIONS = [
   ['max-queries', 'N', 'calls that run at once (default: 64)'],
 ];
 
+const WORKER_OPTIONS = [
+  ['host', 'HOST', 'where to listen (default: 127.0.0.1)'],
+  ['port', 'N', 'by default, any that is free'],
+  ['tls-cert', 'FILE', 'a certificate in PEM form'],
+  ['tls-key', 'FILE', 'its private key'],
+  ['lease', 'SECONDS', 'end after this long without a query, or once the standard input closes'],
+];
+
+const withHelp = (rows: readonly string[][]) => ({
+  options: Object.fromEntries(rows),
+  help: Object.fromEntries(rows.map(([option, , line]) => [option, line])),
+});
+
 /** An entry here is all that the parsing of arguments and the help need. */
 export const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
   inspect: {
@@ -54,14 +67,13 @@ export const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
   },
   serve: {
     words: [],
-    options: Object.fromEntries(SERVE_OPTIONS),
-    help: Object.fromEntries(SERVE_OPTIONS.map(([option, , line]) => [option, line])),
+    ...withHelp(SERVE_OPTIONS),
     summary: 'serve the tables over Arrow Flight SQL; the token is MORSELVM_TOKEN',
     load: () => import('./serve.ts'),
   },
   worker: {
     words: [],
-    options: { host: 'HOST', port: 'N', 'tls-cert': 'FILE', 'tls-key': 'FILE', lease: 'SECONDS' },
+    ...withHelp(WORKER_OPTIONS),
     summary: 'run the tasks of a cluster; Ray starts one on each node',
     load: () => import('./worker.ts'),
   },

@@ -1,10 +1,11 @@
 import { MorselError } from '../../errors.ts';
 import { Statistics } from '../../plan/cost/statistics.ts';
-import { type Column, someCall } from '../../plan/expression.ts';
+import { type Column, reference, someCall } from '../../plan/expression.ts';
 import { type Branch, outputColumns, type Plan, type PlanOf } from '../../plan/logical.ts';
 import { hasVolatile } from '../../plan/rules/properties.ts';
 import { expressionsOf, mapChildren, rewritePlan, somePlan, visitColumns, visitPlan } from '../../plan/transform.ts';
 import { mapSources } from '../../plan/transform-copy.ts';
+import type { WriteTarget } from '../../sinks/target.ts';
 import { FileSource } from '../../sources/files/source.ts';
 import { StoredTable } from '../../sources/memory-table/stored-table.ts';
 import { Series } from '../../sources/series.ts';
@@ -45,11 +46,16 @@ class Cutter {
     this.statistics = new Statistics(mover.context);
   }
 
-  cut({ plan, sources }: Branch): Branch {
+  cut({ plan, sources }: Branch, target: WriteTarget | undefined): Branch {
+    const { mover } = this;
     // This tells the statistics what each share stands for.
     this.statistics.of(plan);
     for (const { id } of sources) this.needed.add(id);
-    return { plan: this.mover.gather(this.place(plan, IN_ORDER)).plan, sources };
+    const placed = this.place(plan, IN_ORDER);
+    const partitionKeys = target?.partitioning ? sources.slice(target.stored.length) : [];
+    const rows = mover.collocate(placed, partitionKeys.map(reference));
+    if (!rows.isSpread) return { plan: rows.plan, sources };
+    return { plan: mover.read([{ ...mover.cut({ ...rows, columns: sources }), writes: target }], 'all'), sources };
   }
 
   /** Whether any of a plan's rows come from outside the coordinator's stage. */
@@ -227,11 +233,16 @@ function isolateSnapshots(mover: Mover, stage: Stage): void {
 }
 
 /** The last stage of an optimised plan, through whose scans the others are found, unless it would be the only one. */
-export function cutIntoStages(branch: Branch, mover: Mover, dividesTables: boolean): Branch | undefined {
+export function cutIntoStages(
+  branch: Branch,
+  mover: Mover,
+  dividesTables: boolean,
+  target?: WriteTarget,
+): Branch | undefined {
   const cutter = new Cutter(mover, dividesTables);
   if (!cutter.isRemote(branch.plan)) return undefined;
   refuseClosures(branch.plan);
-  const last = cutter.cut(branch);
+  const last = cutter.cut(branch, target);
   for (const stage of stagesBelow(last.plan)) isolateSnapshots(mover, stage);
   return last;
 }

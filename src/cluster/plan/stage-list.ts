@@ -31,6 +31,7 @@ export class StageList {
   /** How a stage's rows reach their readers. */
   exchangeOf(stage: Stage): string {
     const { routing } = stage;
+    if (stage.writes) return 'files';
     if (routing?.kind === 'hash') return `hash by ${routing.keys.map(({ name }) => name).join(', ')}`;
     if (routing) return `range by ${routing.key.name}`;
     const ways = [...this.stages, { plan: this.last, place: 'coordinator' }].flatMap(({ plan, place }) =>

@@ -2,6 +2,7 @@ import { internal } from '../../errors.ts';
 import type { Column } from '../../plan/expression.ts';
 import type { Plan } from '../../plan/logical.ts';
 import { rewritePlan, visitPlan } from '../../plan/transform.ts';
+import type { WriteTarget } from '../../sinks/target.ts';
 import type { FileSource } from '../../sources/files/source.ts';
 import type { ColumnEstimates, Scan, TableSource } from '../../sources/table-source.ts';
 import type { Field } from '../../types/sql-type.ts';
@@ -21,6 +22,8 @@ export interface Stage {
   /** An estimate, for all tasks together. */
   readonly rows: number;
   readonly routing: Routing | undefined;
+  /** Set where each task has whole partitions of this COPY, and writes them itself if it can reach the folder. */
+  readonly writes?: WriteTarget | undefined;
 }
 
 /**

@@ -1,3 +1,7 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import https from 'node:https';
+import { text } from 'node:stream/consumers';
 import { harmless } from '../../control-codes.ts';
 import { MorselError } from '../../errors.ts';
 import { shownPath } from '../../sources/files/urls.ts';
@@ -28,36 +32,42 @@ export class Dashboard {
     signal?: AbortSignal,
     body?: object,
   ): Promise<Answer | undefined> {
-    const [status, text] = await this.send(method, path, signal, body);
+    const [status, content] = await this.send(method, path, signal, body);
     if (status === 404 && path !== '') return undefined;
     if (status === 401 || status === 403) {
       const remedy = 'Give its token as cluster.token, or in RAY_AUTH_TOKEN';
       throw new MorselError('PERMISSION', `The Ray head at '${this.name}' refuses the request. ${remedy}.`);
     }
-    const answer = `it answered ${status}: ${harmless(text.slice(0, MOST_QUOTED))}`;
+    const answer = `it answered ${status}: ${harmless(content.slice(0, MOST_QUOTED))}`;
     if (status >= 500) throw this.lost(answer);
     try {
-      if (status === 200) return JSON.parse(text);
+      if (status === 200) return JSON.parse(content);
     } catch {
       // Some other server is at that address.
     }
     throw new MorselError('IO', `'${this.name}' did not take the request as a Ray dashboard does: ${answer}`);
   }
 
+  /** Not `fetch`, whose headers are a browser's. Ray takes no jobs from those. */
   private async send(method: string, path: string, signal?: AbortSignal, body?: object): Promise<[number, string]> {
+    const url = new URL(this.url + path);
+    const timeout = AbortSignal.timeout(REQUEST_MS);
+    const request = (url.protocol === 'https:' ? https : http).request(url, {
+      method,
+      headers: { 'content-type': 'application/json', ...(this.#token && { authorization: `Bearer ${this.#token}` }) },
+      signal: AbortSignal.any([timeout, ...(signal ? [signal] : [])]),
+      // A connection that was kept open may be closed by the server just as it is used.
+      agent: false,
+    });
     try {
-      const response = await fetch(this.url + path, {
-        method,
-        headers: { 'content-type': 'application/json', ...(this.#token && { authorization: `Bearer ${this.#token}` }) },
-        body: body ? JSON.stringify(body) : null,
-        redirect: 'manual',
-        signal: AbortSignal.any([AbortSignal.timeout(REQUEST_MS), ...(signal ? [signal] : [])]),
-      });
-      return [response.status, await response.text()];
+      // What breaks after the response has begun fails the reading of its body.
+      request.on('error', () => undefined).end(body && JSON.stringify(body));
+      const [response] = await once(request, 'response');
+      return [response.statusCode, await text(response)];
     } catch (error) {
       signal?.throwIfAborted();
-      const { name, cause } = error as Error & { cause?: NodeJS.ErrnoException };
-      throw this.lost(name === 'TimeoutError' ? 'it does not answer' : (cause?.code ?? cause?.message ?? name));
+      const { code, message } = error as NodeJS.ErrnoException;
+      throw this.lost(timeout.aborted ? 'it does not answer' : (code ?? message));
     }
   }
 

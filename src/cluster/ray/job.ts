@@ -12,8 +12,8 @@ import type { RayOptions } from '../options.ts';
 import { Dashboard, HeadLost } from './dashboard.ts';
 
 const START_MS = 120_000;
-/** Workers end by themselves after this long without a query, so that no job outlives a client that vanished. */
-const IDLE_SECONDS = 300;
+/** Workers end by themselves, so that no job outlives a client that vanished: this long after the slowest may start. */
+const IDLE_SECONDS = 180;
 const STARTING_POLL_MS = 200;
 const POLL_MS = 1000;
 /** A running query outlasts this long a silence of the head. */
@@ -71,6 +71,7 @@ export class RayJob implements Manager {
       } else if (job.urls.length > 0) {
         return job;
       } else if (performance.now() >= deadline) {
+        if (this.current === current) await this.close();
         const problem = `Ray has not started the workers within ${this.patienceMs} ms`;
         throw new MorselError('TIMEOUT', `${problem}. Check that it has the CPUs free, or raise cluster.startTimeout.`);
       } else {
@@ -105,10 +106,18 @@ export class RayJob implements Manager {
   private async submit(): Promise<Submission> {
     const { workers, threads, memoryLimit, tempDirectory, command, certFile, keyFile } = this.options;
     const root = dirname(createRequire(import.meta.url).resolve('morselvm/package.json'));
+    const lease = IDLE_SECONDS + Math.ceil(this.patienceMs / 1000);
     const memory = memoryLimit === undefined ? undefined : `${byteSize(memoryLimit)}B`;
-    const flags = { threads, 'memory-limit': memory, 'tls-cert': certFile, 'tls-key': keyFile, lease: IDLE_SECONDS };
+    const flags = { threads, 'memory-limit': memory, 'tls-cert': certFile, 'tls-key': keyFile, lease };
     const config = {
-      ...{ workers, threads, tempDirectory, command, ownCommand: [process.execPath, join(root, 'dist/cli.cjs')] },
+      ...{
+        lease,
+        workers,
+        threads,
+        tempDirectory,
+        command,
+        ownCommand: [process.execPath, join(root, 'dist/cli.cjs')],
+      },
       arguments: Object.entries(flags).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`)),
     };
     const [id, token] = [`morselvm-${crypto.randomUUID()}`, newToken()];

@@ -6,10 +6,18 @@ export interface Piece {
   readonly bytes: Uint8Array;
 }
 
+/** A folder in which other processes may write whole partitions, each in a new folder of its own. */
+export interface Workshop {
+  readonly path: string;
+  /** Makes the partitions in one of those part of the write. */
+  adopt(folder: string): void;
+}
+
 /** Where written bytes go. One call at a time, and the last is `close`. */
 export interface Destination {
   /** Whether a reader has met something of this write, so that it cannot start again. */
   readonly hasDelivered: boolean;
+  readonly workshop?: Workshop;
   write(pieces: readonly Piece[]): Promise<void>;
   /** Makes all that was written take the place of what was there. */
   commit(): Promise<void>;

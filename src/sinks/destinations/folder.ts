@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readdirSync, renameSync, type Stats } from 'node
 import { mkdir, open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileNameOf, folderPrefix, foldersOf, type Partitioning } from '../partitions.ts';
-import { type Destination, type Piece, writeAll } from './destination.ts';
+import { type Destination, type Piece, type Workshop, writeAll } from './destination.ts';
 import { keepScratch, removeScratch, scratchIn } from './scratch.ts';
 
 /** No file stays open between writes, so these are all the descriptors that any number of partitions needs. */
@@ -69,6 +69,19 @@ class PartitionFolder implements Destination {
 
   async begin(): Promise<void> {
     for (const folder of [this.scratch, this.fresh, this.retired]) await mkdir(folder);
+  }
+
+  get workshop(): Workshop {
+    return { path: this.scratch, adopt: (folder) => this.adopt(folder, this.fresh, 0) };
+  }
+
+  private adopt(from: string, to: string, depth: number): void {
+    for (const name of readdirSync(from)) {
+      const [source, target] = [join(from, name), join(to, name)];
+      if (!existsSync(target)) renameSync(source, target);
+      else if (depth + 1 < this.partitioning.names.length) this.adopt(source, target, depth + 1);
+      else throw new Error(`two partitions would both be in the folder '${name}'.`);
+    }
   }
 
   async write(pieces: readonly Piece[]): Promise<void> {
