@@ -4,7 +4,9 @@ import { type CompiledTier, codeKey, compile } from './compiler.ts';
 
 export type { CompiledTier };
 
-const CAPACITY = 4096;
+/** An entry takes 25 to 50 KB. Queries that never come again must neither fill the memory nor push out those that do. */
+const MOST_USED_ONCE = 1024;
+const MOST_REUSED = 4096;
 
 /** The machine code for one list of loops, which every program with that bytecode shares. It does not keep them. */
 export class CodeEntry {
@@ -14,6 +16,7 @@ export class CodeEntry {
   readonly history: { tier: CompiledTier; startMs: number; endMs: number }[] = [];
   private code: Partial<Record<CompiledTier, Handle>> = {};
   private compilations: Partial<Record<CompiledTier, Promise<number>>> = {};
+  hasRun = false;
   evicted = false;
 
   get(tier: CompiledTier): Handle | undefined {
@@ -47,17 +50,19 @@ export class CodeEntry {
   }
 }
 
-/** In order of last use. */
-const entries = new Map<string, CodeEntry>();
+/** Both are in order of last use. */
+const usedOnce = new Map<string, CodeEntry>();
+const reused = new Map<string, CodeEntry>();
 const keys = new WeakMap<readonly Loop[], string>();
 
 export function codeFor(loops: readonly Loop[]): CodeEntry {
-  const key = keys.get(loops) ?? codeKey(loops);
-  keys.set(loops, key);
-  const entry = entries.get(key) ?? new CodeEntry();
-  entries.delete(key);
+  const key = keys.getOrInsertComputed(loops, codeKey);
+  const entry = reused.get(key) ?? usedOnce.get(key) ?? new CodeEntry();
+  reused.delete(key);
+  usedOnce.delete(key);
+  const [entries, capacity] = entry.hasRun ? [reused, MOST_REUSED] : [usedOnce, MOST_USED_ONCE];
   entries.set(key, entry);
-  if (entries.size > CAPACITY) {
+  if (entries.size > capacity) {
     const [[oldestKey, oldest]] = entries;
     entries.delete(oldestKey);
     oldest.evict();

@@ -238,6 +238,7 @@ export class PipelineDriver {
   }
 
   private learnFrom({ figures, timeMs }: PipelineRecord): void {
+    if (this.code) this.code.hasRun = true;
     if (this.tier !== 'interpreted') {
       let units = 0;
       let workMs = 0;
