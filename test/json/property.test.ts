@@ -84,6 +84,13 @@ test('records are read as JSON.parse reads them, wherever morsels are cut and wh
     RUNS,
   ));
 
+test('a morsel of only backslashes does not hide that a line has begun', async () => {
+  const file = fileOf(`{"a":1}\n${'\\'.repeat(8)}{"a":2}\n{"a":3}\n`);
+  const options = { format: 'newline_delimited', ignore_errors: true };
+  const { rows } = await readFile(file, options, { largestMorsel: 8, threads: 1, tier: 'baseline' }, jsonFormat);
+  expect(rows.map(String)).toEqual(['1', '3']);
+});
+
 const mutation = fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom('', ...'"\\[]{},:0-.et \n\t\x80\xe2\0', '\\u12'));
 
 function mutated(content: string, [place, removed, inserted]): Buffer {

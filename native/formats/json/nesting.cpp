@@ -94,6 +94,7 @@ Passage Passage::of(std::string_view text) {
 
 Place Passage::after(Place place) const {
   if (backslashes % 2 == 1) place.step('\\');
+  if (backslashes > 0) place.last = '\\';
   if (!hasRest) return place;
   place.step(first);
   place.depth += depthChange[place.isInString];
