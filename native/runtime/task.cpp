@@ -1,14 +1,21 @@
 #include "runtime/task.h"
 
+#include <utility>
+
 #include "runtime/execution.h"
+#include "scheduler/pool.h"
 
 namespace morsel {
 
 void Call::lookUp() const {
   constexpr uint64_t kUnitsBetweenLooks = 1 << 16;
-  task_.nextLook = task_.spent + kUnitsBetweenLooks;
+  constexpr uint64_t kLongStep = 1 << 21;
+  constexpr uint64_t kUnitsBetweenYields = 1 << 19;
+  const uint64_t lastLook = std::exchange(task_.nextLook, task_.spent + kUnitsBetweenLooks) - kUnitsBetweenLooks;
   task_.execution.throwIfStopped();
   if (site_.isPure && task_.spent > task_.allowance) throw Overspent{};
+  if (task_.spent > kLongStep && task_.spent / kUnitsBetweenYields != lastLook / kUnitsBetweenYields)
+    Pool::shared().giveWay();
 }
 
 Task::Task(Execution& execution, const Pipeline& pipeline)

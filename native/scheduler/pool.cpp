@@ -83,6 +83,10 @@ void Pool::stopForExit() {
   workerStopped_.wait_for(lock, kExitPatience, [&] { return stoppedWorkers_ == workers_.size() + spares_.size(); });
 }
 
+void Pool::giveWay() const {
+  if (activeJobs_ > 1) std::this_thread::yield();
+}
+
 int Pool::workerCount() const {
   const Lock lock(mutex_);
   return static_cast<int>(workers_.size());

@@ -59,6 +59,10 @@ class Pool {
   /// Does nothing if the job has finished.
   void wake(const std::shared_ptr<Job>& job);
 
+  /// For a long step to call now and then. Spares outnumber the CPUs, and the system would make a short job or the JS
+  /// thread wait out the whole time slice of each.
+  void giveWay() const;
+
   const Topology& topology() const { return topology_; }
   int workerCount() const;
 
