@@ -39,6 +39,7 @@ export function fileOf(content: string | Uint8Array): string {
 
 const collectionOf = (path: string, options: CsvOptions = {}, format = csvFormat()) =>
   new FileCollection(
+    { format: undefined, paths: [path], options: {} },
     setOptionsOf(options),
     async () => [localEntry(path)],
     async () => format,
