@@ -200,7 +200,8 @@ export class PipelineDriver {
       if (progress < 0) host.announceOutput();
       const elapsedMs = performance.now() - mark;
       spentMs += elapsedMs;
-      if (spentMs > SETTLED_MS && this.adapts && this.tier === 'interpreted') {
+      // A first morsel on cold kernels would call for optimised code, which takes a core from a short run.
+      if (spentMs > SETTLED_MS && this.adapts && this.tier === 'interpreted' && !this.imminentCode) {
         const left = runtime.remainingUnits(host.execution);
         // One morsel can also be long, so the time that has gone counts as a hint of what is to come.
         this.compileFor(Math.max((spentMs * left) / Math.max(units - left, 1) || 0, spentMs / 2));
