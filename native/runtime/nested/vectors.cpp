@@ -20,12 +20,12 @@ void requireVectors(const Packed& left, const Packed& right) {
 
 /** Sums each of `terms(left, right)`. The lanes are fixed, so that every CPU rounds alike. */
 template <class Float, class Terms>
-auto sumTerms(const Packed& left, const Packed& right, Terms terms) {
+auto sumTerms(const char* left, const char* right, size_t count, Terms terms) {
   using Lanes [[gnu::vector_size(16)]] = Float;
   constexpr size_t kStep = 2 * sizeof(Lanes);
-  const size_t size = left.count() * sizeof(Float);
+  const size_t size = count * sizeof(Float);
   const auto add = [&]<class T, size_t Count>(std::array<T, Count>& sums, size_t at) {
-    const auto added = terms(loadUnaligned<T>(left.fixedElements() + at), loadUnaligned<T>(right.fixedElements() + at));
+    const auto added = terms(loadUnaligned<T>(left + at), loadUnaligned<T>(right + at));
 #pragma GCC unroll 4
     for (size_t term = 0; term < Count; ++term) sums[term] += added[term];
   };
@@ -45,14 +45,25 @@ auto sumTerms(const Packed& left, const Packed& right, Terms terms) {
   return sums;
 }
 
+const char* widened(const Packed& floats, BudgetVector<double>& doubles) {
+  doubles.resize(floats.count());
+  const char* const elements = floats.fixedElements();
+  for (size_t index = 0; double& wide : doubles) wide = loadUnaligned<float>(elements + index++ * sizeof(float));
+  return reinterpret_cast<const char*>(doubles.data());
+}
+
+/** With the option `widens`, the first lists are of `f32` and the second of `f64`. */
 template <class Float, class Terms>
 void sumRows(Call& call, Terms terms) {
+  const bool widens = call.options()["widens"].flag();
+  BudgetVector<double> doubles(call.budget());
   for (size_t output = 0; output < call.outputCount(); ++output) std::fill_n(call.output<Float>(output), call.count, 0);
   forEachRow(call, [&](uint32_t row) {
     const Packed left = packedInput(call, 0, row);
     const Packed right = packedInput(call, 1, row);
     requireVectors(left, right);
-    for (size_t output = 0; const Float sum : sumTerms<Float>(left, right, terms))
+    const char* const elements = widens ? widened(left, doubles) : left.fixedElements();
+    for (size_t output = 0; const Float sum : sumTerms<Float>(elements, right.fixedElements(), left.count(), terms))
       call.output<Float>(output++)[row] = sum;
   });
 }
