@@ -180,9 +180,10 @@ export class Builder extends Arithmetic {
     this.update('add', this.base(COUNTER_SLOT), counter * 8, this.constant('i64', 1));
   }
 
-  /** Whether the code so far has a check that can fail, and whether it calls any function. */
+  /** Whether the code so far has a check that can fail, and whether it calls the runtime. */
   get traits(): { readonly checks: boolean; readonly calls: boolean } {
-    return { checks: this.anchors.some(({ kind }) => kind === 'effect'), calls: this.functions.size > 0 };
+    const has = (wanted: string) => this.anchors.some(({ kind }) => kind === wanted);
+    return { checks: has('effect'), calls: this.functions.size > 0 || has('call') };
   }
 
   /** Ends the pipeline and adds it to the program, to run after those that ended before it. Gives its index. */
