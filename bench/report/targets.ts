@@ -47,6 +47,7 @@ export const TARGETS: readonly Target[] = [
   hot('Writing Parquet', /^Writing Parquet, (lineitem at scale factor 1|2,000,000 rows of a wide table)$/, 1.5),
   hot('Writing CSV', /^Writing CSV, (lineitem at scale factor 1|2,000,000 rows of a wide table)$/, 2),
   hot('Loading Parquet', LOADING, 1.5),
+  { title: 'Loading Parquet, peak memory', workloads: LOADING, figure: 'peakBytes', mean: 2 },
   { title: 'Loading Parquet, memory held', workloads: LOADING, figure: 'heldBytes', mean: 2 },
   hot('A small query, changing literal', /^1,000 small queries with a changing literal$/, 10),
   hot('1M rows out as objects', /^1,000,000 rows out as objects$/, 5),

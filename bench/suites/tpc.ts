@@ -28,14 +28,14 @@ export const tpcSchema = ({ queries }: BenchOptions, benchmark: Benchmark): stri
 export const tpcQueries = ({ queries }: BenchOptions, benchmark: Benchmark): Query[] =>
   queryFiles(join(queries, benchmark), 'q').map((query) => ({ ...query, ties: true }));
 
-export const loadedFrom = (schema: string, folder: string): string[] => [
+export const loadedFrom = (schema: string, folder: string, format = 'csv'): string[] => [
   schema,
-  ...tablesOf(schema).map((table) => copyInto(table, join(folder, `${table}.csv`))),
+  ...tablesOf(schema).map((table) => copyInto(table, join(folder, `${table}.${format}`))),
 ];
 
-function inMemory(options: BenchOptions, benchmark: Benchmark, name: string, makeFiles: () => string) {
+function inMemory(options: BenchOptions, benchmark: Benchmark, name: string, makeFiles: () => string, format?: string) {
   return selected(options, name, tpcQueries(options, benchmark), () => ({
-    setup: loadedFrom(tpcSchema(options, benchmark), makeFiles()),
+    setup: loadedFrom(tpcSchema(options, benchmark), makeFiles(), format),
     apart: options.scale > LARGEST_SCALE_TOGETHER,
   }));
 }
@@ -43,7 +43,7 @@ function inMemory(options: BenchOptions, benchmark: Benchmark, name: string, mak
 /** Rows are in random order, and each key is multiplied by an odd number, modulo 2^62, which keeps keys distinct. */
 function shuffledFiles(options: BenchOptions): string {
   const schema = tpcSchema(options, 'tpch');
-  return cachedData(`tpch-sf${options.scale}-shuffled`, (folder) => {
+  return cachedData(`tpch-sf${options.scale}-shuffled-parquet`, (folder) => {
     const source = tpcFiles('tpch', options.scale, 'parquet');
     mkdirSync(folder);
     for (const table of tablesOf(schema)) {
@@ -53,7 +53,7 @@ function shuffledFiles(options: BenchOptions): string {
       runInDuckdb(`COPY (
         SELECT * ${keys.length > 0 ? `REPLACE (${scattered.join(', ')})` : ''}
         FROM ${quoted(join(source, `${table}.parquet`))} AS source ORDER BY hash(source)
-      ) TO ${quoted(join(folder, `${table}.csv`))}`);
+      ) TO ${quoted(join(folder, `${table}.parquet`))}`);
     }
   });
 }
@@ -69,8 +69,12 @@ export const tpcds: Suite = (options) =>
   );
 
 export const tpchShuffled: Suite = (options) =>
-  inMemory(options, 'tpch', `TPC-H at scale factor ${options.scale}, shuffled, with scattered keys`, () =>
-    shuffledFiles(options),
+  inMemory(
+    options,
+    'tpch',
+    `TPC-H at scale factor ${options.scale}, shuffled, with scattered keys`,
+    () => shuffledFiles(options),
+    'parquet',
   );
 
 export const tpchFromParquet: Suite = (options) =>

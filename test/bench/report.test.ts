@@ -46,11 +46,16 @@ test('a query that the peer cannot run is no win, and a wrong answer misses the 
 
 test('prose and earlier figures survive, and trials are left out', () => {
   published(TPCH, { q1: [took(1), took(4)] });
-  published(TPCH, { q1: [took(1), took(9)] }, true);
+  published('H2O grouping, 10,000,000 rows', { q1: [took(1), took(9)] }, true);
   published('Event log, 5,000 rows', { q1: [took(1), took(9)] });
   const page = published(EVENTS, { q1: [took(1), took(7)] });
   for (const text of ['**4.00x**', '**7.00x**', '## Running the benchmarks']) expect(page).toContain(text);
   expect(page).not.toContain('9.00x');
+});
+
+test('a run of some queries replaces only their figures', () => {
+  published(TPCH, { q1: [took(1), took(8)], q2: [took(1), took(8)] });
+  expect(published(TPCH, { q2: [took(1), took(2)] }, true)).toContain('| 2 | 2.0 ms | 10.0 ms | **4.00x** | 2.00x |');
 });
 
 test('an operator that spills must meet the targets for both time and memory', () => {
