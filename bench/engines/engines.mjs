@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-/** Opens each engine that runs in Node.js, with its defaults but for threads and memory. */
+/** Opens each engine that runs in Node.js, with its defaults but for threads, memory and what it keeps of a file. */
 export const engines = {
   async morselvm({ threads, tier, memoryLimit }) {
     const { open } = await import('morselvm');
@@ -21,6 +21,8 @@ export const engines = {
       ...(memoryLimit && { memory_limit: memoryLimit }),
     });
     const connection = await instance.connect();
+    // morselvm keeps an unchanged file's footer between queries.
+    await connection.run('SET parquet_metadata_cache = true');
     const run = async (sql) => (await connection.runAndReadAll(sql)).getRows();
     return {
       connection,

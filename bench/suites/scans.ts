@@ -9,7 +9,7 @@ const FORMATS = { CSV: 'csv', 'JSON lines': 'json', Parquet: 'parquet' };
 const eventFile = (rows: number, extension: string) =>
   quoted(generatedFile(`events-${rows}.${extension}`, generatedRows(eventColumns(rows), rows)));
 
-/** Both engines detect the file's layout and types for themselves, at each run. */
+/** Both engines detect the file's layout and types for themselves. We do so once, and DuckDB for text at each run. */
 const QUERIES = named({
   'two columns': 'SELECT kind, count(*), sum(bytes) FROM events GROUP BY 1 ORDER BY 1',
   'filter, four columns': `SELECT country, avg(latency), max(url) FROM events WHERE status = 404 GROUP BY 1 ORDER BY 1`,
