@@ -64,7 +64,9 @@ uint64_t SortedRows::chooseSplitters() {
     sample[index] = entryFor(row);
   }
   sortEntries(sample, keys_, budget());
-  for (size_t bucket = 1; bucket < buckets; ++bucket) splitters_.push_back(sample[bucket * kSamplesForBucket]);
+  // Sorting has left later words in the entries that tied.
+  for (size_t bucket = 1; bucket < buckets; ++bucket)
+    splitters_.push_back(entryFor(sample[bucket * kSamplesForBucket].row));
   return count();
 }
 
