@@ -206,13 +206,13 @@ export class PipelineDriver {
         // One morsel can also be long, so the time that has gone counts as a hint of what is to come.
         this.compileFor(Math.max((spentMs * left) / Math.max(units - left, 1) || 0, spentMs / 2));
       }
-      if (progress === Progress.morselEnded && this.tier === 'interpreted' && this.imminentCode)
-        yield this.imminentCode;
       if (this.tier !== 'interpreted') lossMs += elapsedMs - (progress === Progress.blocked ? HAND_OVER_MS : 0);
       if (progress === Progress.blocked) note(elapsedMs);
       const pause = progress === Progress.blocked ? host.nextWake() : charge(elapsedMs, spentMs < WORTH_WORKERS_MS);
       if (pause) yield pause;
       const unfinished = progress !== Progress.morselEnded || runtime.remainingUnits(host.execution) > 0;
+      if (progress === Progress.morselEnded && unfinished && this.tier === 'interpreted' && this.imminentCode)
+        yield this.imminentCode;
       const isWorthWorkers = pipeline.favoursJsThread ? lossMs > TOLERATED_LOSS_MS : spentMs > WORTH_WORKERS_MS;
       if (this.tier !== 'interpreted' && isWorthWorkers && unfinished) return false;
       mark = performance.now();
