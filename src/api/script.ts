@@ -134,7 +134,7 @@ export class Script {
   /** The columns of the last statement's result, on the database as it is now. */
   describe(): Promise<readonly Field[]> {
     this.position = this.parsed().length - 1;
-    return this.withBound(false, (bound) => (bound.kind === 'query' ? fieldsOf(bound) : REPLY_FIELDS[bound.kind]));
+    return this.withBound('describe', (bound) => (bound.kind === 'query' ? fieldsOf(bound) : REPLY_FIELDS[bound.kind]));
   }
 
   private parsed(): readonly Statement[] {
@@ -184,16 +184,20 @@ export class Script {
   }
 
   /** Calls `act` in the tick in which the binding was last known to be current. */
-  private async withBound<T>(mayCache: boolean, act: (bound: BoundStatement, binding: Binding) => T | Promise<T>) {
+  private async withBound<T>(
+    purpose: 'describe' | 'run' | 'cache',
+    act: (bound: BoundStatement, binding: Binding) => T | Promise<T>,
+  ) {
     const statement = this.parsed()[this.position];
     for (;;) {
-      const open = mayCache ? this.engine.cache.openLiterals(this.use, statement.bakedLiterals) : NO_LITERALS;
+      const open =
+        purpose === 'cache' ? this.engine.cache.openLiterals(this.use, statement.bakedLiterals) : NO_LITERALS;
       const binding = new Binding(this.activity, this.use.parameters, open, this.isLast ? this.into : undefined);
       binding.confinement = this.confinement;
       this.files = binding.files;
       try {
         const bound = await binding.bind(statement);
-        if (this.engine.cluster && bound.kind !== 'change') await this.joinCluster(binding);
+        if (this.engine.cluster && purpose !== 'describe') await this.joinCluster(bound, binding);
         this.activity.throwIfCancelled();
         binding.plan.spilling = this.pressure.policyFor(binding);
         if (binding.isCurrent) return await act(bound, binding);
@@ -205,10 +209,12 @@ export class Script {
     }
   }
 
-  private async joinCluster({ plan, files }: Binding): Promise<void> {
+  private async joinCluster(bound: BoundStatement, { plan }: Binding): Promise<void> {
+    if (bound.kind === 'change') return;
     const { activity } = this;
+    const { branch } = bound.kind === 'explain' ? bound.statement : bound;
     const cluster = await this.engine.cluster?.();
-    plan.distribute = cluster && (await activity.until(cluster.distributorFor(files, plan.settings, activity.signal)));
+    plan.distribute = cluster && (await activity.until(cluster.distributorFor(branch, plan.settings, activity.signal)));
   }
 
   private plan(): Promise<Answer> {
@@ -217,7 +223,7 @@ export class Script {
     const isPlain = !this.into && !this.pressure.wasCrowded && statements.length === 1;
     const mayCache = isPlain && CACHED_KINDS.has(statements[0].kind) && engine.cache.accepts(use);
     const bindingAt = performance.now();
-    return this.withBound(mayCache, (bound, binding) => {
+    return this.withBound(mayCache ? 'cache' : 'run', (bound, binding) => {
       const phases = { parse: this.position === 0 ? this.parseMs : 0, bind: performance.now() - bindingAt };
       const parameters = slotValues(bound.slots, use.literals, use.parameters.get) ?? internal('A plan has no values');
       if (bound.kind === 'change') return this.applyChange(bound, binding, parameters);

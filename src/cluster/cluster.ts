@@ -1,8 +1,11 @@
 import type { Engine } from '../api/engine.ts';
 import type { RunContext } from '../bytecode/program.ts';
 import type { SettingValues } from '../catalog/settings.ts';
+import { Turns } from '../flight/bounds.ts';
+import type { Branch, Plan } from '../plan/logical.ts';
+import { expressionsOf, somePlan, subqueriesIn } from '../plan/transform.ts';
 import type { RemoteOptions } from '../sources/files/remote/options.ts';
-import type { FileSource } from '../sources/files/source.ts';
+import { FileSource } from '../sources/files/source.ts';
 import { Connections } from './connections.ts';
 import type { Manager } from './crew.ts';
 import type { Distributor } from './distribution.ts';
@@ -16,6 +19,9 @@ import { StageList } from './plan/stage-list.ts';
 import { RayJob } from './ray/job.ts';
 import { isShareable } from './shared-files.ts';
 
+/** Each query keeps a call open to each worker. A connection takes 256, and tasks need the rest. */
+const MOST_QUERIES = 64;
+
 function unmanaged({ urls, token }: WorkerAddresses, ca: string | undefined): Manager {
   const roster = { urls: [...urls], connections: new Connections(token, ca) };
   return {
@@ -26,12 +32,22 @@ function unmanaged({ urls, token }: WorkerAddresses, ca: string | undefined): Ma
   };
 }
 
+const readsSharedFiles = (root: Plan): boolean =>
+  somePlan(root, (plan) =>
+    plan.kind === 'scan'
+      ? plan.source instanceof FileSource && isShareable(plan.source)
+      : expressionsOf(plan)
+          .flatMap(subqueriesIn)
+          .some((subquery) => readsSharedFiles(subquery.plan)),
+  );
+
 const isPrivate = (url: string): boolean => /^grpc\+tls:|^grpc:\/\/(127(\.\d+){3}|\[::1\]):/.test(url);
 
 /** The workers of one database. */
 export class Cluster implements Surroundings {
   readonly engine: Engine;
   readonly manager: Manager;
+  readonly turns = new Turns(MOST_QUERIES, Number.POSITIVE_INFINITY);
   readonly ca: string | undefined;
   /** How many there were at the last look. */
   private size = 0;
@@ -56,12 +72,12 @@ export class Cluster implements Surroundings {
 
   /** Starts the workers, unless the statement has nothing for them. */
   async distributorFor(
-    files: readonly FileSource[],
+    { plan: bound }: Branch,
     settings: SettingValues,
     signal: AbortSignal,
   ): Promise<Distributor | undefined> {
     const { forceDistribution } = settings;
-    if (forceDistribution === 'off' && !files.some(isShareable)) return undefined;
+    if (forceDistribution === 'off' && !readsSharedFiles(bound)) return undefined;
     const tasks = (await this.manager.roster(signal)).urls.length;
     return (branch, context, program, target) => {
       const mover = new Mover(context, tasks, forceDistribution === 'shuffle');

@@ -4,6 +4,7 @@ import type { Engine } from '../api/engine.ts';
 import { perform } from '../api/tables.ts';
 import type { RunContext } from '../bytecode/program.ts';
 import { MorselError } from '../errors.ts';
+import type { Turns } from '../flight/bounds.ts';
 import type { Plan } from '../plan/logical.ts';
 import type { StageProfile } from '../profile/profile.ts';
 import type { Workshop } from '../sinks/destinations/destination.ts';
@@ -29,6 +30,7 @@ import { type Circumstances, runTask, type Task, type TaskResult } from './task.
 export interface Surroundings {
   readonly engine: Engine;
   readonly manager: Manager;
+  readonly turns: Turns;
   readonly ca: string | undefined;
   /** How a worker at this address is to reach S3. */
   remoteFor(url: string): Promise<RemoteOptions>;
@@ -117,6 +119,7 @@ export class Execution {
 
   private async runRounds(): Promise<Map<Exchange, readonly string[]>> {
     const { ending, crew } = this;
+    using _turn = await this.surroundings.turns.take(ending.signal);
     this.surroundings.manager.watch(ending.signal).catch((error) => ending.abort(error));
     for (let round = 1; ; round++) {
       const connections = await crew.muster();

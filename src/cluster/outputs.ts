@@ -111,8 +111,8 @@ export class Outputs {
     return list.stages.map((stage) => {
       const { outputs, attempts, shuffledBytes, startedAt = 0, endedAt = startedAt } = this.of(stage);
       return {
-        ...{ stage: list.numberOf(stage), place: stage.place, exchange: list.exchangeOf(stage) },
-        ...{ tasks: outputs.length, reruns: Math.max(attempts - outputs.length, 0) },
+        ...list.outlineOf(stage),
+        reruns: Math.max(attempts - outputs.length, 0),
         rows: sum(outputs.map((output) => output?.rows)),
         bytes: sum(outputs.flatMap((output) => output?.bytes)),
         shuffledBytes,

@@ -26,6 +26,7 @@ export async function startWorker(engine: Engine, options: WorkerOptions): Promi
   const queries = new Map<string, Held>();
   const runner = new WorkerTasks(engine, options.token);
 
+  /** Asked again after each piece of work: what failed because its hold ended is a loss, and no fault of the query. */
   function held(id: string): Held {
     const query = queries.get(id);
     if (!query) throw refusal('UNAVAILABLE', 'IO', 'The worker no longer holds this query.');
@@ -59,7 +60,6 @@ export async function startWorker(engine: Engine, options: WorkerOptions): Promi
     const task = runner.run(request, query.store, AbortSignal.any([signal, query.signal]));
     query.tasks.add(task);
     const outcome = await task.finally(() => query.tasks.delete(task));
-    // A task that ended with its hold has not failed by any fault of the query.
     held(request.hold);
     yield { body: encode(outcome) };
   }
@@ -70,13 +70,19 @@ export async function startWorker(engine: Engine, options: WorkerOptions): Promi
       if (type === 'run') return run(decode(body), signal);
       throw new MorselError('UNSUPPORTED', 'A worker has the actions hold and run.');
     },
-    DoGet({ ticket }) {
+    async *DoGet({ ticket }) {
       const { hold, name } = decode<Ticket>(ticket);
-      return held(hold).store.send(name);
+      try {
+        yield* held(hold).store.send(name);
+      } finally {
+        held(hold);
+      }
     },
     async *DoPut(upload) {
       const { hold, name } = decode<Ticket>((await upload.next()).value?.descriptor?.command);
-      await held(hold).store.receive(name, () => upload);
+      await held(hold)
+        .store.receive(name, () => upload)
+        .finally(() => held(hold));
       yield {};
     },
   };

@@ -74,7 +74,12 @@ export function describePhases({ cacheHit, phases, restarts }: Profile): string 
 export const describeTokens = ({ inputTokens, outputTokens }: ModelUsage): string =>
   `${withCommas(inputTokens)} in, ${withCommas(outputTokens)} out`;
 
-export function describeStage({ place, exchange, tasks, reruns }: StageProfile): string {
+export function describeStage({
+  place,
+  exchange,
+  tasks,
+  reruns = 0,
+}: Pick<StageProfile, 'place' | 'exchange' | 'tasks'> & { reruns?: number }): string {
   const where = place === 'workers' ? `${counted(tasks, 'task')} on workers` : 'on the coordinator';
   return `${where}${reruns > 0 ? `, ${reruns} again` : ''} → ${exchange}`;
 }

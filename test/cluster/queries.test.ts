@@ -134,6 +134,13 @@ describe('the planner', () => {
     const unreachable = testDatabase({ cluster: { urls: ['grpc://127.0.0.1:1'], token: 'none' } });
     expect(await unreachable.query('SELECT sum(range) FROM range(5)').profile()).not.toHaveProperty('stages');
   });
+
+  it('needs no cluster to describe files', async () => {
+    const unreachable = await withTables(testDatabase({ cluster: 'http://127.0.0.1:1' }));
+    expect(await unreachable.query('FROM items').columns()).toHaveLength(3);
+    expect(await unreachable.query('DESCRIBE items')).toHaveLength(3);
+    expect((await failureOf(unreachable.query('SELECT (SELECT max(item) FROM items)'))).message).toContain('Ray head');
+  });
 });
 
 describe('what crosses an exchange', () => {
@@ -217,6 +224,16 @@ it('shows stages and their bytes in the profile', async () => {
   expect(profile.bytesRead).toBeGreaterThan(90000);
   expect(profileAsHtml(profile)).toContain('3 tasks on workers → hash by id');
   expect(String(await db.query(`EXPLAIN ANALYZE ${sql}`).values())).toMatch(/90,000 rows, .* shuffled \d+\.\d kB/);
+});
+
+it('takes more queries at once than a connection takes calls', async () => {
+  const one = await withTables(
+    testDatabase({ cluster: { ...running.cluster, urls: running.cluster.urls.slice(0, 1) } }),
+  );
+  const items = Array.from({ length: 300 }, (_, index) => 5000 + index);
+  expect(await Promise.all(items.map((item) => scalar(one, 'SELECT item FROM items WHERE item = $1', [item])))).toEqual(
+    items,
+  );
 });
 
 it('spills on a worker that is short of memory', async () => {

@@ -1,6 +1,6 @@
 import type { Plan } from '../../plan/logical.ts';
 import { printPlan } from '../../plan/print.ts';
-import { counted } from '../../quantities.ts';
+import { describeStage } from '../../profile/text.ts';
 import { exchangesIn, type Stage } from './stage.ts';
 
 /** The stages in the order in which they can run, numbered from 1, and the plan that the coordinator runs last. */
@@ -20,7 +20,7 @@ export class StageList {
     }
   }
 
-  numberOf(stage: Stage): number {
+  private numberOf(stage: Stage): number {
     return this.stages.indexOf(stage) + 1;
   }
 
@@ -28,8 +28,17 @@ export class StageList {
     return place === 'workers' ? this.tasks : 1;
   }
 
+  outlineOf(stage: Stage) {
+    return {
+      stage: this.numberOf(stage),
+      place: stage.place,
+      exchange: this.exchangeOf(stage),
+      tasks: this.tasksOf(stage),
+    };
+  }
+
   /** How a stage's rows reach their readers. */
-  exchangeOf(stage: Stage): string {
+  private exchangeOf(stage: Stage): string {
     const { routing } = stage;
     if (stage.writes) return 'files';
     if (routing?.kind === 'hash') return `hash by ${routing.keys.map(({ name }) => name).join(', ')}`;
@@ -44,10 +53,9 @@ export class StageList {
 
   print(): string {
     const section = (title: string, plan: Plan) => `${title}\n${printPlan(plan).replace(/^/gm, '  ')}`;
-    const sections = this.stages.map((stage) => {
-      const where = stage.place === 'workers' ? `${counted(this.tasks, 'task')} on workers` : 'on the coordinator';
-      return section(`Stage ${this.numberOf(stage)}: ${where} → ${this.exchangeOf(stage)}`, stage.plan);
-    });
+    const sections = this.stages.map((stage) =>
+      section(`Stage ${this.numberOf(stage)}: ${describeStage(this.outlineOf(stage))}`, stage.plan),
+    );
     return [...sections, section('Last stage: on the coordinator', this.last)].join('\n');
   }
 }
