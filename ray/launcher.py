@@ -10,6 +10,8 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 
 import ray
 
@@ -68,17 +70,19 @@ def place(config):
     return actors
 
 
-def supervise(config, actors, urls):
+def supervise(config, actors, urls, stopping):
     def start(actor):
         return actor.start.options(max_task_retries=-1).remote(config, actors[actor])
 
     pending = {start(actor): actor for actor in actors}
     has_started = False
-    while True:
-        # Workers end the job once they are idle. With none left, nothing else would.
-        finished, _ = ray.wait(list(pending), timeout=None if urls else config["lease"])
+    changed_at = time.monotonic()
+    # Workers end the job once they are idle. With none left, nothing else would.
+    while not stopping.is_set() and (urls or time.monotonic() - changed_at < config["lease"]):
+        finished, _ = ray.wait(list(pending), timeout=0.2)
         if not finished:
-            return
+            continue
+        changed_at = time.monotonic()
         [done] = finished
         actor = pending.pop(done)
         if actor not in urls:
@@ -98,10 +102,11 @@ def supervise(config, actors, urls):
 def main():
     config = json.loads(bytes.fromhex(os.environ["MORSELVM_JOB"]))
     ray.init(log_to_driver=False)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     urls = {}
     try:
-        supervise(config, place(config), urls)
+        supervise(config, place(config), urls, stopping)
     except (RuntimeError, OSError) as error:
         print("morselvm-failure", json.dumps(str(getattr(error, "cause", error))), flush=True)
         sys.exit(1)

@@ -69,31 +69,35 @@ async function tpcds(options: BenchOptions): Promise<Figure[]> {
   return [await right('Queries', db, cases)];
 }
 
-/** Runs a query, and calls `kill` once the node has written rows for others. Gives whether tasks ran again. */
-async function despite(kill: (node: number) => void, node: number, ray: RayCluster, db: Database, each: Case) {
-  const query = db.query(`CREATE OR REPLACE TABLE answer AS ${each.sql}`).profile();
-  if (await ray.untilShuffling(node, query)) kill(node);
-  const { stages = [] } = await query;
-  check(each, await db.query('FROM answer').texts());
-  return stages.some(({ reruns }) => reruns > 0);
+/**
+ * Runs a query, and calls `kill` once the node has written rows for others. Gives whether tasks ran again, which they need
+ * not where those rows had just been fetched.
+ */
+async function despite(kill: () => void, node: number, ray: RayCluster, db: Database, each: Case): Promise<boolean> {
+  for (;;) {
+    // An earlier victim takes part again once Ray has started it, and the coordinator has heard of that.
+    while (ray.workers().length < NODES) await sleep(200);
+    const query = db.query(`CREATE OR REPLACE TABLE answer AS ${each.sql}`).profile();
+    const takesPart = await ray.untilShuffling(node, query);
+    if (takesPart) kill();
+    const { stages = [] } = await query;
+    check(each, await db.query('FROM answer').texts());
+    if (takesPart) return stages.some(({ reruns }) => reruns > 0);
+  }
 }
 
 async function losses(options: BenchOptions): Promise<Figure[]> {
   const { folder, cases } = await tpchCases(options);
   using ray = await RayCluster.start(NODES);
   await using db = await openOver(folder, onRay(ray));
+  await db.query('FROM nation');
   let recovered = 0;
   for (const [index, each] of cases.entries()) {
-    // Ray starts the last one's victim again.
-    while (
-      !(await db.query('SELECT count(*) FROM nation').profile()).stages?.some(({ tasks }) => tasks === NODES) ||
-      ray.workers().length < NODES
-    )
-      await sleep(200);
-    recovered += Number(await despite((node) => ray.killWorker(node), index % NODES, ray, db, each));
+    const node = index % NODES;
+    recovered += Number(await despite(() => ray.killWorker(node), node, ray, db, each));
   }
   const heaviest = cases[17];
-  ok(await despite((node) => ray.killNode(node), 2, ray, db, heaviest), 'The node was killed too late');
+  ok(await despite(() => ray.killNode(2), 2, ray, db, heaviest), 'The node was killed too late');
   const endless = db.query('SELECT count(*) FROM lineitem a, lineitem b WHERE a.l_partkey + b.l_suppkey <> 7').texts();
   await sleep(1000);
   ray.killNode(0);

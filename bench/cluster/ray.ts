@@ -102,7 +102,12 @@ export class RayCluster implements Disposable {
         HOME: this.folder,
         PYTHONUNBUFFERED: '1',
       },
-      ...{ RAY_USAGE_STATS_ENABLED: '0', RAY_AUTH_MODE: 'token', RAY_AUTH_TOKEN: this.token },
+      ...{
+        TMPDIR: this.tempDirectory,
+        RAY_USAGE_STATS_ENABLED: '0',
+        RAY_AUTH_MODE: 'token',
+        RAY_AUTH_TOKEN: this.token,
+      },
     };
     const output = openSync(log, 'w');
     const child = spawn(RAY, ['start', '--block', '--disable-usage-stats', ...role, ...options], {

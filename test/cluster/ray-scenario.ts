@@ -1,6 +1,7 @@
 // Run by ray.test.ts, as the first process of a namespace with no way out. Its folder holds sales.parquet.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
+import { globSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { RayCluster } from '../../bench/cluster/ray.ts';
@@ -12,7 +13,8 @@ const SQL = `SELECT count(*) AS n, sum(total) AS total FROM
 const ENDLESS = `SELECT count(*) FROM 'sales.parquet' a, 'sales.parquet' b, 'sales.parquet' c WHERE a.id + b.id <> c.id * 3`;
 
 async function until(test: () => boolean): Promise<void> {
-  while (!test()) await sleep(50);
+  for (const deadline = performance.now() + 60_000; !test(); await sleep(50))
+    assert.ok(performance.now() < deadline, String(test));
 }
 
 using ray = await RayCluster.start(3);
@@ -45,7 +47,7 @@ const { stdout } = await promisify(execFile)(process.execPath, [command, '--clus
   env,
 });
 assert.deepEqual(JSON.parse(stdout), expected);
-await until(() => ray.workers().length === 3);
+await until(() => ray.workers().length === 3 && globSync(`${tempDirectory}/morselvm-*`).length === 3);
 console.log('serves the command, whose workers end with it');
 
 const endless = db.query(ENDLESS).then((rows) => rows);
