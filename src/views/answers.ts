@@ -15,12 +15,12 @@ import { expressionsOf, mapChildren, mapExpressions, subqueriesIn } from '../pla
 import { caseOf, numberRows } from '../plan/transform-build.ts';
 import { copyBranch } from '../plan/transform-copy.ts';
 import type { MemoryTable } from '../sources/memory-table.ts';
-import type { TableSource } from '../sources/table-source.ts';
 import { BIGINT, type Field } from '../types/sql-type.ts';
 import { AnswerStore } from './answer-store.ts';
 import { isClock, isRepeatable, nodesIn, sourcesIn } from './delta.ts';
 import { RowStore } from './row-store.ts';
 import type { Store } from './store.ts';
+import { isUnwatched } from './upkeep.ts';
 
 /** What the stores of one view are made with. */
 export interface StoreMaker {
@@ -28,8 +28,6 @@ export interface StoreMaker {
   /** Each may read those before it. */
   readonly stores: Store[];
   newTable(name: string, fields: readonly Field[]): MemoryTable;
-  /** Whether it may change between two scans in one commit, as a connector does. */
-  isUnsteady(source: TableSource): boolean;
 }
 
 /** Spares slow functions the rows and columns that the optimiser would, which no store could do once they are apart. */
@@ -79,9 +77,12 @@ function readsOuterShare(plan: Plan): boolean {
   return nodes.some((node) => node.kind === 'sharedScan' && !own.has(node.id));
 }
 
-/** The rows are read twice, to ask and to look up. Where the two could disagree, both read a stored copy. */
+/**
+ * The rows are read twice, to ask and to look up. Where the two could disagree, both read a stored copy. A file or a
+ * connector may change while the function is asked.
+ */
 function steadied(rows: Plan, maker: StoreMaker): Plan {
-  if (isRepeatable(rows) && ![...sourcesIn(rows)].some(maker.isUnsteady)) return rows;
+  if (isRepeatable(rows) && ![...sourcesIn(rows)].some(isUnwatched)) return rows;
   const columns = outputColumns(rows);
   const store = new RowStore(
     maker.newTable('inputs', columns),

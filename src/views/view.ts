@@ -22,7 +22,7 @@ import { nodesIn, readsClock, sourcesIn, varies } from './delta.ts';
 import { canKeepGroups, GroupStore } from './group-store.ts';
 import { RowStore } from './row-store.ts';
 import { type Store, scanOf, storeOf } from './store.ts';
-import { describeUpkeep, followsAdded, isUnwatched } from './upkeep.ts';
+import { describeUpkeep, followsAdded } from './upkeep.ts';
 
 /** The plans of views outlive their statements and are copied into others, so their ids lie above any statement's. */
 let lastId = 2 ** 29;
@@ -118,7 +118,6 @@ export class MaterializedView {
           `${part} of ${name}`,
           fields.map((field) => ({ name: field.name, type: field.type })),
         ),
-      isUnsteady: (source) => isUnwatched(source) && !this.files.has(source),
     };
     const keepParts = (original: Plan): Plan => {
       // These parts use columns or rounds from outside them.

@@ -118,6 +118,19 @@ it('keeps the answers for files that have changed', async () => {
   expect(asked.sort()).toEqual(['a', 'bb', 'dddd', 'eeeee']);
 });
 
+it('loses no row of a file that is written while the function is asked', async () => {
+  const folder = testFolder({ 'a.csv': 's,k\na,1\nbb,1\n' });
+  const db = testDatabase();
+  db.function('f', { args: ['VARCHAR'], returns: 'INTEGER' }, async (s) => {
+    if (s === 'bb') writeFileSync(`${folder}/a.csv`, 's,k\nccc,1\ndddd,1\n');
+    return s.length;
+  });
+  const make = `CREATE MATERIALIZED VIEW v AS SELECT sum(f(s)) FROM '${folder}/*.csv'`;
+  expect((await db.query(`EXPLAIN ${make}`).values())[0][1]).toContain('added rows: incremental');
+  expect(await db.query(`${make}; FROM v`).values()).toEqual([[3]]);
+  expect(await db.query('REFRESH v; FROM v').values()).toEqual([[7]]);
+});
+
 it('is explained as incremental', async () => {
   const db = testDatabase();
   defineNoted(db, 'f');
