@@ -38,6 +38,8 @@ export interface Index {
 export interface TableRules {
   readonly notNull: ReadonlySet<number>;
   readonly defaults: ReadonlyMap<number, ast.Expression>;
+  /** Of the lists that were declared as arrays, such as `FLOAT[3]`. */
+  readonly lengths?: ReadonlyMap<number, number> | undefined;
   readonly keys: readonly UniqueKey[];
   readonly indexes: readonly Index[];
   /** Conditions that no row may make false. */

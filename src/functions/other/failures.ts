@@ -1,4 +1,5 @@
 import type { ErrorCode } from '../../errors.ts';
+import { elementCount } from '../../types/packed.ts';
 import { BIGINT, BOOLEAN, NULL, VARCHAR } from '../../types/sql-type.ts';
 import { constantValue } from '../../types/value.ts';
 import { scalar } from '../define.ts';
@@ -40,6 +41,25 @@ export const failures = [
         lowerNullable(b, [condition, value]) {
           b.fail(b.and(condition.valid, condition.data), code as ErrorCode, message);
           return value;
+        },
+      };
+    },
+  }),
+  scalar('$sized', {
+    doc: 'Gives the list if it has this length. Another one fails with the message, or without one gives NULL.',
+    examples: [],
+    signature: '(list T[], length BIGINT, message constant VARCHAR) → T[]',
+    resolve(args) {
+      if (args.length !== 3) return undefined;
+      const message = args[2].constant();
+      return {
+        parameters: [args[0].type, BIGINT, VARCHAR],
+        returns: args[0].type,
+        lowerNullable(b, [list, length]) {
+          const count = b.under(list.valid, () => elementCount(b, list.data));
+          const fits = b.and(list.valid, b.equal(count, length.data));
+          if (typeof message === 'string') b.fail(b.and(list.valid, b.not(fits)), 'CONVERSION', message);
+          return { data: list.data, valid: typeof message === 'string' ? list.valid : fits };
         },
       };
     },

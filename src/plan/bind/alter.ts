@@ -12,13 +12,14 @@ import { bindExpression } from './expression.ts';
 import { allRows, nameTable, readRows, readSource } from './from.ts';
 import { evaluate } from './plans.ts';
 import { Target } from './target.ts';
-import { bindType, cast, firstRepeat } from './typing.ts';
+import { bindSizedType, cast, firstRepeat } from './typing.ts';
 
 /** A column as the table is to have it. `origin` is its place before. */
 interface Draft {
   readonly name: string;
   readonly value: Expression;
   readonly notNull: boolean;
+  readonly length: number | undefined;
   readonly default: ast.Expression | undefined;
   readonly origin?: number;
 }
@@ -32,9 +33,9 @@ function altered(clause: Clause, target: Target, drafts: readonly Draft[], actio
   if (action.kind === 'addColumn') {
     const { definition } = action;
     if (action.optional && has(definition.name)) return undefined;
-    const type = bindType(definition.type);
+    const { type, length } = bindSizedType(definition.type);
     const value = definition.default ? bindDefault(binder, definition.default, type) : constant(type, null);
-    return [...drafts, { ...definition, value }];
+    return [...drafts, { ...definition, value, length }];
   }
   const { name, span } = action.column;
   if (action.kind === 'dropColumn' && action.optional && !has(name)) return undefined;
@@ -54,10 +55,11 @@ function altered(clause: Clause, target: Target, drafts: readonly Draft[], actio
     case 'renameColumn':
       return changed({ name: action.to });
     case 'setType': {
-      const type = bindType(action.type);
+      const { type, length } = bindSizedType(action.type);
       if (draft.default) bindDefault(binder, draft.default, type);
       return changed({
         value: cast(binder, action.using ? bindExpression(clause, action.using) : draft.value, type, span),
+        length,
       });
     }
     case 'setDefault':
@@ -79,6 +81,7 @@ function rulesFor(drafts: readonly Draft[], { keys, indexes, checks }: TableRule
   return {
     notNull: new Set(drafts.flatMap(({ notNull }, index) => (notNull ? index : []))),
     defaults: new Map(drafts.flatMap((draft, index) => (draft.default ? [[index, draft.default] as const] : []))),
+    lengths: new Map(drafts.flatMap(({ length }, index) => (length ? [[index, length] as const] : []))),
     checks,
     keys: keys.map(moved),
     indexes: indexes.map(({ name, key }) => ({ name, key: key && moved(key) })),
@@ -105,6 +108,7 @@ export function bindAlterTable(
     name: column.name,
     value: reference(column),
     notNull: rules.notNull.has(origin),
+    length: rules.lengths?.get(origin),
     default: rules.defaults.get(origin),
     origin,
   }));

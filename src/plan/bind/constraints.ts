@@ -11,17 +11,22 @@ import { bindCondition } from './expression.ts';
 import { readSource } from './from.ts';
 import { assign, concatenate, evaluate, filter, join, materialized, project } from './plans.ts';
 import { Scope, ScopeTable } from './scope.ts';
-import { bigint, call, cast, checked, choose } from './typing.ts';
+import { bigint, call, cast, checked, choose, sized } from './typing.ts';
 
 export function uniqueKeys({ rules = NO_RULES }: Table): UniqueKey[] {
   return [...rules.keys, ...rules.indexes.flatMap(({ key }) => key ?? [])];
 }
 
-/** The value for a column of a table, which fails the statement if it is NULL where the column forbids that. */
+/** The value for a column of a table, which fails the statement if it is NULL or has a length that the column forbids. */
 export function admitted(binder: Binder, table: Table, index: number, value: Expression): Expression {
-  if (!table.rules?.notNull.has(index)) return value;
-  const message = `Column "${table.source.columns[index].name}" of "${table.name}" is NOT NULL, and was given NULL.`;
-  return checked(binder, value, isNull(value), { code: 'CONSTRAINT', message });
+  const { name, source, rules = NO_RULES } = table;
+  const length = rules.lengths?.get(index);
+  const about = (problem: string) => `Column "${source.columns[index].name}" of "${name}" ${problem}.`;
+  const present = rules.notNull.has(index)
+    ? checked(binder, value, isNull(value), { code: 'CONSTRAINT', message: about('is NOT NULL, and was given NULL') })
+    : value;
+  if (length === undefined) return present;
+  return sized(binder, present, length, about(`takes lists of length ${length}, and was given another`));
 }
 
 export function bindCheck(

@@ -14,7 +14,7 @@ import { withAliases } from './from.ts';
 import { fieldsOf, newColumns } from './plans.ts';
 import { bindQuery } from './query.ts';
 import { columnIndexes, Target } from './target.ts';
-import { bindType, cast, firstRepeat } from './typing.ts';
+import { bindSizedType, cast, firstRepeat } from './typing.ts';
 
 export const change = (apply: () => void): BoundChange => ({ kind: 'change', apply });
 export const NO_CHANGE = change(() => {});
@@ -60,7 +60,10 @@ function bindRules(binder: Binder, node: ast.CreateTable, fields: readonly Field
   }));
   const notNull = new Set(keys.find(({ primary }) => primary)?.columns);
   const defaults = new Map<number, ast.Expression>();
+  const lengths = new Map<number, number>();
   for (const [index, column] of node.columns.entries()) {
+    const { length } = bindSizedType(column.type);
+    if (length !== undefined) lengths.set(index, length);
     if (column.notNull) notNull.add(index);
     if (!column.default) continue;
     bindDefault(binder, column.default, fields[index].type);
@@ -72,7 +75,7 @@ function bindRules(binder: Binder, node: ast.CreateTable, fields: readonly Field
     refuseParameters(binder, 'CHECK', check);
     if (binder.subqueryCount > 0) throw bindError('A subquery is not allowed in CHECK.', check.span);
   }
-  return { notNull, defaults, keys, checks, indexes: [] };
+  return { notNull, defaults, lengths, keys, checks, indexes: [] };
 }
 
 export function bindCreateTable(binder: Binder, node: ast.CreateTable): BoundChange | BoundWrite {
@@ -91,7 +94,7 @@ export function bindCreateTable(binder: Binder, node: ast.CreateTable): BoundCha
     };
     return { kind: 'write', table, mode: 'append', branch: rows, counts: 'written', publish };
   }
-  const fields = node.columns.map((column) => ({ name: column.name, type: bindType(column.type) }));
+  const fields = node.columns.map((column) => ({ name: column.name, type: bindSizedType(column.type).type }));
   if (fields.length === 0) throw bindError('A table needs at least one column.', node.span);
   const repeated = firstRepeat(fields.map((field) => field.name));
   if (repeated !== undefined) throw bindError(`This table has two columns named "${repeated}".`, node.span);

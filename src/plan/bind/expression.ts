@@ -1,5 +1,6 @@
 import { bindError } from '../../catalog/names.ts';
 import type * as ast from '../../sql/ast.ts';
+import { printType } from '../../sql/print/names.ts';
 import { BOOLEAN, NULL } from '../../types/sql-type.ts';
 import { compare, constant, type Expression, isNull, not } from '../expression.ts';
 import { bindCall } from './calls.ts';
@@ -7,7 +8,7 @@ import { binderOf, type Clause, located, spanOf } from './clause.ts';
 import { bindColumn } from './columns.ts';
 import { bindBetween, bindComparison, bindIn, bindQuantified } from './predicates.ts';
 import { bindSubquery } from './subqueries.ts';
-import { bindType, cast, castToJson, comparison, unify } from './typing.ts';
+import { bindSizedType, cast, castToJson, comparison, sized, unify } from './typing.ts';
 
 export function bindExpression(clause: Clause, node: ast.Expression): Expression {
   const binder = binderOf(clause);
@@ -92,15 +93,24 @@ function bindNode(clause: Clause, node: ast.Expression): Expression {
       return bindQuantified(clause, node);
     case 'case':
       return bindCase(clause, node);
-    case 'cast': {
-      const operand = bindExpression(clause, node.operand);
-      if (node.type.name === 'json') return castToJson(binder, operand, spanOf(clause, node), node.isTry);
-      // The copy has the type for good, even where the operand was a literal that could take another.
-      return { ...cast(binder, operand, bindType(node.type), spanOf(clause, node), node.isTry) };
-    }
+    case 'cast':
+      return bindCast(clause, node);
     case 'subquery':
       return bindSubquery(clause, node);
   }
+}
+
+function bindCast(clause: Clause, node: ast.CastExpression): Expression {
+  const binder = binderOf(clause);
+  const span = spanOf(clause, node);
+  const operand = bindExpression(clause, node.operand);
+  if (node.type.name === 'json') return castToJson(binder, operand, span, node.isTry);
+  const { type, length } = bindSizedType(node.type);
+  // The copy has the type for good, even where the operand was a literal that could take another.
+  const value = { ...cast(binder, operand, type, span, node.isTry) };
+  if (length === undefined) return value;
+  const message = node.isTry ? null : `A list of another length cannot be cast to ${printType(node.type)}.`;
+  return sized(binder, value, length, message, span);
 }
 
 export const negateIf = (negated: boolean, condition: Expression): Expression => (negated ? not(condition) : condition);

@@ -20,6 +20,9 @@ import { type Comparison, compare, constant, type Expression } from '../expressi
 import type { Binder } from './binder.ts';
 import { located, unsupported } from './clause.ts';
 
+/** As in DuckDB. */
+const LONGEST_ARRAY = 100_000;
+
 export const bigint = (value: bigint | number): Expression => constant(BIGINT, BigInt(value));
 export const text = (binder: Binder, value: string): Expression => binder.literal({ type: 'string', value });
 
@@ -29,12 +32,24 @@ export function bindType(node: ast.TypeName): SqlType {
   const children = node.children.map((child) => ({ name: child.name ?? '', type: bindType(child.type) }));
   if (name === 'list') return listOf(children[0].type);
   if (name === 'map') return mapOf(children[0].type, children[1].type);
-  if (name === 'array')
-    throw unsupported('Arrays of a fixed size are not supported. Use a list, as in INTEGER[].', span);
+  if (name === 'array') {
+    const problem = "A fixed size is supported only for the whole type of a cast or of a memory table's column.";
+    throw unsupported(`${problem} Use a list here, as in INTEGER[].`, span);
+  }
   if (name !== 'struct') throw unsupported(`The type ${name.toUpperCase()} is not supported.`, span);
   const repeated = firstRepeat(children.flatMap((child) => child.name || []));
   if (repeated !== undefined) throw bindError(`This struct has two fields named "${repeated}".`, span);
   return structOf(children);
+}
+
+/** For the places that take `FLOAT[3]`, which is a list whose length they must check. */
+export function bindSizedType(node: ast.TypeName): { type: SqlType; length: number | undefined } {
+  if (node.name !== 'array' || node.children.length === 0) return { type: bindType(node), length: undefined };
+  const [length] = node.arguments;
+  if (length < 1 || length > LONGEST_ARRAY) {
+    throw bindError(`An array's size must be from 1 to ${LONGEST_ARRAY}.`, node.span);
+  }
+  return { type: bindType({ ...node, name: 'list' }), length };
 }
 
 export function firstRepeat(names: readonly string[]): string | undefined {
@@ -157,6 +172,11 @@ export function castToJson(binder: Binder, operand: Expression, span: Span | und
   if (operand.type.id !== 'VARCHAR') return call(binder, 'to_json', [operand], span);
   if (!orNull) return call(binder, '$json_check', [operand], span);
   return choose(call(binder, 'json_valid', [operand], span), operand, constant(VARCHAR, null));
+}
+
+/** The list, where it has this length. Another fails with the message, or is NULL if there is none. */
+export function sized(binder: Binder, list: Expression, length: number, message: string | null, span?: Span) {
+  return call(binder, '$sized', [list, bigint(length), constant(VARCHAR, message)], span);
 }
 
 export interface Failure {
