@@ -1,6 +1,7 @@
 import { exert } from '../../effort.ts';
 import { columnsIn, compare, conjuncts, type Expression, expressionKey, isExternal } from '../expression.ts';
 import { outputColumns, type Plan, type PlanOf } from '../logical.ts';
+import { testsAnswer } from '../rules/defer-external-calls.ts';
 import { Equivalence } from '../rules/equivalence.ts';
 import { isHarmless, isJoinKey } from '../rules/properties.ts';
 import { groupBy, outputIds } from '../transform.ts';
@@ -60,7 +61,9 @@ const movesFreely = (predicate: Expression): boolean =>
 /** Whether the node is part of a tree of joins that may be rearranged. */
 export function isReorderable(plan: Plan): boolean {
   if (plan.kind === 'filter')
-    return isReorderable(plan.input) && movesFreely(plan.predicate) && !isExternal(plan.predicate);
+    return (
+      isReorderable(plan.input) && movesFreely(plan.predicate) && !isExternal(plan.predicate) && !testsAnswer(plan)
+    );
   return plan.kind === 'join' && plan.type !== 'full' && !plan.nearest && movesFreely(plan.condition);
 }
 

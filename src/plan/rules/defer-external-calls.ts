@@ -110,6 +110,22 @@ export function lift(plan: Plan, statistics: Statistics): Plan {
 
 export const waits = (expression: Expression): boolean => someCall(expression, ({ external }) => external === 'waits');
 
+const NO_COLUMNS: ReadonlySet<number> = new Set();
+const awaited = new WeakMap<Plan, ReadonlySet<number>>();
+
+/** The columns that come from a call that waits, through nodes that `lift` may take it past. */
+function awaitedColumns(plan: Plan): ReadonlySet<number> {
+  if (!['project', 'filter', 'sort', 'join'].includes(plan.kind)) return NO_COLUMNS;
+  return awaited.getOrInsertComputed(plan, () => {
+    const own = plan.kind === 'project' ? plan.outputs.filter(({ expression }) => waits(expression)) : [];
+    const below = childrenOf(plan).flatMap((child) => [...awaitedColumns(child)]);
+    return new Set([...own.map(({ column }) => column.id), ...below]);
+  });
+}
+
+export const testsAnswer = ({ input, predicate }: PlanOf<'filter'>): boolean =>
+  usesAny(predicate, awaitedColumns(input));
+
 /** The filter by the conjuncts before the first that waits, and the other conjuncts. */
 function splitAtWaiting({ input, predicate }: PlanOf<'filter'>): [Plan, readonly Expression[]] {
   const parts = conjuncts(predicate);

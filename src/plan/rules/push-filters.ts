@@ -13,6 +13,7 @@ import {
   withoutRepeats,
 } from '../transform.ts';
 import { filter } from '../transform-build.ts';
+import { testsAnswer } from './defer-external-calls.ts';
 import { canFail, isHarmless, isJoinKey, keySides } from './properties.ts';
 import { planRule } from './rule.ts';
 
@@ -49,6 +50,24 @@ function passesJoins(predicate: Expression, plan: Plan): boolean {
   return somePlan(plan, (node) => node.kind === 'join' && keySides(predicate, outputIds(node.left)) !== undefined);
 }
 
+/**
+ * The join under `above`, and under each input's test of a slow call's answer, which would keep that call from being
+ * lifted over the join. A test stays where it may guard the condition.
+ */
+function belowTestsOfAnswers(plan: PlanOf<'join'>, above: Predicates): Plan {
+  const { type, nearest, lateral, condition } = plan;
+  const tests: Expression[] = [];
+  const untested = (input: Plan): Plan => {
+    if (input.kind !== 'filter' || !testsAnswer(input) || isVolatile(input.predicate)) return input;
+    if (lateral || !isHarmless(condition)) return input;
+    tests.push(...conjuncts(input.predicate));
+    return input.input;
+  };
+  const left = ['inner', 'left', 'semi', 'anti', 'mark'].includes(type) ? untested(plan.left) : plan.left;
+  const right = type === 'inner' && !nearest ? untested(plan.right) : plan.right;
+  return filter({ ...plan, left, right }, withoutRepeats([...tests, ...above]));
+}
+
 function pushIntoJoin(plan: PlanOf<'join'>, predicates: Predicates): Plan {
   const { type, nearest } = plan;
   const isInner = type === 'inner' && !nearest;
@@ -71,7 +90,7 @@ function pushIntoJoin(plan: PlanOf<'join'>, predicates: Predicates): Plan {
     else (usesOnly(predicate, rightIds) ? toRight : condition).push(predicate);
   }
   const [left, right] = [push(plan.left, toLeft), push(plan.right, toRight)];
-  return filter({ ...plan, left, right, condition: and(withoutRepeats(condition)) }, withoutRepeats(above));
+  return belowTestsOfAnswers({ ...plan, left, right, condition: and(withoutRepeats(condition)) }, above);
 }
 
 function push(plan: Plan, predicates: Predicates): Plan {
