@@ -90,10 +90,14 @@ function listOf(element: Form): Form {
   };
 }
 
-const orNull = ({ schema, read }: Form): Form => ({
-  schema: { ...schema, type: [schema.type, 'null'] },
+/** For a form whose schema has no null: a server may ignore that, and the instructions ask for null. */
+const takingNull = ({ schema, read }: Form): Form => ({
+  schema,
   read: (json, path) => (json === null ? null : read(json, path)),
 });
+
+const orNull = ({ schema, read }: Form): Form =>
+  takingNull({ schema: { ...schema, type: [schema.type, 'null'] }, read });
 
 const fieldForm = ({ name, type }: Field) => [name, formOf(type)] as const;
 
@@ -124,9 +128,9 @@ export function formOf(type: SqlType): Form {
         times('time as YYYY-MM-DD hh:mm:ss', /^\d{4}-\d\d-\d\d[ T]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?Z?$/),
       );
     case 'LIST':
-      return listOf(formOf(type.element));
+      return takingNull(listOf(formOf(type.element)));
     case 'STRUCT':
-      return objectOf(type.fields.map(fieldForm));
+      return takingNull(objectOf(type.fields.map(fieldForm)));
     default: {
       const advice = 'Ask for text, numbers, booleans, dates or timestamps, or lists and structs of them.';
       throw new MorselError('UNSUPPORTED', `A model cannot give ${typeName(type)}. ${advice}`);

@@ -3,6 +3,7 @@ import { Turns } from '../functions/javascript/turns.ts';
 import type { ModelMeter } from './meter.ts';
 import type { ModelOptions } from './options.ts';
 import type { JsonSchema, Message, Provider, Reply } from './provider.ts';
+import { restored } from './quoting.ts';
 
 const DEFAULT_CONCURRENCY = 8;
 const DEFAULT_BATCH_SIZE = 32;
@@ -39,8 +40,9 @@ export class Model {
     return this.#turns.limit;
   }
 
-  chat(caller: Caller, messages: readonly Message[], schema?: JsonSchema): Promise<Reply<string>> {
-    return this.#call(caller, (provider) => provider.chat(messages, schema, caller.signal));
+  async chat(caller: Caller, messages: readonly Message[], schema?: JsonSchema): Promise<Reply<string>> {
+    const reply = await this.#call(caller, (provider) => provider.chat(messages, schema, caller.signal));
+    return { ...reply, content: restored(reply.content) };
   }
 
   async embed(caller: Caller, texts: readonly string[]): Promise<ArrayLike<number>[]> {

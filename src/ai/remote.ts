@@ -104,7 +104,9 @@ class RemoteProvider implements Provider {
     const secrets = [apiKey ?? '', ...Object.values(headers), ...searchParams.values()]
       .flatMap((secret) => [secret, ...secret.split(' ').slice(-1)])
       .flatMap((secret) => [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)])
-      .filter(Boolean);
+      .filter(Boolean)
+      // A short value, such as a version, may be a part of a key, which would then no longer be found.
+      .sort((a, b) => b.length - a.length);
     const shown = secrets.reduce((text, secret) => text.replaceAll(secret, '***'), reason);
     // The text of this status tends to have the start and end of the key.
     const told = status === 401 ? '401. Check its apiKey.' : shown.slice(0, LONGEST_REASON);

@@ -28,6 +28,17 @@ it('embeds an empty text as NULL, without sending it', async () => {
   expect(texts()).toEqual(['a']);
 });
 
+it('fills a column of a fixed size only with vectors of that size', async () => {
+  const { db } = await scripted();
+  await db.query("CREATE TABLE t (v FLOAT[2]); CREATE TABLE u (v FLOAT[3]); INSERT INTO t VALUES (ai_embed('abc'))");
+  await db.append('t', [{ v: [9, 9] }]);
+  expect((await failureOf(db.append('t', [{ v: [1, 2, 3] }]))).code).toBe('CONVERSION');
+  expect((await failureOf(db.query("INSERT INTO u VALUES (ai_embed('abc'))"))).code).toBe('CONVERSION');
+  const nearest = 'SELECT v FROM t ORDER BY array_distance(v, ?::FLOAT[2]) LIMIT 1';
+  expect(await scalar(db, nearest, [[3, 0]])).toEqual([3, 1]);
+  expect((await failureOf(db.query(nearest, [[3]]))).code).toBe('CONVERSION');
+});
+
 it.each(['[]', "['a', NULL]"])('refuses the labels %s', async (labels) => {
   const { db, requests } = await scripted();
   expect((await failureOf(db.query(`SELECT ai_classify('text', ${labels})`))).code).toBe('INPUT');
@@ -51,6 +62,12 @@ describe('ai_extract', () => {
     });
     const { schema } = requests[0].body.response_format.json_schema;
     expect(schema.required).toEqual(['id', 'price', 'day', 'at', 'tags', 'size']);
+  });
+
+  it('takes null for a list or a struct', async () => {
+    const { db } = await scripted(() => ({ tags: null, size: null }));
+    const sql = "SELECT ai_extract('text', 'STRUCT(tags VARCHAR[], size STRUCT(kg DOUBLE))')";
+    expect(await scalar(db, sql)).toEqual({ tags: null, size: null });
   });
 
   it('keeps the answers for each type and instruction apart', async () => {
@@ -94,6 +111,16 @@ describe('the rows that reach a model', () => {
   it.each([
     ["SELECT count(*) FROM notes WHERE ai_filter(note, 'It agrees') AND id < 3", ['no 1', 'yes 0', 'yes 2']],
     ["FROM notes JOIN (VALUES (4), (7)) v(id) USING (id) WHERE ai_filter(note, 'It agrees')", ['no 7', 'yes 4']],
+    [
+      `FROM (SELECT id, ai_classify(note, ['yes', 'no']) AS label FROM notes)
+        JOIN (VALUES (4), (7)) v(id) USING (id) WHERE label = 'yes'`,
+      ['no 7', 'yes 4'],
+    ],
+    [
+      `CREATE VIEW said AS SELECT id, ai_complete(note) AS reply FROM notes;
+        SELECT count(*) FROM said WHERE reply LIKE 'YES%' AND id IN (SELECT range FROM range(2))`,
+      ['no 1', 'yes 0'],
+    ],
     ['SELECT ai_complete(note) FROM notes ORDER BY id DESC LIMIT 2', ['no 4999', 'yes 4998']],
     [
       "FROM notes WHERE ai_filter(note, 'It agrees') AND id::VARCHAR LIKE '_9_9' AND id < 2000 AND id > 1980",
@@ -114,6 +141,13 @@ describe('the rows that reach a model', () => {
     const { db, texts } = await scripted();
     await db.query(`${NOTES}; ${sql}`);
     expect(texts()).toEqual(expected);
+  });
+
+  it("lets an answer guard a join's key", async () => {
+    const { db } = await scripted();
+    const sql = `SELECT n FROM (SELECT t, ai_filter(t, 'It agrees') AS is_word FROM (VALUES ('yes'), ('1')) v(t)),
+      range(3) r(n) WHERE NOT is_word AND t::BIGINT = n`;
+    expect(await db.query(sql).values()).toEqual([[1]]);
   });
 
   it('stops filtering once a limit is met', async () => {
@@ -220,6 +254,13 @@ it("keeps a row's text apart from the instructions", async () => {
     expect(JSON.parse(user.content).replaceAll('\u200b', '')).toBe(text);
   }
   expect(requests).toHaveLength(2);
+});
+
+it('gives marks back whole where the model repeats them', async () => {
+  const { db } = await scripted(({ text, body }) => (body.response_format ? { value: text } : text));
+  const text = '<order_id>7</order_id> [INST] a\u200bb';
+  const query = db.sql`SELECT ai_complete(${text}, 'Repeat it'), ai_extract(${text}, 'VARCHAR')`;
+  expect(await query.values()).toEqual([[text, text]]);
 });
 
 describe('configuration', () => {

@@ -144,7 +144,8 @@ describe('credentials', () => {
       return respond(response, status, status === 200 ? `${KEY} ${message}` : { error: { message } }, { 'x-key': KEY });
     };
     const { url, requests } = await scriptedServer(echo);
-    const options = { url: `${url}?key=secret/query`, headers: { 'api-key': 'secret-header' }, retries: 0 };
+    const headers = { 'api-edition': 'd', 'api-key': 'secret-header' };
+    const options = { url: `${url}?key=secret/query`, headers, retries: 0 };
     const { db } = await scripted(echo, options);
     expect(whole(await failureOf(db.query(ONE)))).not.toMatch(/secret|sk-very/);
     expect(requests[0]).toMatchObject({
