@@ -139,6 +139,9 @@ endif()
 # What runs a pipeline of calls with neither Node.js nor LLVM.
 file(GLOB engine_sources CONFIGURE_DEPENDS native/memory/*.cpp native/scheduler/*.cpp native/runtime/*.cpp)
 list(FILTER engine_sources EXCLUDE REGEX "/(primitives|basic_routines)\\.cpp$")
+# What a decoder needs to read local files.
+file(GLOB input_sources CONFIGURE_DEPENDS native/formats/input*.cpp native/runtime/text/conversion.cpp)
+list(FILTER input_sources EXCLUDE REGEX "/input_(blocks|remote)\\.cpp$")
 if(SANITIZE)
   add_subdirectory(test/fuzz/native)
 else()

@@ -6,7 +6,8 @@
 #include <type_traits>
 
 // The loader picks the clone that suits the CPU. Flattening puts the loops inside the clones.
-#if defined(__x86_64__) && defined(__linux__) && !defined(__clang__)
+// The loader chooses among clones before ThreadSanitizer has started.
+#if defined(__x86_64__) && defined(__linux__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define MORSEL_KERNEL __attribute__((target_clones("avx2", "default"), flatten))
 #else
 #define MORSEL_KERNEL

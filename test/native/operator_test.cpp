@@ -1,11 +1,13 @@
 // The states that the tasks of a pipeline share, each driven through its routines by several workers.
 
 #include <atomic>
+#include <future>
 #include <thread>
 
 #include "arrow/result_queue.h"
 #include "check.h"
 #include "programs.h"
+#include "runtime/pipeline_run.h"
 
 using namespace morsel;
 using namespace morsel::test;
@@ -22,10 +24,14 @@ Stages onlySource(std::string_view routine, int32_t state) {
   return stages;
 }
 
-void runAll(Query& query) {
-  query.start(std::make_shared<Budget>(SIZE_MAX));
-  for (size_t pipeline = 0; pipeline < query.execution().program().pipelines.size(); ++pipeline)
-    query.run(pipeline, kWorkers);
+Stages fillWithKeys(Query& query, int32_t rows) {
+  Stages fill;
+  const Operands keys = query.numbers(fill, kRows, scattered);
+  fill.call("rows.append", rows);
+  query.forEachRow(fill, {keys[0], fill.slots({Type::i64})[0]}, [](Call& call, uint32_t row) {
+    const_cast<uint64_t*>(call.input<uint64_t>(1))[row] = call.input<uint64_t>(0)[row];
+  });
+  return fill;
 }
 
 void checkGroups(uint64_t (*keyOf)(uint64_t), uint64_t expectedGroups) {
@@ -49,8 +55,7 @@ void checkGroups(uint64_t (*keyOf)(uint64_t), uint64_t expectedGroups) {
     groups.fetch_add(1, std::memory_order_relaxed);
     rows.fetch_add(countOf(call.input<std::byte*>(0)[row]), std::memory_order_relaxed);
   });
-  for (const Stages& stages : {fill, merge, scan}) query.add(stages);
-  runAll(query);
+  query.runAll({fill, merge, scan});
   CHECK(groups == expectedGroups && rows == kRows);
 }
 
@@ -76,10 +81,7 @@ void checkJoin(uint64_t bitmapSpan) {
     CHECK(call.input<bool>(1)[row] == (call.input<uint64_t>(0)[row] % 2 == 0));
     matches.fetch_add(call.input<uint8_t>(1)[row], std::memory_order_relaxed);
   });
-  for (const Stages& stages :
-       {build, onlySource("join_table.mark", table), onlySource("join_table.link", table), probe})
-    query.add(stages);
-  runAll(query);
+  query.runAll({build, onlySource("join_table.mark", table), onlySource("join_table.link", table), probe});
   CHECK(matches == kRows / 2);
 }
 
@@ -103,21 +105,61 @@ TEST(sortPutsTheRowsOfAllTasksInOrder) {
   const int32_t rows = query.state("sorted_rows", record({{"width", 8}, {"keys", wordAt(0)}, {"reread", true}}));
   std::atomic<uint64_t> seen = 0;
 
-  Stages fill;
-  const Operands keys = query.numbers(fill, kRows, scattered);
-  fill.call("rows.append", rows);
-  query.forEachRow(fill, {keys[0], fill.slots({Type::i64})[0]}, [](Call& call, uint32_t row) {
-    const_cast<uint64_t*>(call.input<uint64_t>(1))[row] = call.input<uint64_t>(0)[row];
-  });
+  const Stages fill = fillWithKeys(query, rows);
   Stages scan;
   query.forEachRow(scan, scan.call("rows.scan", rows, {}, {Type::ptr, Type::i64}), [&](Call& call, uint32_t row) {
     CHECK(wordOf(call.input<std::byte*>(0)[row], 0) == call.input<uint64_t>(1)[row]);
     seen.fetch_add(1, std::memory_order_relaxed);
   });
-  for (const Stages& stages : {fill, onlySource("sorted_rows.split", rows), onlySource("sorted_rows.sort", rows), scan})
-    query.add(stages);
-  runAll(query);
+  query.runAll({fill, onlySource("sorted_rows.split", rows), onlySource("sorted_rows.sort", rows), scan});
   CHECK(seen == kRows);
+}
+
+TEST(windowTasksShareArraysAndTakeWholePartitions) {
+  constexpr int32_t kPartitionRows = 777;
+  const Spec array = record({{"initial", std::string(4, '\0')}, {"perRow", 1}});
+  const Spec partitions = record({{"before", 0}, {"positions", 1}});
+  Query query;
+  const int32_t window = query.state(
+      "window", record({{"width", 8}, {"keys", wordAt(0)}, {"reread", true}, {"arrays", list({array, array, array})}}));
+  const auto forEachPosition = [&](Stages& stages, const Spec& options, int array, auto body) {
+    const Operands positions = stages.call("window.scan", window, {}, {Type::i32}, options);
+    stages.call("window.array", window, {}, {}, record({{"array", array}}));
+    query.forEachRow(stages, {positions[0], stages.slots({Type::i32})[0]}, [body](Call& call, uint32_t row) {
+      body(call.input<int32_t>(0)[row], const_cast<int32_t*>(call.input<int32_t>(1)));
+    });
+  };
+  std::atomic<uint64_t> seen = 0;
+
+  Stages mark;
+  forEachPosition(mark, record({}), 0, [](int32_t at, int32_t* marks) { marks[at] = at % kPartitionRows == 0; });
+  Stages number;
+  number.call("window.number", window, {}, {}, partitions);
+  Stages count;
+  forEachPosition(count, partitions, 2, [&](int32_t at, int32_t* counts) {
+    counts[at] = at % kPartitionRows == 0 ? 0 : counts[at - 1] + 1;
+    CHECK(counts[at] == at % kPartitionRows);
+    seen.fetch_add(1, std::memory_order_relaxed);
+  });
+  query.runAll({fillWithKeys(query, window), onlySource("sorted_rows.split", window),
+                onlySource("sorted_rows.sort", window), mark, number, count});
+  CHECK(seen == kRows);
+}
+
+TEST(queryIsFreeOnceItsEndIsHeard) {
+  Query query;
+  Stages stages;
+  query.numbers(stages, kRows, std::identity());
+  query.add(stages);
+  query.start(std::make_shared<Budget>(SIZE_MAX));
+  const auto owners = std::make_shared<std::promise<long>>();
+  std::future<long> heard = owners->get_future();
+  const std::weak_ptr<Execution> execution = query.execution().weak_from_this();
+  query.execution().listen([=](Execution::Event) { owners->set_value(execution.use_count()); });
+  PipelineRun& run = query.execution().open(0, kWorkers);
+  run.setCode(std::make_shared<Code>(), Tier::baseline);
+  run.launch(kWorkers);
+  CHECK(heard.get() == 1);
 }
 
 TEST(resultKeepsItsOrderWhileTasksParkForTheReader) {

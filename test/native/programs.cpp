@@ -3,7 +3,11 @@
 #include <future>
 
 #include "check.h"
+#include "formats/input_remote.h"
 #include "runtime/pipeline_run.h"
+
+/// The real one needs Node.js.
+std::unique_ptr<morsel::Input> morsel::openRemote(RemoteAddress, uint64_t, Execution&) { std::abort(); }
 
 namespace morsel::test {
 namespace {
@@ -115,6 +119,12 @@ bool Query::run(size_t pipeline, int workers) {
     runOnWorkers(*execution_, run, workers);
   execution_->close();
   return hasInput;
+}
+
+void Query::runAll(std::initializer_list<Stages> pipelines) {
+  for (const Stages& stages : pipelines) add(stages);
+  start(std::make_shared<Budget>(SIZE_MAX));
+  for (size_t pipeline = 0; pipeline < pipelines.size(); ++pipeline) run(pipeline, kWorkers);
 }
 
 }  // namespace morsel::test

@@ -60,6 +60,8 @@ class Query {
   Execution& execution() const { return *execution_; }
   /// Runs a pipeline on so many workers or, with none, on this thread. Gives whether it had any input.
   bool run(size_t pipeline, int workers);
+  /// Adds the pipelines, and runs each on the workers with no limit on memory.
+  void runAll(std::initializer_list<Stages> pipelines);
 
  private:
   std::shared_ptr<Program> program_;

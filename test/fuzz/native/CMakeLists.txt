@@ -8,9 +8,7 @@ file(GLOB decoder_sources CONFIGURE_DEPENDS
   ${native}/runtime/time/parse*.cpp ${native}/runtime/time/pattern*.cpp)
 list(FILTER decoder_sources EXCLUDE REGEX "(exports|parquet/(file|scan|code_routines))\\.cpp$")
 file(GLOB support_sources CONFIGURE_DEPENDS
-  ${engine_sources} ${native}/storage/dictionary.cpp ${native}/runtime/text/conversion.cpp
-  ${native}/formats/input.cpp ${native}/formats/input_decoder.cpp ${native}/formats/input_origin.cpp
-  ${native}/formats/input_state.cpp ${native}/formats/input_stream.cpp)
+  ${engine_sources} ${native}/storage/dictionary.cpp ${input_sources})
 
 add_library(decoders OBJECT ${decoder_sources} ${support_sources})
 set_source_files_properties(${decoder_sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)

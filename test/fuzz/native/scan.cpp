@@ -1,10 +1,6 @@
 #include "scan.h"
 
 #include "check.h"
-#include "formats/input_remote.h"
-
-/// The real one needs Node.js.
-std::unique_ptr<morsel::Input> morsel::openRemote(RemoteAddress, uint64_t, Execution&) { std::abort(); }
 
 namespace morsel::test {
 namespace {
