@@ -31,6 +31,14 @@ To cast(From value) {
   return static_cast<To>(value);
 }
 
+/** A saturating conversion calls it for every value, and then discards the result for those out of range. */
+template <class To, class From>
+To truncate(From value) {
+  constexpr bool kIsSigned = To(-1) < To(0);
+  const bool fits = kIsSigned ? value >= -0x1p127 && value < 0x1p127 : value >= 0 && value < 0x1p128;
+  return fits ? static_cast<To>(value) : 0;
+}
+
 template <class T, template <class> class Operator>
 T apply(T left, T right) {
   return Operator<T>()(left, right);
@@ -55,10 +63,10 @@ std::vector<std::pair<const char*, orc::ExecutorAddr>> libraryFunctions() {
       {"__floattisf", addressOf(cast<float, int128>)},
       {"__floatuntidf", addressOf(cast<double, uint128>)},
       {"__floatuntisf", addressOf(cast<float, uint128>)},
-      {"__fixdfti", addressOf(cast<int128, double>)},
-      {"__fixsfti", addressOf(cast<int128, float>)},
-      {"__fixunsdfti", addressOf(cast<uint128, double>)},
-      {"__fixunssfti", addressOf(cast<uint128, float>)},
+      {"__fixdfti", addressOf(truncate<int128, double>)},
+      {"__fixsfti", addressOf(truncate<int128, float>)},
+      {"__fixunsdfti", addressOf(truncate<uint128, double>)},
+      {"__fixunssfti", addressOf(truncate<uint128, float>)},
       {"fmod", addressOf<double(double, double)>(::fmod)},
       {"fmodf", addressOf(::fmodf)},
       {"round", addressOf<double(double)>(::round)},
