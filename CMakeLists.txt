@@ -120,7 +120,8 @@ set_source_files_properties(
   PROPERTIES COMPILE_OPTIONS -O3)
 set_target_properties(morselvm PROPERTIES PREFIX "" SUFFIX .node)
 target_include_directories(morselvm SYSTEM PRIVATE ${CMAKE_JS_INC})
-target_compile_definitions(morselvm PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS)
+# A worker thread that is being terminated can take no exception, and that must not end the process.
+target_compile_definitions(morselvm PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
 target_link_libraries(morselvm PRIVATE
   deps::llvm deps::codecs deps::fast_float deps::highway deps::numa deps::re2 deps::utf8proc deps::xxhash
   deps::zlib Threads::Threads)

@@ -1,7 +1,8 @@
 import { execFile } from 'node:child_process';
+import { readdirSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { describe, expect, it } from 'vitest';
-import { ENDLESS } from '../support/database.ts';
+import { ENDLESS, testFolder } from '../support/database.ts';
 import { root } from '../support/programs.ts';
 
 /** What a program prints, using the bundle that `npm test` builds. It must exit by itself. */
@@ -78,6 +79,20 @@ describe('the package', () => {
       require('morselvm').open().query('${ENDLESS}').then(console.log);
       setTimeout(() => { console.log('leaving'); process.exit(); }, 100);`;
     expect(await run('commonjs', program)).toBe('leaving');
+  });
+
+  it.each(['worker.terminate()', 'process.exit()'])('leaves nothing of a COPY in a worker on %s', async (end) => {
+    const folder = testFolder();
+    const worker = `require('morselvm').open().query("COPY (${ENDLESS}) TO '${folder}/a.csv'").then(() => {})`;
+    const program = `
+      const worker = new (require('node:worker_threads').Worker)(${JSON.stringify(worker)}, { eval: true, execArgv: [] });
+      const timer = setInterval(() => {
+        if (require('node:fs').readdirSync('${folder}').length === 0) return;
+        clearInterval(timer);
+        ${end};
+      }, 5);`;
+    await run('commonjs', program);
+    expect(readdirSync(folder)).toEqual([]);
   });
 
   it('works in worker threads, and survives their being terminated mid-query', async () => {
