@@ -21,11 +21,15 @@ export async function withSpooled<T>(activity: Activity, data: unknown, use: (pa
   const { tempDirectory } = activity.engine;
   const blameDisk = (error: unknown) => Promise.reject(cannotWrite(tempDirectory, error));
   await using file = await openNameless(tempDirectory).catch(blameDisk);
+  const path = locationOf(file);
   const chunks = bytesOf(data);
   const next = async () => (await activity.until(chunks.next().catch(blameInput))).value;
   try {
     for (let bytes = await next(); bytes; bytes = await next()) await file.appendFile(bytes).catch(blameDisk);
-    return await use(locationOf(file));
+    return await use(path);
+  } catch (error) {
+    if (!(error instanceof MorselError) || error.detail.file !== path) throw error;
+    throw new MorselError(error.code, error.message.replaceAll(`'${path}'`, 'the data'), { detail: error.detail });
   } finally {
     // The caller's stream may never answer again, so nothing waits for it to close.
     chunks.return().catch(() => undefined);

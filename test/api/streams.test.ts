@@ -90,6 +90,9 @@ describe('a stream as a source', () => {
       throw new Error('reset by peer');
     }
     expect((await failureOf(db.append('t', broken(), { format: 'csv' }))).message).toContain('reset by peer');
+    expect((await failureOf(db.append('t', Buffer.from('n\n1\n"2'), { format: 'csv' }))).message).toMatch(
+      /^the data, line 3/,
+    );
     expect((await failureOf(db.register('t', [{ n: 2 }], { format: 'csv' }))).message).toContain('bytes or text');
     expect((await failureOf(db.register('t', Readable.from([Buffer.from('n')])))).message).toContain('option format');
     expect([await db.query('FROM t'), filesKeptIn(tempDirectory)]).toEqual([[{ n: 1 }], []]);
