@@ -1,5 +1,5 @@
 // Between Flight's messages and apache-arrow's schemas and batches.
-import { type Data, DataType, Message, type RecordBatch, RecordBatchReader, type Schema } from 'apache-arrow';
+import { type Data, DataType, type Field, Message, type RecordBatch, RecordBatchReader, Schema } from 'apache-arrow';
 import { HEADER_TYPES } from '../sources/ipc/metadata.ts';
 import { framed, paddingOf, toIpc } from './ipc.ts';
 import type { FlightData } from './protocol.ts';
@@ -8,7 +8,17 @@ const NOTHING = new Uint8Array(0);
 const VERSION_5 = 4;
 
 export const schemaMessage = (schema: Schema): FlightData => ({ header: schemaHeader(schema) });
-const schemaHeader = (schema: Schema): Uint8Array => Message.encode(Message.from(schema));
+const schemaHeader = ({ fields }: Schema): Uint8Array =>
+  Message.encode(Message.from(new Schema(fields.map(withDigits))));
+
+/** JDBC takes a decimal's digits from here, and not from its type. Tools round to them. */
+function withDigits(field: Field): Field {
+  if (!DataType.isDecimal(field.type)) return field;
+  const metadata = new Map(field.metadata)
+    .set('ARROW:FLIGHT:SQL:PRECISION', `${field.type.precision}`)
+    .set('ARROW:FLIGHT:SQL:SCALE', `${field.type.scale}`);
+  return field.clone({ metadata });
+}
 
 /** A schema on its own, as a FlightInfo holds it. */
 export const encodeSchema = (schema: Schema): Uint8Array => framed(schemaHeader(schema));

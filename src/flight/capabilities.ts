@@ -10,9 +10,58 @@ export const STATEMENT_IDLE_MS = 3_600_000;
 /** Flight SQL's numbers for no transactions, for names that match in any case, and for NULLs that sort last. */
 const [NO_TRANSACTIONS, CASE_INSENSITIVE, NULLS_AT_END] = [0, 1, 3];
 
-type Info = string | boolean | number | readonly string[];
+type Info = string | boolean | bigint | number | readonly string[] | ReadonlyMap<number, readonly number[]>;
+type Facts = Record<string, readonly [id: number, value: Info]>;
 
-const infoOf = (isReadOnly: boolean): Record<string, readonly [id: number, value: Info]> => ({
+/** JDBC fails on each question that has no answer. A number is a set of bits. */
+const DIALECT: Facts = {
+  nameCharacters: [514, ''],
+  columnAliases: [515, true],
+  nullPlusNullIsNull: [516, true],
+  conversionsOfConvert: [517, new Map()],
+  tableAliases: [518, true],
+  tableAliasesMustDiffer: [519, false],
+  orderByExpressions: [520, true],
+  orderByUnselected: [521, true],
+  groupByUnselected: [522, 0b11],
+  likeEscape: [523, true],
+  notNull: [524, true],
+  odbcGrammars: [525, 0b1],
+  sql92Levels: [526, 0b1],
+  integrityFacility: [527, false],
+  outerJoins: [528, 0b110],
+  schemaTerm: [529, 'schema'],
+  procedureTerm: [530, ''],
+  catalogTerm: [531, 'catalog'],
+  catalogComesFirst: [532, true],
+  schemasInIndexes: [533, 0b10],
+  catalogsInIndexes: [534, 0b10],
+  positionedCommands: [535, 0],
+  selectForUpdate: [536, false],
+  procedures: [537, false],
+  subqueries: [538, 0b1111],
+  correlatedSubqueries: [539, true],
+  unions: [540, 0b11],
+  rowSizeHasBlobs: [556, false],
+  isolation: [562, NO_TRANSACTIONS],
+  hasTransactions: [563, false],
+  isolations: [564, 0b1],
+  definitionsCommit: [565, false],
+  definitionsAreIgnored: [566, false],
+  forwardOnlyResults: [567, 0b10],
+  batchUpdates: [572, true],
+  savepoints: [573, false],
+  namesInCalls: [574, false],
+  locatorsUpdateCopies: [575, false],
+  functionsInCalls: [576, false],
+};
+
+/** The greatest lengths and counts, where 0 says that none is known. */
+const LIMITS = Array.from({ length: 21 }, (_, at) => [541 + at, 0n] as const).filter(
+  ([id]) => id !== DIALECT.rowSizeHasBlobs[0],
+);
+
+const infoOf = (isReadOnly: boolean): Facts => ({
   name: [0, 'morselvm'],
   version: [1, version()],
   arrowFormat: [2, '1.5'],
@@ -34,6 +83,7 @@ const infoOf = (isReadOnly: boolean): Record<string, readonly [id: number, value
   nullOrder: [507, NULLS_AT_END],
   keywords: [508, [...reservedWords].map((word) => word.toUpperCase())],
   patternEscape: [513, '\\'],
+  ...DIALECT,
 });
 
 const listOf = (type: arrow.DataType, isNullable = true) => new arrow.List(new arrow.Field('item', type, isNullable));
@@ -52,13 +102,14 @@ function valueType(): arrow.DenseUnion {
   return new arrow.DenseUnion([...fields.keys()], fields);
 }
 
-/** The `typeof` of each member of the union, in its order. */
-const MEMBERS = ['string', 'boolean', 'bigint', 'number', 'object', 'none'];
+/** The class of each member of the union, in its order. */
+const MEMBERS: readonly unknown[] = [String, Boolean, BigInt, Number, Array, Map];
 
 export function sqlInfo(isReadOnly: boolean, wanted: readonly number[] = []): arrow.Table {
-  const chosen = Object.values(infoOf(isReadOnly)).filter(([id]) => wanted.length === 0 || wanted.includes(id));
+  const all = [...Object.values(infoOf(isReadOnly)), ...LIMITS];
+  const chosen = all.filter(([id]) => wanted.length === 0 || wanted.includes(id));
   const members = MEMBERS.map((): Info[] => []);
-  const typeIds = Int8Array.from(chosen, ([, value]) => MEMBERS.indexOf(typeof value));
+  const typeIds = Int8Array.from(chosen, ([, value]) => MEMBERS.indexOf(value.constructor));
   const valueOffsets = Int32Array.from(chosen, ([, value], row) => members[typeIds[row]].push(value) - 1);
   const type = valueType();
   const children = type.children.map((field, member) => dataOf(field.type, members[member]));

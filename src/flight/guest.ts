@@ -7,11 +7,11 @@ import type { ParameterValues } from '../api/parameters.ts';
 import { type Answer, discardRows } from '../api/script.ts';
 import { MorselError } from '../errors.ts';
 import { toSchema } from '../results/record-batch.ts';
-import type { Field } from '../types/sql-type.ts';
+import { type Field, NULL } from '../types/sql-type.ts';
 import { pacer } from '../vm/time-slice.ts';
 import type { Admitted } from './admission.ts';
 import { batchMessage, schemaMessage } from './batches.ts';
-import { valuesFor } from './parameters.ts';
+import { standIns } from './parameters.ts';
 import type { FlightData } from './protocol.ts';
 
 export interface Statement extends Admitted {
@@ -23,13 +23,12 @@ export interface Statement extends Admitted {
 
 export const schemaOf = (fields: readonly Field[]): arrow.Schema => toSchema(arrow, fields);
 
-const UNKNOWN_COUNT = -1;
-
+/** Never -1 for an unknown count: JDBC would take that for a query, and run the text a second time. */
 async function countOf(answer: Answer): Promise<number> {
   const { kind, result, run } = answer;
   if (kind === 'write' || kind === 'copy') return Number((await result.arrays(run))[0][0]);
   await discardRows(answer);
-  return kind === 'change' ? 0 : UNKNOWN_COUNT;
+  return 0;
 }
 
 export class Guest {
@@ -47,10 +46,24 @@ export class Guest {
 
   /** Parameters that have no values yet count as NULL. */
   async describe({ text, parameters, sets }: Statement, signal: AbortSignal) {
-    const nulls = valuesFor(parameters, Array(parameters.length).fill(null));
-    const job = this.job(text, sets?.[0] ?? nulls, signal);
+    const job = this.job(text, sets?.[0] ?? standIns(parameters).values, signal);
     const fields = await job.describe();
     return { fields, isGuessed: job.guessesTypes };
+  }
+
+  /**
+   * What a driver learns of a statement before it has values. It may not bind until then, and a change may depend on the
+   * statements before it. A change has no result, and a query always has one, for that is how JDBC tells them apart.
+   */
+  async outline(statement: Statement, signal: AbortSignal) {
+    const { parameters, onlyReads } = statement;
+    const { values, schema } = standIns(parameters);
+    if (!onlyReads && parameters.length === 0) return { parameters: schema() };
+    const { fields } = await this.describe({ ...statement, sets: [values] }, signal).catch((error: MorselError) => {
+      if (parameters.length === 0 || error.code !== 'BIND') throw error;
+      return { fields: [{ name: 'unknown', type: NULL }] };
+    });
+    return { parameters: schema(), result: onlyReads ? schemaOf(fields) : undefined };
   }
 
   /**
@@ -81,13 +94,12 @@ export class Guest {
     const pace = pacer();
     let total = 0;
     for (const [done, parameters] of sets.entries()) {
-      const count = await this.job(text, parameters, signal)
+      total += await this.job(text, parameters, signal)
         .collect(countOf)
         .catch((cause: MorselError) => {
           const progress = `Row ${done + 1} of the parameters failed, and those before it have had their effect`;
           throw done === 0 ? cause : new MorselError(cause.code, `${progress}. ${cause.message}`, { cause });
         });
-      total = count === UNKNOWN_COUNT ? count : total + count;
       await pace();
     }
     return total;

@@ -4,17 +4,19 @@ import { encodeSchema } from './batches.ts';
 import { Handles } from './bounds.ts';
 import { type Guest, type Statement, schemaOf } from './guest.ts';
 import { framed } from './ipc.ts';
-import type { FlightData } from './protocol.ts';
+import { type FlightData, sizeOf } from './protocol.ts';
 
 const UNREAD_MS = 300_000;
 /** One more than a schema and a batch, so that a small result has ended and holds nothing of the engine's. */
 const MESSAGES_AHEAD = 3;
+/** A whole result of this size is cheaper to keep than to work out again. */
+const SMALL_BYTES = 1 << 16;
 
 interface Result {
   readonly controller: AbortController;
-  readonly messages: AsyncGenerator<FlightData, void>;
+  messages: AsyncGenerator<FlightData, void>;
   /** Taken from `messages` already. */
-  readonly ahead: FlightData[];
+  ahead: FlightData[];
 }
 
 function stopWith(signal: AbortSignal, { controller }: Result): Disposable {
@@ -28,10 +30,14 @@ export class Results {
   private readonly guest: Guest;
   private readonly unread: Handles<Result>;
   private readonly reading = new Map<string, Result>();
+  /** The unread queries that have started, oldest first. They hold memory, and no turn. */
+  private readonly started = new Map<Result, Statement>();
+  private readonly mostStarted: number;
 
-  constructor(guest: Guest, most: number) {
+  constructor(guest: Guest, most: number, mostStarted: number) {
     this.guest = guest;
-    this.unread = new Handles('result', most, UNREAD_MS, ({ controller }) => controller.abort());
+    this.mostStarted = mostStarted;
+    this.unread = new Handles('result', most, UNREAD_MS, (result) => this.end(result));
   }
 
   /**
@@ -55,11 +61,32 @@ export class Results {
       if (done) break;
       result.ahead.push({ header: value.header, body: [Buffer.concat(value.body ?? [])] });
     }
-    return { schema: framed(result.ahead[0].header as Uint8Array), handle: this.unread.add(result, bytes) };
+    const held = sizeOf(result.ahead.flatMap(({ body = [] }) => body));
+    const mayRewind = onlyReads && (result.ahead.length === MESSAGES_AHEAD || held > SMALL_BYTES);
+    const schema = framed(result.ahead[0].header as Uint8Array);
+    const handle = this.unread.add(result, mayRewind ? bytes : bytes + held);
+    if (mayRewind) this.started.set(result, statement);
+    if (this.started.size > this.mostStarted) this.rewindOldest();
+    return { schema, handle };
+  }
+
+  /** Its reader starts it again, with the types that it has found. */
+  private rewindOldest(): void {
+    const [[result, statement]] = this.started;
+    this.started.delete(result);
+    void result.messages.return();
+    result.messages = this.guest.results(statement, result.controller.signal);
+    result.ahead = [];
+  }
+
+  private end(result: Result): void {
+    this.started.delete(result);
+    result.controller.abort();
   }
 
   async *read(key: string, signal: AbortSignal): AsyncGenerator<FlightData, void> {
     const result = this.unread.take(key);
+    this.started.delete(result);
     using _ = stopWith(signal, result);
     this.reading.set(key, result);
     try {
@@ -67,12 +94,12 @@ export class Results {
       yield* result.messages;
     } finally {
       this.reading.delete(key);
-      result.controller.abort();
+      this.end(result);
     }
   }
 
   cancel(key: string): void {
-    (this.reading.get(key) ?? this.unread.take(key)).controller.abort();
+    this.end(this.reading.get(key) ?? this.unread.take(key));
   }
 
   clear(): void {

@@ -1,6 +1,6 @@
 // What each method of Flight does, for Flight SQL's commands and for plain paths and SQL texts.
 import { isUtf8 } from 'node:buffer';
-import { Field, Null, Schema, type Table, tableToIPC } from 'apache-arrow';
+import { type Table, tableToIPC } from 'apache-arrow';
 import type { Engine } from '../api/engine.ts';
 import { MorselError } from '../errors.ts';
 import { admit, READ_ONLY } from './admission.ts';
@@ -128,7 +128,7 @@ export class Service {
     this.settings = settings;
     this.turns = new Turns(settings.maxQueries, settings.maxStatements);
     this.prepared = new Handles('prepared statement', settings.maxStatements, STATEMENT_IDLE_MS);
-    this.results = new Results(this.guest, settings.maxStatements);
+    this.results = new Results(this.guest, settings.maxStatements, settings.maxQueries);
     this.handlers = {
       ListFlights: this.inTurn(this.listFlights),
       GetFlightInfo: this.inTurn(this.getFlightInfo),
@@ -249,23 +249,17 @@ export class Service {
     return new CatalogReader(this.guest, signal).answer(command, wantsRows);
   }
 
-  /** Parameters take their types from their values, so a statement may not bind until it has those. */
   private async prepare(request: Command, signal: AbortSignal): Promise<Uint8Array> {
     if (request.name !== 'ActionCreatePreparedStatementRequest') throw unsupported(request);
     refuseTransaction(request);
     using _ = await this.turns.take(signal);
     const statement = this.admit(request.query);
-    const { parameters, onlyReads, bytes } = statement;
-    const resultSchema = !onlyReads
-      ? undefined
-      : await this.guest.describe(statement, signal).then(
-          ({ fields }) => encodeSchema(schemaOf(fields)),
-          (error: MorselError) => (parameters.length > 0 && error.code === 'BIND' ? undefined : Promise.reject(error)),
-        );
-    const fields = parameters.map((id) => new Field(typeof id === 'number' ? `$${id}` : id, new Null(), true));
-    const handle = this.prepared.add(statement, bytes);
-    const parameterSchema = encodeSchema(new Schema(fields));
-    return pack('ActionCreatePreparedStatementResult', { handle, resultSchema, parameterSchema });
+    const { parameters, result } = await this.guest.outline(statement, signal);
+    return pack('ActionCreatePreparedStatementResult', {
+      handle: this.prepared.add(statement, statement.bytes),
+      resultSchema: result && encodeSchema(result),
+      parameterSchema: encodeSchema(parameters),
+    });
   }
 
   private async bound(key: string, upload: Upload) {

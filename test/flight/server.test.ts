@@ -8,6 +8,7 @@ import { decodeBatches } from '../../src/flight/batches.ts';
 import { fromIpc } from '../../src/flight/ipc.ts';
 import { DescriptorType } from '../../src/flight/protocol.ts';
 import { pack, unpack } from '../../src/flight/sql-protocol.ts';
+import { startWorkers } from '../cluster/workers.ts';
 import { serve as serveFiles } from '../files/http-server.ts';
 import { ENDLESS, failureOf, scalar, testDatabase, testFolder } from '../support/database.ts';
 import { served } from './support.ts';
@@ -59,6 +60,20 @@ describe('files', () => {
     expect(await failureOf(ask(`FROM '${named}/link.csv'`))).toMatchObject(DENIED);
     const narrow = await served({ fileAccess: true }, testDatabase({ fileAccess: [named] }));
     expect(await failureOf(narrow.ask(`FROM '${other}/secret.csv'`))).toMatchObject(DENIED);
+  });
+
+  it('are no easier to reach through a cluster', async () => {
+    await using running = await startWorkers(2);
+    const [named, other] = [testFolder({ 'a.csv': 'n\n1\n' }), testFolder({ 'secret.csv': 'n\n2\n' })];
+    const db = testDatabase({ cluster: running.cluster });
+    const { ask } = await served({ fileAccess: [named] }, db);
+    const [all, secret] = [`SELECT sum(n)::INTEGER FROM '${named}/*.csv'`, `FROM '${other}/secret.csv'`];
+    expect([await ask(all), await scalar(db, secret)]).toEqual([[[1]], 2]);
+    expect(String(await ask(`EXPLAIN (STAGES) ${all}`))).toContain('on workers');
+    symlinkSync(join(other, 'secret.csv'), join(named, 'link.csv'));
+    const copy = `COPY (SELECT n, n AS part FROM '${named}/a.csv') TO '${other}/parts' (PARTITION_BY part)`;
+    for (const sql of [all, secret, copy]) expect(await failureOf(ask(sql)), sql).toMatchObject(DENIED);
+    expect(readdirSync(other)).toEqual(['secret.csv']);
   });
 });
 
@@ -156,6 +171,21 @@ describe('bounds', () => {
     await client.ask('DoGet', tickets[1]);
     const gone = [ticketOf(second), client.ask('DoGet', tickets[0]), client.ask('DoGet', tickets[1])];
     for (const error of await Promise.all(gone.map(failureOf))) expect(error.detail.status).toBe('NOT_FOUND');
+  });
+
+  it('keep no more unread queries running than may run, and still answer each', async () => {
+    const { db, engine, client } = await served({ maxQueries: 2 });
+    await db.register('guessed', join(testFolder({ 'a.csv': 'n\n1\n' }), 'a.csv'));
+    const sql = Buffer.from('SELECT range + n FROM range(1000000), guessed');
+    const infos = await Promise.all([1, 2, 3, 4].map(() => client.ask('GetFlightInfo', command(sql))));
+    // The server is an activity too.
+    await vi.waitFor(() => expect(engine.activities.size).toBe(3));
+    for (const { endpoints } of infos) {
+      const batches = await Array.fromAsync(decodeBatches(client.call('DoGet', [endpoints[0].ticket])));
+      const values = batches.flatMap((batch) => Array.from(batch.getChildAt(0).toArray(), Number));
+      expect([values.length, values.every((value, row) => value === row + 1)]).toEqual([1_000_000, true]);
+    }
+    expect(engine.activities.size).toBe(1);
   });
 
   it('refuse a large message', async () => {

@@ -65,6 +65,8 @@ export class Binder {
   readonly materialized = new Map<MaterializedView, string>();
   /** How many of the catalog's relations are being read. Their owner wrote them, so they are not confined. */
   openRelations = 0;
+  /** The `onCast` of parameters, by the expression that stands for each. */
+  readonly castListeners = new Map<Expression, (type: SqlType) => void>();
   private readonly files: OpenFiles;
   private readonly slotIndexes = new Map<string, number>();
   /** The expressions that take their type from their surroundings. */
@@ -132,7 +134,9 @@ export class Binder {
     if (value !== null)
       return this.adaptable(this.slot(`$${id}`, { kind: 'parameter', id, type, conditions: [] }, value));
     this.pinnedParameters.add(id);
-    return constant(type, null);
+    const unknown = constant(type, null);
+    if (given.onCast) this.castListeners.set(unknown, given.onCast);
+    return unknown;
   }
 
   isUntyped(expression: Expression): boolean {

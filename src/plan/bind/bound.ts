@@ -13,6 +13,8 @@ import type { Branch, PlanContext } from '../logical.ts';
 export interface TypedValue {
   readonly type: SqlType;
   readonly value: Datum;
+  /** For a NULL that stands in for a parameter: hears of each type that the statement casts it to. */
+  readonly onCast?: (type: SqlType) => void;
 }
 
 /** A position from 1, or a name. */

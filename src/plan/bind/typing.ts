@@ -82,6 +82,7 @@ export function comesFromDates({ kind, type, args }: Expression): boolean {
 
 export function cast(binder: Binder, operand: Expression, type: SqlType, span?: Span, orNull = false): Expression {
   if (sameType(operand.type, type)) return operand;
+  binder.castListeners.get(operand)?.(type);
   if (!canCast(operand.type, type, 'explicit')) {
     if (orNull) return constant(type, null);
     throw bindError(`${typeName(operand.type)} cannot be cast to ${typeName(type)}.`, span);
