@@ -19,7 +19,7 @@ import { StageList } from './plan/stage-list.ts';
 import { RayJob } from './ray/job.ts';
 import { isShareable } from './shared-files.ts';
 
-/** Each query keeps a call open to each worker. A connection takes 256, and tasks need the rest. */
+/** Each query keeps a call open to each worker. A connection takes 256. */
 const MOST_QUERIES = 64;
 
 function unmanaged({ urls, token }: WorkerAddresses, ca: string | undefined): Manager {

@@ -23,9 +23,12 @@ export const isBreak = (error: unknown): error is MorselError =>
   error.detail.status !== undefined &&
   error.detail.status !== 'UNKNOWN';
 
-/** One connection to each worker. */
+/** A connection takes only so many calls at once, and a hold that waited behind tasks would pass for a lost worker. */
+type Lane = 'holds' | 'work';
+
+/** The connections to each worker. */
 export class Connections {
-  private readonly clients = new Map<string, FlightClient>();
+  private readonly clients = new Map<string, Map<Lane, FlightClient>>();
   private readonly token: string;
   private readonly ca: string | undefined;
 
@@ -34,17 +37,16 @@ export class Connections {
     this.ca = ca;
   }
 
-  to(url: string): FlightClient {
+  to(url: string, lane: Lane = 'work'): FlightClient {
     const { token, ca } = this;
-    return this.clients.getOrInsertComputed(
-      url,
-      () => new FlightClient(url, { token, ca, maxMessageBytes: MOST_MESSAGE_BYTES }),
-    );
+    return this.clients
+      .getOrInsertComputed(url, () => new Map())
+      .getOrInsertComputed(lane, () => new FlightClient(url, { token, ca, maxMessageBytes: MOST_MESSAGE_BYTES }));
   }
 
   /** gRPC would wait longer and longer before it tried a broken connection again. Calls under way go on. */
   forget(url: string): void {
-    this.clients.get(url)?.[Symbol.dispose]();
+    for (const client of this.clients.get(url)?.values() ?? []) client[Symbol.dispose]();
     this.clients.delete(url);
   }
 

@@ -37,7 +37,7 @@ export class Member {
     );
     const listen = async () => {
       const action = { type: 'hold', body: encode<Hold>({ hold: this.hold, version: version() }) };
-      for await (const _ of this.connections.to(this.url).call('DoAction', [action], this.signal)) {
+      for await (const _ of this.connections.to(this.url, 'holds').call('DoAction', [action], this.signal)) {
         missed = 0;
         resolve();
       }

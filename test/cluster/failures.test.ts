@@ -3,6 +3,8 @@ import { globSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, it, vi } from 'vitest';
+import { Connections } from '../../src/cluster/connections.ts';
+import { Member } from '../../src/cluster/member.ts';
 import { encode } from '../../src/cluster/protocol.ts';
 import { FlightClient } from '../../src/flight/client.ts';
 import { type OpenOptions, open } from '../../src/index.ts';
@@ -117,6 +119,20 @@ describe('a worker', () => {
     await held.next();
     const failure = await failureOf(client.ask('DoGet', { ticket: encode({ hold: 'a', name: '../0-0' }) }));
     expect(failure.code).toBe('INPUT');
+  });
+
+  it('takes on a query while its connection is full of other calls', async () => {
+    await using running = await startWorkers(1);
+    const [{ url }] = running.workers;
+    const connections = new Connections(running.cluster.token, undefined);
+    const endless = (hold: string) => ({ type: 'hold', body: encode({ hold, version: version() }) });
+    const calls = Array.from({ length: 256 }, (_, at) => connections.to(url).call('DoAction', [endless(`${at}`)]));
+    await Promise.all(calls.map((call) => call.next()));
+    const member = new Member(url, connections);
+    await expect(member.open()).resolves.toBeUndefined();
+    member.release(undefined);
+    await Promise.all(calls.map((call) => call.return()));
+    connections.close();
   });
 
   it('needs a token to start, and ends with its lease', async () => {

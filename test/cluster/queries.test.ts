@@ -130,6 +130,12 @@ describe('the planner', () => {
     ['no columns', 'SELECT count(*) FROM (FROM sales LIMIT 50000), (FROM items LIMIT 3)'],
   ])('gives the answer for %s', (_, sql) => expectAsLocal(sql));
 
+  it('draws a volatile key of a window once', async () => {
+    const places = 'SELECT row_number() OVER (PARTITION BY floor(random() * 4)) AS place FROM sales';
+    expect(await stagesOf(places)).toContain('→ hash');
+    expect(await scalar(db, `SELECT count(*) FROM (${places}) WHERE place = 1`)).toBe(4);
+  });
+
   it('leaves a query without shared files in this process', async () => {
     const unreachable = testDatabase({ cluster: { urls: ['grpc://127.0.0.1:1'], token: 'none' } });
     expect(await unreachable.query('SELECT sum(range) FROM range(5)').profile()).not.toHaveProperty('stages');
@@ -161,6 +167,12 @@ describe('what crosses an exchange', () => {
     const sql =
       'SELECT count(DISTINCT t) = 1 AND min(t) = now() FROM (SELECT epoch_ms(epoch_ms(now()) + id // 100000)::TIMESTAMPTZ AS t FROM sales)';
     expect(await scalar(db, sql)).toBe(true);
+  });
+
+  it('is worked out in the time zone of the coordinator', async () => {
+    const east = await withTables(testDatabase({ cluster: running.cluster }));
+    await east.query(`SET TimeZone = 'Asia/Tokyo'`);
+    expect(await scalar(east, 'SELECT max(hour(to_timestamp(shop))) FROM sales')).toBe(9);
   });
 
   it('includes a memory table, as it is when the query starts', async () => {

@@ -109,8 +109,13 @@ class Cutter {
         const seesOrder = plan.aggregates.some(({ binding, ordinal }) => binding.orderSensitive && !ordinal);
         return placeAggregate(mover, plan, this.place(plan.input, { isOrdered: seesOrder }), here);
       }
-      case 'window':
-        return over(mover.collocate(this.place(plan.input, IN_ORDER), plan.partitionBy));
+      case 'window': {
+        // The exchange and the window must see one value of a key, also of a volatile one.
+        const { fragment, keys } = mover.withColumns(this.place(plan.input, IN_ORDER), plan.partitionBy);
+        const partitionBy = keys.map(reference);
+        const input = mover.collocate(fragment, partitionBy);
+        return { ...input, plan: { ...plan, input: input.plan, partitionBy } };
+      }
       case 'sort':
         return placeSort(mover, plan, this.place(plan.input, IN_ORDER), demand.enough);
       case 'limit': {
