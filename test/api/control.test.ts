@@ -5,7 +5,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { describe, expect, it } from 'vitest';
-import type { Progress } from '../../src/api/progress.ts';
 import { ENDLESS, failureOf, scalar, testDatabase, testFolder } from '../support/database.ts';
 
 /** Each would take minutes inside one call of the runtime, or in one round after another. */
@@ -53,12 +52,14 @@ describe('long work', () => {
 it('waits for the memory of a cancelled query whose worker is still inside one value', async () => {
   const db = testDatabase({ threads: 1, tier: 'baseline' });
   const sql = 'SELECT len(list_sort(list_transform(range(i + 3000000), x -> x * 7919 % 1000003))) FROM range(1) t(i)';
+  const started = performance.now();
   const { peakMemoryBytes } = await db.query(sql).profile();
+  const tookMs = performance.now() - started;
   await db.query(`SET memory_limit = '${Math.ceil((1.1 * peakMemoryBytes) / 1e6)}MB'`);
-  const controller = new AbortController();
-  const onProgress = (progress: Progress) => progress.peakMemoryBytes > peakMemoryBytes / 2 && controller.abort();
-  await Promise.allSettled([db.query(sql, [], { signal: controller.signal, onProgress })]);
-  expect(await scalar(db, sql)).toBe(3000000);
+  for (const share of [0.2, 0.4, 0.6]) {
+    await Promise.allSettled([db.query(sql, [], { timeout: share * tookMs })]);
+    expect(await scalar(db, sql)).toBe(3000000);
+  }
 });
 
 it('cuts a vector of large values into batches, and keeps its rows and NULLs', async () => {
