@@ -18,7 +18,7 @@ export async function cluster(options: BenchOptions): Promise<void> {
     return;
   }
   // The first process of a namespace gets no signal that it does not ask for.
-  process.on('SIGINT', () => process.exit(130));
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
   for (const [name, trial] of Object.entries(TRIALS)) {
     if (options.only.test(name)) console.log([name, ...(await trial(options)).map(printed)].join('\n'));
   }

@@ -15,7 +15,9 @@ import { EXCHANGES, megabytes, stagesOf, sum, traffic } from './traffic.ts';
 const PLANNED = 10;
 const MANY = 40;
 const MS_FOR_TICK = 10;
-/** Two stages that do next to nothing but send a partition from each task to each. */
+const REPEATS = 3;
+/** One stage whose tasks do next to nothing, and two that also send a partition from each task to each. */
+const ONE_STAGE = 'SELECT count(*) FROM orders WHERE o_orderkey % 100 = 0';
 const ALL_TO_ALL = 'SELECT count(*) FROM (SELECT DISTINCT o_orderkey FROM orders WHERE o_orderkey % 100 = 0)';
 const ONE_COLUMN = 'SELECT l_partkey FROM lineitem';
 
@@ -28,7 +30,10 @@ const PLACES = ['workers', 'coordinator'] as const;
 
 async function startWorker(token: string) {
   const command = [benchPath('../dist/cli.cjs'), 'worker', '--threads=1', '--lease=3600'];
-  const child = spawn(process.execPath, command, { env: { ...process.env, MORSELVM_TOKEN: token } });
+  const child = spawn(process.execPath, command, {
+    env: { ...process.env, MORSELVM_TOKEN: token },
+    stdio: ['pipe', 'pipe', 'inherit'],
+  });
   const [url] = await once(child.stdout, 'data');
   return { url: String(url).trim(), id: child.pid as number, [Symbol.dispose]: () => void child.stdin.end() };
 }
@@ -63,23 +68,32 @@ export async function scaling(options: BenchOptions): Promise<Figure[]> {
   );
   const column = await measure(2, [ONE_COLUMN]);
   const msForMegabyte = (column.workers + column.coordinator) / megabytes(stagesOf(column.profiles), 'bytes');
-  const [few, many] = [await measure(PLANNED, [ALL_TO_ALL]), await measure(MANY, [ALL_TO_ALL])];
-  const [forWorker, forCoordinator] = PLACES.map((place) => (many[place] - few[place]) / (MANY ** 2 - PLANNED ** 2));
+  const growthOf = async (sql: string) => {
+    const queries = Array<string>(REPEATS).fill(sql);
+    const [few, many] = [await measure(PLANNED, queries), await measure(MANY, queries)];
+    return PLACES.map((place) => (many[place] - few[place]) / REPEATS);
+  };
+  const forTask = (await growthOf(ONE_STAGE)).map((ms) => ms / (MANY - PLANNED));
+  const forPartition = (await growthOf(ALL_TO_ALL)).map(
+    (ms, at) => Math.max(ms - 2 * (MANY - PLANNED) * forTask[at], 0) / (MANY ** 2 - PLANNED ** 2),
+  );
 
-  const exchanges = stagesOf(tpch.profiles).filter(({ place, exchange }) => {
-    return place === 'workers' && (EXCHANGES.shuffles.test(exchange) || EXCHANGES.broadcasts.test(exchange));
-  }).length;
+  const stages = stagesOf(tpch.profiles).filter(({ place }) => place === 'workers');
+  const exchanges = stages.filter(
+    ({ exchange }) => EXCHANGES.shuffles.test(exchange) || EXCHANGES.broadcasts.test(exchange),
+  );
+  const overheads = (workers: number) =>
+    PLACES.map((_, at) => stages.length * workers * forTask[at] + exchanges.length * workers ** 2 * forPartition[at]);
   const copying = megabytes(stagesOf(tpch.profiles, EXCHANGES.broadcasts), 'bytes') * msForMegabyte;
-  const partitions = (workers: number) => exchanges * workers ** 2;
-  const divisible = tpch.workers - PLANNED * copying - partitions(PLANNED) * forWorker;
-  const serial = Math.max(tpch.coordinator - partitions(PLANNED) * forCoordinator, 0);
+  const divisible = tpch.workers - PLANNED * copying - overheads(PLANNED)[0];
+  const serial = Math.max(tpch.coordinator - overheads(PLANNED)[1], 0);
 
   const model = (workers: number, growth: number): Figure[] => {
     const parts = {
       'divided work': (growth * divisible) / workers,
       'receiving broadcasts': growth * copying,
-      'fetching partitions': (partitions(workers) * forWorker) / workers,
-      'the coordinator, handing out tasks': partitions(workers) * forCoordinator,
+      'starting tasks and fetching partitions': overheads(workers)[0] / workers,
+      'the coordinator, handing out tasks': overheads(workers)[1],
       'the coordinator, all else': growth * serial,
     };
     const name = `MODEL: ${workers} workers, scale factor ${options.scale * growth}`;
@@ -92,9 +106,12 @@ export async function scaling(options: BenchOptions): Promise<Figure[]> {
     ...traffic(tpch.profiles),
     ...PLACES.map((place) => ({ name: `CPU time of the ${place}`, value: tpch[place] / 1000, unit: 's' })),
     { name: 'CPU time to write, send and read 1 MB', value: msForMegabyte, unit: 'ms' },
-    { name: 'For each partition, on workers', value: forWorker, unit: 'ms' },
-    { name: 'For each partition, on the coordinator', value: forCoordinator, unit: 'ms' },
-    { name: 'Exchanges between all pairs of workers', value: exchanges, unit: '' },
+    ...PLACES.flatMap((place, at) => [
+      { name: `For each task, on the ${place}`, value: forTask[at], unit: 'ms' },
+      { name: `For each partition, on the ${place}`, value: forPartition[at], unit: 'ms' },
+    ]),
+    { name: 'Stages on workers', value: stages.length, unit: '' },
+    { name: 'Of those, sent to every worker', value: exchanges.length, unit: '' },
     ...[model(10, 1), model(100, 1), model(100, 10)].flat(),
   ];
 }

@@ -88,9 +88,9 @@ export class Outputs {
     const [first, end] = [task, task + 1].map((edge) => Math.ceil((all.length * edge) / this.list.tasks));
     const copies = this.copies.getOrInsertComputed(reader, () => new Set());
     return (taking === 'turn' ? all.slice(first, end) : all).flatMap(({ stage, output: { attempt, holder, bytes } }) =>
-      bytes.flatMap((size, partition) => {
-        if (size === undefined || (taking === 'partition' && partition !== task)) return [];
-        const name = fileName(attempt, partition);
+      (taking === 'partition' ? [task] : [...bytes.keys()]).flatMap((partition) => {
+        const [name, size] = [fileName(attempt, partition), bytes[partition]];
+        if (size === undefined) return [];
         if (holder !== reader && copies.size < copies.add(name).size) this.of(stage).shuffledBytes += size;
         return [{ name, holder }];
       }),
