@@ -22,6 +22,8 @@ class Worker:
 
     def start(self, config, limits):
         command = config.get("command") or (["morselvm"] if shutil.which("morselvm") else config["ownCommand"])
+        if not shutil.which(command[0]):
+            raise RuntimeError(f"This node has no {command[0]}. Install morselvm on it, or give cluster.command.")
         self.folder = tempfile.mkdtemp(prefix="morselvm-", dir=config.get("tempDirectory"))
         self.process = subprocess.Popen(
             [*command, "worker", "--host", ray.util.get_node_ip_address(), *limits, *config["arguments"]],

@@ -47,7 +47,8 @@ const { stdout } = await promisify(execFile)(process.execPath, [command, '--clus
   env,
 });
 assert.deepEqual(JSON.parse(stdout), expected);
-await until(() => ray.workers().length === 3 && globSync(`${tempDirectory}/morselvm-*`).length === 3);
+await until(() => ray.workers().length === 3);
+await until(() => globSync(`${tempDirectory}/morselvm-*`).length === 3);
 console.log('serves the command, whose workers end with it');
 
 const endless = db.query(ENDLESS).then((rows) => rows);
