@@ -36,7 +36,8 @@ describe('a lost worker', () => {
     SELECT id, max(place) OVER (PARTITION BY floor(random() * 100)) AS most FROM (
       SELECT id, row_number() OVER (PARTITION BY floor(random() * 100)) AS place FROM t)) WHERE most > 0`;
 
-  it.each([1, 4, 7])('costs no row, once it has %i partitions', async (count) => {
+  // A worker writes three partitions in a stage, and fetches two for the next. At nine, two stages are complete.
+  it.each([1, 4, 9])('costs no row, once it has %i partitions', async (count) => {
     await using running = await startWorkers(3);
     const { db } = await withTable({ cluster: running.cluster });
     const query = db.query(`CREATE TABLE answer AS ${SCATTERED}`).profile();
