@@ -14,7 +14,7 @@ const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter(
 
 /** Other values could make a recursive query endless. */
 const UNSUITABLE =
-  /\b(recursive|random|uuid\w*|gen_random_uuid|now|current_\w+|explain|insert|update|delete|create)\b/i;
+  /\b(recursive|random|(table)?sample|uuid\w*|gen_random_uuid|now|current_\w+|explain|insert|update|delete|create)\b/i;
 
 /** The text with another last digit or letter in each literal, which mostly keeps its fingerprint. */
 function changeLiterals(text: string, step: number): string {
