@@ -17,6 +17,7 @@ function signature(plan: Plan, sources: TableSource[], context: PlanContext): st
   const numbering: PlanContext = { ...context, newColumn: (_, type) => ({ id: --lastId, name: '', type }) };
   return JSON.stringify(copyBranch({ plan, sources: [] }, numbering).plan, (field, value) => {
     if (field === 'source') return sources.includes(value) ? sources.indexOf(value) : sources.push(value) - 1;
+    if (typeof value === 'bigint') return String(value);
     return value?.kind && value.args ? expressionKey(value as Expression) : value;
   });
 }
