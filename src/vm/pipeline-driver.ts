@@ -37,8 +37,6 @@ const INLINE_ALLOWANCE = 2 ** 21;
 /** What it costs a worker to hand a vector to the JS thread and get it back, and the loss after which it pays. */
 const HAND_OVER_MS = 0.03;
 const TOLERATED_LOSS_MS = 2;
-/** Code that takes less is awaited after a morsel: V8 would optimise the kernels meanwhile, on the cores that LLVM needs. */
-const IMMINENT_MS = 3;
 const PLANNING_ALLOWANCE = 2 ** 25;
 
 /** Takes one pipeline from its first morsel to its last: starts it inline, and moves it up the tiers and to the workers. */
@@ -54,7 +52,6 @@ export class PipelineDriver {
   private units = 0;
   private open = false;
   private launched = false;
-  private imminentCode: Promise<unknown> | undefined;
 
   constructor(host: DriverHost, pipeline: Pipeline, index: number) {
     this.host = host;
@@ -161,11 +158,10 @@ export class PipelineDriver {
     if (this.awaited.has(tier) || (tier === 'optimized' && !this.costs.mayOptimize)) return;
     this.awaited.add(tier);
     // If compiling fails, the slower tier still gives the answer.
-    const ready = this.request(tier).then(
+    this.request(tier).then(
       () => this.adopt(tier),
       () => undefined,
     );
-    if (tier === 'baseline' && this.costs.compileMs.baseline < IMMINENT_MS) this.imminentCode = ready;
   }
 
   private compileFor(interpretedMs: number): void {
@@ -200,8 +196,7 @@ export class PipelineDriver {
       if (progress < 0) host.announceOutput();
       const elapsedMs = performance.now() - mark;
       spentMs += elapsedMs;
-      // A first morsel on cold kernels would call for optimised code, which takes a core from a short run.
-      if (spentMs > SETTLED_MS && this.adapts && this.tier === 'interpreted' && !this.imminentCode) {
+      if (spentMs > SETTLED_MS && this.adapts && this.tier === 'interpreted') {
         const left = runtime.remainingUnits(host.execution);
         // One morsel can also be long, so the time that has gone counts as a hint of what is to come.
         this.compileFor(Math.max((spentMs * left) / Math.max(units - left, 1) || 0, spentMs / 2));
@@ -211,8 +206,6 @@ export class PipelineDriver {
       const pause = progress === Progress.blocked ? host.nextWake() : charge(elapsedMs, spentMs < WORTH_WORKERS_MS);
       if (pause) yield pause;
       const unfinished = progress !== Progress.morselEnded || runtime.remainingUnits(host.execution) > 0;
-      if (progress === Progress.morselEnded && unfinished && this.tier === 'interpreted' && this.imminentCode)
-        yield this.imminentCode;
       const isWorthWorkers = pipeline.favoursJsThread ? lossMs > TOLERATED_LOSS_MS : spentMs > WORTH_WORKERS_MS;
       if (this.tier !== 'interpreted' && isWorthWorkers && unfinished) return false;
       mark = performance.now();
