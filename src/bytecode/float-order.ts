@@ -19,4 +19,4 @@ export function orderedBits(b: Builder, float: Register): Register {
 }
 
 export const floatOf = (b: Builder, ordered: Register, type: Machine): Register =>
-  b.reinterpret(flipNegative(b, ordered), type);
+  b.reinterpret(flipNegative(b, b.convert(ordered, integerFor(type))), type);

@@ -202,7 +202,7 @@ export class KeyLayout {
   private place(piece: Piece): Piece {
     if (piece.bits === 0) return piece;
     let neighbours = this.openWord === undefined ? undefined : this.words.get(this.openWord);
-    if (this.openWord === undefined || !neighbours || neighbours[0].shift + neighbours[0].bits + piece.bits > 64) {
+    if (this.openWord === undefined || !neighbours || this.parts[this.openWord].bits + piece.bits > 64) {
       this.openWord = this.addPart('i64', false);
       neighbours = [];
       this.words.set(this.openWord, neighbours);

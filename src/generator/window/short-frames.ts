@@ -23,8 +23,7 @@ export function rankInShortFrame(
   const keys = input.integers(numbers, 'i64', (b, { data, valid }) =>
     b.select(valid, b.convert(isFloat(machine) ? orderedBits(b, data) : data, 'i64'), FULL_RANGE.i64.max),
   );
-  const numberOf = (key: Register) =>
-    isFloat(machine) ? floatOf(b, b.convert(key, machine === 'f32' ? 'i32' : 'i64'), machine) : b.convert(key, machine);
+  const numberOf = (key: Register) => (isFloat(machine) ? floatOf(b, key, machine) : b.convert(key, machine));
 
   const counted = input.notNull(numbers);
   const [{ start, end }] = frameAt(cursor, call.frame);
